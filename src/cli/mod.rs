@@ -1,0 +1,69 @@
+//! Turns arguments into a plan. Each command has a file of its own.
+
+mod calibrate;
+mod check;
+mod demo;
+mod demo_bot;
+mod engine_flags;
+mod exit;
+mod hear;
+mod models;
+mod replay;
+mod run;
+mod run_flags;
+mod say;
+mod suite;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use exit::{Exit, Refusal};
+
+#[derive(Parser)]
+#[command(name = "voxcheck", version, about)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Holds a spoken, judged call with the built-in bot
+    Demo(demo::Args),
+    /// Runs scenario files, or folders of them, against a bot
+    Run(run::Args),
+    /// Spawns bots and runs a manifest
+    Suite(suite::Args),
+    /// Validates scenarios and manifests, with no model and no bot
+    Check(check::Args),
+    /// Scores a saved run again, with no bot
+    Replay(replay::Args),
+    /// Measures the judge's agreement with labelled cases
+    Calibrate(calibrate::Args),
+    /// Writes what the caller would say to a WAV file
+    Say(say::Args),
+    /// Prints what the caller would hear in a recording
+    Hear(hear::Args),
+    /// Lists, downloads and verifies models
+    Models(models::Args),
+    /// Serves the built-in bot
+    DemoBot(demo_bot::Args),
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Demo(args) => demo::run(args),
+        Command::Run(args) => run::run(args),
+        Command::Suite(args) => suite::run(args),
+        Command::Check(args) => check::run(args),
+        Command::Replay(args) => replay::run(args),
+        Command::Calibrate(args) => calibrate::run(args),
+        Command::Say(args) => say::run(args),
+        Command::Hear(args) => hear::run(args),
+        Command::Models(args) => models::run(args),
+        Command::DemoBot(args) => demo_bot::run(args),
+    };
+    result.unwrap_or_else(Refusal::print).into()
+}

@@ -1,0 +1,32 @@
+//! Phones a voice bot, talks to it, and says whether it behaved and how fast.
+
+#[doc(hidden)]
+pub mod cli;
+
+mod audio;
+mod demo;
+mod engines;
+mod judge;
+mod measure;
+mod models;
+mod report;
+mod runner;
+mod scenario;
+mod store;
+mod text;
+mod timeline;
+
+pub use audio::{Pcm, SampleRate};
+pub use engines::{EngineError, Speech, Transcriber};
+pub use judge::{Answer, Judge, Question, Subject, Verdict};
+pub use measure::{Clock, Timing};
+pub use scenario::{
+    Budget, CheckFrom, EngineChoice, EventKind, Expectation, ExpectedCall, Input, JudgeSettings,
+    Location, MarkerKind, Measure, Modality, Part, Plot, Scenario, Script, SendAfter,
+    SpeechSettings, TranscriptionSettings, Turn, UserSettings,
+};
+pub use store::{
+    EngineNames, ExpectationOutcome, Failure, FailureKind, Judgement, Outcome, Status, TurnOutcome,
+    TurnStatus,
+};
+pub use timeline::Message;

@@ -1,0 +1,5 @@
+//! The `voxcheck` command.
+
+fn main() -> std::process::ExitCode {
+    voxcheck::cli::main()
+}

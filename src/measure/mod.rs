@@ -1,0 +1,5 @@
+//! From a timeline to milliseconds.
+
+mod timing;
+
+pub use timing::{Clock, Timing};

@@ -1,0 +1,51 @@
+//! The measures of one turn, and how far the call's clock can be trusted.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::scenario::Measure;
+
+/// The measures of one turn of the caller's.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Timing {
+    /// The turn, from 0.
+    pub turn_index: usize,
+    /// How long the caller held this turn back for a transcript or a verdict.
+    pub caller_wait_ms: f64,
+    /// Whether the bot called a tool for this turn.
+    pub used_tool: bool,
+    /// Why each measure that is `None` could not be taken.
+    pub missing: BTreeMap<Measure, String>,
+    /// Every measure, in milliseconds.
+    #[serde(flatten)]
+    pub measures: BTreeMap<Measure, Option<f64>>,
+}
+
+impl Timing {
+    /// One measure in milliseconds, if it could be taken.
+    pub fn get(&self, measure: Measure) -> Option<f64> {
+        self.measures.get(&measure).copied().flatten()
+    }
+}
+
+/// How punctual voxcheck itself was on a call.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Clock {
+    /// The 99th percentile of the microphone frames' lateness; `None` when the caller typed.
+    pub mic_late_p99_ms: Option<f64>,
+    /// The latest frame's lateness.
+    pub mic_late_max_ms: Option<f64>,
+    /// Whether no lateness of ours could have moved a figure.
+    pub trusted: bool,
+    /// What could have, if not.
+    pub cause: Option<String>,
+}
+
+impl Default for Clock {
+    fn default() -> Self {
+        Self { mic_late_p99_ms: None, mic_late_max_ms: None, trusted: true, cause: None }
+    }
+}

@@ -1,0 +1,68 @@
+//! Scenarios as plain data, and the YAML that they are read from.
+
+mod budget;
+mod event;
+mod location;
+mod script;
+mod settings;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use budget::{Budget, Measure};
+pub use event::EventKind;
+pub(crate) use event::named_enum;
+pub use location::Location;
+pub use script::{
+    CheckFrom, Expectation, ExpectedCall, Input, MarkerKind, Part, Script, SendAfter, Turn,
+};
+pub use settings::{
+    EngineChoice, JudgeSettings, Modality, SpeechSettings, TranscriptionSettings, UserSettings,
+};
+
+/// One call to make, with its file's defaults applied.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Scenario {
+    /// Its name in results.
+    pub name: String,
+    /// What the caller does.
+    pub plot: Plot,
+    /// How the caller's turns reach the bot.
+    pub user: UserSettings,
+    /// How the bot's replies are taken in and judged.
+    pub judge: JudgeSettings,
+    /// LLM messages that replace the bot's context before the first turn.
+    pub context: Vec<Value>,
+    /// Whether hanging up should fire the bot's disconnect handler.
+    pub trigger_disconnect: bool,
+    /// Bounds on every turn's measures. A turn's own budget replaces the one of the same measure.
+    pub budgets: Vec<Budget>,
+    /// Where it was written.
+    pub location: Option<Location>,
+}
+
+impl Scenario {
+    /// A scripted scenario in text, with every default.
+    pub fn scripted(name: impl Into<String>, turns: Vec<Turn>) -> Self {
+        Self {
+            name: name.into(),
+            plot: Plot::Script(Script { turns, stop_on_failure: true }),
+            user: UserSettings::default(),
+            judge: JudgeSettings::default(),
+            context: Vec::new(),
+            trigger_disconnect: false,
+            budgets: Vec::new(),
+            location: None,
+        }
+    }
+}
+
+/// What the caller does.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Plot {
+    /// Fixed turns, each with its checks.
+    Script(Script),
+}

@@ -1,0 +1,5 @@
+//! What happened on a call, as plain data.
+
+mod conversation;
+
+pub use conversation::Message;
