@@ -3,8 +3,10 @@
 mod budget;
 mod event;
 mod location;
+mod manifest;
 mod script;
 mod settings;
+mod simulation;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -13,12 +15,14 @@ pub use budget::{Budget, Measure};
 pub use event::EventKind;
 pub(crate) use event::named_enum;
 pub use location::Location;
+pub(crate) use manifest::{Manifest, ManifestFolders, RunnerBody, SuiteEntry};
 pub use script::{
     CheckFrom, Expectation, ExpectedCall, Input, MarkerKind, Part, Script, SendAfter, Turn,
 };
 pub use settings::{
     EngineChoice, JudgeSettings, Modality, SpeechSettings, TranscriptionSettings, UserSettings,
 };
+pub use simulation::{Metric, Quantity, Rubric, Scoring, Simulation};
 
 /// One call to make, with its file's defaults applied.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -65,4 +69,6 @@ impl Scenario {
 pub enum Plot {
     /// Fixed turns, each with its checks.
     Script(Script),
+    /// A caller whom a language model plays.
+    Simulation(Simulation),
 }
