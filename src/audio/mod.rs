@@ -1,6 +1,12 @@
-//! PCM, and pure functions on it.
+//! PCM: its clock, its rate, and the files that it comes from and goes to.
 
+mod decode;
 mod pcm;
+mod resample;
+mod wav;
 
+pub(crate) use decode::{AudioError, read, read_channel};
 pub(crate) use pcm::is_audible;
 pub use pcm::{Pcm, SampleRate};
+pub(crate) use resample::Resampler;
+pub(crate) use wav::{Side, StereoRecorder, write_wav};
