@@ -1,0 +1,59 @@
+//! Amounts of money: "$5.50", "5 €", "five dollars and fifty cents".
+
+use super::{Number, Value, close_word, number};
+use crate::text::cardinal;
+use crate::text::lexeme::Lexeme;
+
+/// A currency's sign, and its names in the singular and the plural.
+#[derive(Debug, PartialEq, Eq)]
+pub(in crate::text) struct Currency {
+    pub sign: &'static str,
+    pub unit: [&'static str; 2],
+    pub hundredth: [&'static str; 2],
+}
+
+static CURRENCIES: [Currency; 5] = [
+    Currency { sign: "$", unit: ["dollar", "dollars"], hundredth: ["cent", "cents"] },
+    Currency { sign: "€", unit: ["euro", "euros"], hundredth: ["cent", "cents"] },
+    Currency { sign: "£", unit: ["pound", "pounds"], hundredth: ["penny", "pence"] },
+    Currency { sign: "¥", unit: ["yen", "yen"], hundredth: ["sen", "sen"] },
+    Currency { sign: "₹", unit: ["rupee", "rupees"], hundredth: ["paisa", "paise"] },
+];
+
+pub(super) fn read(words: &[Lexeme]) -> Option<(Value, usize)> {
+    if let Some(currency) = CURRENCIES.iter().find(|known| known.sign == words[0].folded) {
+        let (amount, length) = number::read(&words[1..]).filter(|_| words[1].is_close())?;
+        let repeats_unit = currency.unit.contains(&close_word(words, length + 1));
+        return Some((Value::Money(amount, currency), 1 + length + usize::from(repeats_unit)));
+    }
+    let (mut amount, mut length) = number::read(words)?;
+    let name = close_word(words, length);
+    // In "2 $5 bills" the sign belongs to the number after it.
+    let leads_next =
+        words.get(length + 1).is_some_and(|next| next.gap.is_empty() && next.is_digits());
+    let currency = CURRENCIES
+        .iter()
+        .find(|known| known.unit.contains(&name) || (known.sign == name && !leads_next))?;
+    length += 1;
+    if amount.fraction.is_empty()
+        && let Some((hundredths, taken)) = hundredths(&words[length..], currency)
+    {
+        amount = Number::decimal(amount.whole, &format!("{hundredths:02}"));
+        length += taken;
+    }
+    Some((Value::Money(amount, currency), length))
+}
+
+/// What follows the unit: "and fifty cents", or a bare "fifty" that ends the phrase.
+fn hundredths(words: &[Lexeme], currency: &Currency) -> Option<(u64, usize)> {
+    let first = words.first().filter(|first| first.is_close() || first.gap == ", ")?;
+    let and = usize::from(first.folded == "and");
+    let (count, length) = number::read(&words[and..])?;
+    let count = count.integer().filter(|&count| count < 100)?;
+    let after = close_word(words, and + length);
+    if currency.hundredth.contains(&after) {
+        return Some((count, and + length + 1));
+    }
+    let is_bare = first.is_close() && after.is_empty() && cardinal::read(words).is_some();
+    (is_bare && count >= 10).then_some((count, length))
+}

@@ -1,0 +1,159 @@
+//! Times of day: "10:00 AM", "ten a.m.", "19:30", "half past seven".
+
+use super::number::spoken_pair;
+use super::{Reading, close_word};
+use crate::text::cardinal;
+use crate::text::lexeme::Lexeme;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::text) enum Meridiem {
+    Am,
+    Pm,
+}
+
+impl Meridiem {
+    pub fn letters(self) -> &'static str {
+        match self {
+            Self::Am => "AM",
+            Self::Pm => "PM",
+        }
+    }
+}
+
+/// A time on the twelve-hour clock.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::text) struct Time {
+    pub hour: u64,
+    pub minute: u64,
+    pub meridiem: Option<Meridiem>,
+}
+
+/// How plainly some words are a time, before any "a.m." is seen.
+#[derive(Clone, Copy, PartialEq)]
+enum Evidence {
+    /// "7:30", "seven o'clock".
+    Certain,
+    /// "7.30", "seven thirty".
+    Possible,
+    /// "7", "730".
+    None,
+}
+
+struct Face {
+    hour: u64,
+    minute: u64,
+    length: usize,
+    evidence: Evidence,
+}
+
+pub(super) fn read(
+    words: &[Lexeme],
+    previous_word: Option<&str>,
+    reading: Reading,
+) -> Option<(Time, usize)> {
+    let twelve = |meridiem| Some((Time { hour: 12, minute: 0, meridiem: Some(meridiem) }, 1));
+    match words[0].folded.as_str() {
+        "noon" => return twelve(Meridiem::Pm),
+        "midnight" => return twelve(Meridiem::Am),
+        _ => {}
+    }
+    let Face { hour, minute, length, evidence } = by_quarters(words).or_else(|| face(words))?;
+    if hour > 23 || minute > 59 {
+        return None;
+    }
+    let time = |meridiem| Time { hour: (hour + 11) % 12 + 1, minute, meridiem };
+    if !(1..=12).contains(&hour) {
+        let meridiem = if hour == 0 { Meridiem::Am } else { Meridiem::Pm };
+        return (evidence == Evidence::Certain).then_some((time(Some(meridiem)), length));
+    }
+    let rest = &words[length..];
+    if close_word(rest, 0) == "noon" && (hour, minute) == (12, 0) {
+        return Some((time(Some(Meridiem::Pm)), length + 1));
+    }
+    if let Some((meridiem, taken)) = meridiem(rest) {
+        return Some((time(Some(meridiem)), length + taken));
+    }
+    let part_of_day = part_of_day(rest, hour);
+    let is_time = match evidence {
+        Evidence::Certain => true,
+        Evidence::Possible => reading == Reading::Clock || part_of_day.is_some(),
+        // "A table for two in the evening" names no time.
+        Evidence::None => part_of_day.is_some() && matches!(previous_word, None | Some("at")),
+    };
+    is_time.then_some((time(part_of_day), length))
+}
+
+/// A number of one or two digits, or its words.
+fn small_number(words: &[Lexeme]) -> Option<(u64, usize)> {
+    let first = words.first()?;
+    if first.is_digits() {
+        return Some((first.folded.parse().ok().filter(|_| first.folded.len() <= 2)?, 1));
+    }
+    let spelled = cardinal::read(words).filter(|spelled| !spelled.is_ordinal)?;
+    Some((spelled.value, spelled.length))
+}
+
+fn face(words: &[Lexeme]) -> Option<Face> {
+    if words[0].is_digits() && (3..=4).contains(&words[0].folded.len()) {
+        let digits: u64 = words[0].folded.parse().ok()?;
+        let (hour, minute) = (digits / 100, digits % 100);
+        return Some(Face { hour, minute, length: 1, evidence: Evidence::None });
+    }
+    let (hour, length) = small_number(words)?;
+    let face =
+        |minute, taken, evidence| Some(Face { hour, minute, length: length + taken, evidence });
+    let rest = &words[length..];
+    match rest.first() {
+        Some(next) if next.is_digits() && next.folded.len() == 2 => {
+            let evidence = match next.gap {
+                ":" => Evidence::Certain,
+                "." | " " => Evidence::Possible,
+                _ => return None,
+            };
+            face(next.folded.parse().ok()?, 1, evidence)
+        }
+        _ if close_word(rest, 0) == "oclock" => face(0, 1, Evidence::Certain),
+        _ => match spoken_pair(rest) {
+            Some((minute, taken)) => face(minute, taken, Evidence::Possible),
+            None => face(0, 0, Evidence::None),
+        },
+    }
+}
+
+/// "half past seven", "quarter to eight".
+fn by_quarters(words: &[Lexeme]) -> Option<Face> {
+    let minute = match (words[0].folded.as_str(), close_word(words, 1)) {
+        ("quarter", "past" | "after") => 15,
+        ("half", "past") => 30,
+        ("quarter", "to") => 45,
+        _ => return None,
+    };
+    let (named, length) = small_number(&words[2..]).filter(|(hour, _)| (1..=12).contains(hour))?;
+    // Just before twelve, an "a.m." after it could name either side.
+    if (named, minute) == (12, 45) && meridiem(&words[2 + length..]).is_some() {
+        return None;
+    }
+    let hour = if minute == 45 { (named + 10) % 12 + 1 } else { named };
+    Some(Face { hour, minute, length: 2 + length, evidence: Evidence::Certain })
+}
+
+fn meridiem(words: &[Lexeme]) -> Option<(Meridiem, usize)> {
+    let then_m = words.get(1).is_some_and(|next| next.folded == "m");
+    match close_word(words, 0) {
+        "am" => Some((Meridiem::Am, 1)),
+        "pm" => Some((Meridiem::Pm, 1)),
+        "a" if then_m => Some((Meridiem::Am, 2)),
+        "p" if then_m => Some((Meridiem::Pm, 2)),
+        _ => None,
+    }
+}
+
+/// These words are not taken, so that a check can still look for "evening".
+fn part_of_day(words: &[Lexeme], hour: u64) -> Option<Meridiem> {
+    match [0, 1, 2].map(|index| close_word(words, index)) {
+        ["in", "the", "morning"] => Some(Meridiem::Am),
+        ["in", "the", "afternoon" | "evening"] => Some(Meridiem::Pm),
+        ["at", "night", _] if (6..12).contains(&hour) => Some(Meridiem::Pm),
+        _ => None,
+    }
+}
