@@ -1,1 +1,66 @@
-//! Flags that several commands share.
+//! The flags that choose and place the engines.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use crate::engines::{EngineOptions, Engines};
+use crate::models::Profile;
+
+#[derive(Debug, Clone, clap::Args)]
+#[command(next_help_heading = "Engines")]
+pub(super) struct StoreFlags {
+    /// Which models serve as defaults
+    #[arg(
+        long,
+        global = true,
+        env = "VOXCHECK_PROFILE",
+        ignore_case = true,
+        default_value = "cpu"
+    )]
+    profile: Profile,
+    /// The model store [default: voxcheck/models in the XDG data folder]
+    #[arg(long, global = true, env = "VOXCHECK_MODELS", value_name = "DIR")]
+    models_dir: Option<PathBuf>,
+}
+
+impl StoreFlags {
+    pub(super) fn options(&self) -> EngineOptions {
+        let (profile, models_dir) = (self.profile, self.models_dir.clone());
+        EngineOptions { profile, models_dir, ..EngineOptions::default() }
+    }
+}
+
+#[derive(Debug, Clone, clap::Args)]
+#[command(next_help_heading = "Engines")]
+pub(super) struct EngineFlags {
+    #[command(flatten)]
+    store: StoreFlags,
+    /// Where speech and verdicts are cached [default: voxcheck in the XDG cache folder]
+    #[arg(long, value_name = "DIR")]
+    cache_dir: Option<PathBuf>,
+    /// Neither read nor write the cache
+    #[arg(long)]
+    no_cache: bool,
+    /// Refuse an engine that is not here, where a local one would stand in for it
+    #[arg(long)]
+    strict_engines: bool,
+    /// Threads for one inference [default: by the number of cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
+    threads: Option<u8>,
+    /// Let a model that is too small to be trusted give verdicts
+    #[arg(long)]
+    allow_small_judge: bool,
+}
+
+impl EngineFlags {
+    pub(super) fn engines(&self) -> Engines {
+        Engines::new(EngineOptions {
+            cache_dir: self.cache_dir.clone(),
+            no_cache: self.no_cache,
+            strict: self.strict_engines,
+            threads: self.threads.and_then(|threads| NonZeroUsize::new(threads.into())),
+            allow_small_judge: self.allow_small_judge,
+            ..self.store.options()
+        })
+    }
+}

@@ -1,10 +1,157 @@
 //! `voxcheck models`.
 
+use std::time::Duration;
+
+use anstream::{eprintln, println};
+use indicatif::{DecimalBytes, ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::json;
+
+use super::engine_flags::StoreFlags;
 use super::{Exit, Refusal};
+use crate::engines::EngineOptions;
+use crate::models::{self, Absence, Hub, Installed, Kind, Model, Pulled, Store, catalogue};
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    store: StoreFlags,
+}
 
-pub(super) fn run(_: Args) -> Result<Exit, Refusal> {
-    Err(Refusal::usage("this command is not built yet"))
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Shows the catalogue, and what is installed
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Downloads and converts what is missing or damaged
+    Pull {
+        /// Catalogue names [default: the profile's models]
+        names: Vec<String>,
+    },
+    /// Checks every byte of the installed models
+    Verify,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+    let options = args.store.options();
+    let store = options.store()?;
+    match args.action {
+        Action::List { json: false } => list(&store),
+        Action::List { json: true } => list_as_json(&store),
+        Action::Pull { names } => pull(&store, &selected(&names, &options)?)?,
+        Action::Verify => verify(&store, &options)?,
+    }
+    Ok(Exit::Passed)
+}
+
+/// The named models, or else the profile's, with all that they need.
+fn selected(names: &[String], options: &EngineOptions) -> Result<Vec<&'static Model>, Refusal> {
+    if names.is_empty() {
+        return Ok(catalogue().of_profile(options.profile));
+    }
+    let find = |name: &String| {
+        catalogue().find(name).ok_or_else(|| {
+            let known = Vec::from_iter(catalogue().models.iter().map(|model| &*model.name));
+            Refusal::usage(format!("the catalogue has no {name:?}; it has {}", known.join(", ")))
+        })
+    };
+    Ok(catalogue().with_support(&names.iter().map(find).collect::<Result<Vec<_>, _>>()?))
+}
+
+fn role(model: &Model) -> &'static str {
+    match model.kind {
+        Kind::Support { .. } => "support",
+        Kind::Voice { .. } => "speech",
+        Kind::Whisper => "transcription",
+        Kind::Llama { .. } => "language model",
+    }
+}
+
+fn profiles(model: &Model) -> Vec<String> {
+    catalogue().profiles_of(model).iter().map(ToString::to_string).collect()
+}
+
+fn list(store: &Store) {
+    let row = |[name, role, profiles, licence, download, state]: [&str; 6]| {
+        println!("{name:<23} {role:<15} {profiles:<13} {licence:<17} {download:>9}  {state}");
+    };
+    row(["NAME", "ROLE", "PROFILES", "LICENCE", "DOWNLOAD", "INSTALLED"]);
+    for model in &catalogue().models {
+        let state = match store.locate(model) {
+            Ok(installed) => DecimalBytes(installed.size()).to_string(),
+            Err(Absence::Missing) => "no".into(),
+            Err(absence) => absence.to_string(),
+        };
+        let download = DecimalBytes(model.download_size()).to_string();
+        let profiles = profiles(model).join(" ");
+        row([&model.name, role(model), &profiles, &model.licence, &download, &state]);
+    }
+    println!("\nStore: {}", store.folder().display());
+}
+
+fn list_as_json(store: &Store) {
+    let models = Vec::from_iter(catalogue().models.iter().map(|model| {
+        json!({
+            "name": model.name,
+            "role": role(model),
+            "profiles": profiles(model),
+            "licence": model.licence,
+            "download_bytes": model.download_size(),
+            "path": store.locate(model).ok().map(|found| found.file.display().to_string()),
+        })
+    }));
+    println!("{}", json!({ "store": store.folder().to_string_lossy(), "models": models }));
+}
+
+fn pull(store: &Store, models: &[&Model]) -> Result<(), Refusal> {
+    let hub = Hub::from_environment();
+    for model in models {
+        let bar = progress_bar(&model.name);
+        if bar.is_hidden() && store.locate(model).is_err() {
+            eprintln!("{}: pulling {}", model.name, DecimalBytes(model.download_size()));
+        }
+        let pulled = models::pull(store, &hub, model, &bar);
+        bar.finish_and_clear();
+        match pulled.map_err(Refusal::undecided)? {
+            Pulled::AlreadyThere => println!("{}: already installed", model.name),
+            Pulled::Installed => println!("{}: installed", model.name),
+        }
+    }
+    Ok(())
+}
+
+fn progress_bar(name: &str) -> ProgressBar {
+    let template = "{prefix}: {msg} {wide_bar} {decimal_bytes}/{decimal_total_bytes} {eta}";
+    let style = ProgressStyle::with_template(template).expect("a valid template");
+    let bar = ProgressBar::no_length().with_style(style).with_prefix(name.to_owned());
+    bar.enable_steady_tick(Duration::from_millis(200));
+    bar.with_finish(ProgressFinish::AndClear)
+}
+
+fn verify(store: &Store, options: &EngineOptions) -> Result<(), Refusal> {
+    let (mut whole, mut unfit) = (0, Vec::new());
+    for model in &catalogue().models {
+        match store.locate(model).and_then(Installed::verified) {
+            Err(Absence::Missing) => {}
+            Ok(_) => {
+                println!("{}: ok", model.name);
+                whole += 1;
+            }
+            Err(absence) => {
+                println!("{}: {absence}", model.name);
+                unfit.push(&*model.name);
+            }
+        }
+    }
+    let (problem, pull) = match (whole, unfit.as_slice()) {
+        (1.., []) => return Ok(()),
+        (_, []) => ("holds no models", format!("pull --profile {}", options.profile)),
+        _ => ("needs repair", format!("pull {}", unfit.join(" "))),
+    };
+    let (folder, fix) = (store.folder().display(), options.models_command(&pull));
+    Err(Refusal::undecided(format!("{folder} {problem}; run `{fix}`")))
 }

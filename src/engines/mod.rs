@@ -3,8 +3,21 @@
 //! Every method may block. The built-in engines load on first use, and work on threads of
 //! their own at low priority.
 
+mod cache;
+mod choice;
+mod language;
 pub(crate) mod llama;
+mod options;
+mod shared;
 pub(crate) mod worker;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub(crate) use cache::DiskCache;
+pub(crate) use choice::Chosen;
+pub use options::EngineOptions;
+pub use shared::Engines;
+pub(crate) use shared::LanguageModelFile;
 
 use crate::audio::{Pcm, SampleRate};
 
@@ -41,4 +54,9 @@ pub trait Transcriber: Send + Sync {
 
     /// The words in `audio`, at any rate; empty when it holds no speech.
     fn transcribe(&self, audio: &Pcm) -> Result<String, EngineError>;
+}
+
+/// A panic in one job is reported there, and must not fail the jobs after it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,0 +1,229 @@
+//! Turns the engine that a scenario asks for into a file on this machine.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use super::language::Language;
+use super::{EngineError, EngineOptions};
+use crate::models::{Installed, Kind, Model, catalogue, sha256_hex};
+use crate::scenario::EngineChoice;
+
+/// The engine that serves a request.
+#[derive(Debug, Clone)]
+pub(crate) struct Chosen<T> {
+    pub(crate) engine: T,
+    /// A line for the user, when the request named something else.
+    pub(crate) stand_in: Option<String>,
+}
+
+impl<T> Chosen<T> {
+    pub(crate) fn map<U>(self, change: impl FnOnce(T) -> U) -> Chosen<U> {
+        Chosen { engine: change(self.engine), stand_in: self.stand_in }
+    }
+}
+
+/// A model that is ready to load.
+#[derive(Debug, Clone)]
+pub(super) struct ModelFile {
+    /// As in results: `whisper/base`.
+    pub(super) name: String,
+    pub(super) path: PathBuf,
+    /// Changes when its content does.
+    pub(super) fingerprint: String,
+    /// Its entry in the catalogue, unless it is the user's own file.
+    pub(super) entry: Option<&'static Model>,
+}
+
+impl ModelFile {
+    /// The error for a file that its engine refuses.
+    pub(super) fn unloadable(&self, reason: impl std::fmt::Display) -> EngineError {
+        let fix = match self.entry {
+            Some(_) => "; `voxcheck models verify` checks the store",
+            None => "",
+        };
+        EngineError::Unavailable(format!("could not load {}: {reason}{fix}", self.path.display()))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Role<'a> {
+    /// In this language, if one is asked for.
+    Speech(Option<&'a Language>),
+    Transcription,
+    LanguageModel,
+}
+
+impl Role<'_> {
+    fn service(self) -> &'static str {
+        match self {
+            Self::Speech(_) => "piper",
+            Self::Transcription => "whisper",
+            Self::LanguageModel => "llama",
+        }
+    }
+
+    fn extension(self) -> &'static str {
+        match self {
+            Self::Speech(_) => "onnx",
+            Self::Transcription => "bin",
+            Self::LanguageModel => "gguf",
+        }
+    }
+
+    fn models(self) -> impl Iterator<Item = &'static Model> {
+        catalogue().models.iter().filter(move |model| {
+            matches!(
+                (self, &model.kind),
+                (Self::Speech(_), Kind::Voice { .. })
+                    | (Self::Transcription, Kind::Whisper)
+                    | (Self::LanguageModel, Kind::Llama { .. })
+            )
+        })
+    }
+
+    /// A model's name in results: `whisper/base` for `whisper-base`.
+    fn name_of(self, model: &str) -> String {
+        format!("{}/{}", self.service(), model.strip_prefix("whisper-").unwrap_or(model))
+    }
+
+    /// Takes the name in the catalogue or in results, with or without the service.
+    fn find(self, name: &str) -> Option<&'static Model> {
+        let is_named = |model: &&Model| {
+            let full = self.name_of(&model.name);
+            [name, &self.name_of(name)].iter().any(|form| form.eq_ignore_ascii_case(&full))
+        };
+        self.models().find(is_named)
+    }
+
+    fn is_path(self, model: &str) -> bool {
+        let extension = Path::new(model).extension();
+        extension.is_some_and(|extension| extension.eq_ignore_ascii_case(self.extension()))
+            || ["/", "./", "../"].iter().any(|start| model.starts_with(start))
+    }
+}
+
+pub(super) fn choose(
+    options: &EngineOptions,
+    role: Role,
+    choice: &EngineChoice,
+) -> Result<Chosen<ModelFile>, EngineError> {
+    let service = choice.service.as_deref();
+    let is_ours = service.is_none_or(|service| service.eq_ignore_ascii_case(role.service()));
+    if is_ours && choice.factory.is_none() {
+        let exactly = |engine| Chosen { engine, stand_in: None };
+        let Some(name) = choice.model.as_deref() else {
+            return default_file(options, role).map(exactly);
+        };
+        if role.is_path(name) {
+            return own_file(role, Path::new(name)).map(exactly);
+        }
+        if let Some(model) = role.find(name) {
+            return stored_file(options, role, model).map(exactly);
+        }
+        // Pipecat has a `whisper` service too, with more models than the catalogue.
+        if service.is_some() && !matches!(role, Role::Transcription) {
+            let (service, names) = (role.service(), offer(role));
+            return Err(EngineError::Unavailable(format!("{service} has no {name:?}; {names}")));
+        }
+    }
+
+    let asked = [choice.factory.as_deref().or(service), choice.model.as_deref()];
+    let asked = asked.into_iter().flatten().collect::<Vec<_>>().join(" ");
+    let asked = asked.escape_debug();
+    if options.strict {
+        return Err(EngineError::Unavailable(format!(
+            "{asked} is not a local engine, and --strict-engines allows no stand-in; \
+             with `service: {}`, {}",
+            role.service(),
+            offer(role)
+        )));
+    }
+    let engine = default_file(options, role)?;
+    Ok(Chosen { stand_in: Some(format!("{} stands in for {asked}", engine.name)), engine })
+}
+
+fn offer(role: Role) -> String {
+    let names = Vec::from_iter(role.models().map(|model| &*model.name));
+    format!("name one of {}, or the path of a .{} file", names.join(", "), role.extension())
+}
+
+fn default_file(options: &EngineOptions, role: Role) -> Result<ModelFile, EngineError> {
+    let defaults = catalogue().defaults(options.profile);
+    let model = match role {
+        Role::Speech(Some(language)) => voice_for(options, language)?,
+        Role::Speech(None) => catalogue().known(&defaults.voice),
+        Role::Transcription => catalogue().known(&defaults.whisper),
+        Role::LanguageModel => catalogue().known(&defaults.llama),
+    };
+    stored_file(options, role, model)
+}
+
+/// An installed voice before a missing one, then the right region, then the catalogue's order.
+fn voice_for(options: &EngineOptions, wanted: &Language) -> Result<&'static Model, EngineError> {
+    let store = options.store()?;
+    let voices = catalogue().models.iter().filter_map(|model| match &model.kind {
+        Kind::Voice { language } => Some((model, Language::new(language))),
+        _ => None,
+    });
+    voices
+        .filter(|(_, language)| language.code() == wanted.code())
+        .min_by_key(|(model, language)| (store.locate(model).is_err(), language != wanted))
+        .map(|(model, _)| model)
+        .ok_or_else(|| {
+            EngineError::Unavailable(format!(
+                "no voice in the catalogue speaks {wanted}; give `service: piper` and the path \
+                 of a Piper voice as `voice:`, or play a recording with `audio:`"
+            ))
+        })
+}
+
+fn stored_file(
+    options: &EngineOptions,
+    role: Role,
+    model: &'static Model,
+) -> Result<ModelFile, EngineError> {
+    let installed = installed(options, model)?;
+    Ok(ModelFile {
+        name: role.name_of(&model.name),
+        fingerprint: installed.fingerprint(),
+        path: installed.file,
+        entry: Some(model),
+    })
+}
+
+fn own_file(role: Role, path: &Path) -> Result<ModelFile, EngineError> {
+    let refusal = |reason: &dyn std::fmt::Display| {
+        EngineError::Unavailable(format!(
+            "cannot use {path:?} as a {} model: {reason}",
+            role.service()
+        ))
+    };
+    let name = role.name_of(&path.file_stem().unwrap_or_default().to_string_lossy());
+    let path = std::path::absolute(path).map_err(|error| refusal(&error))?;
+    let file = path.metadata().map_err(|error| refusal(&error))?;
+    if !file.is_file() {
+        return Err(refusal(&"it is not a file"));
+    }
+    // Hashing gigabytes on each run would cost more than a cache saves. Any write moves ctime.
+    let identity = (&path, file.len(), file.ino(), file.ctime(), file.ctime_nsec());
+    let fingerprint = sha256_hex(format!("{identity:?}").as_bytes());
+    Ok(ModelFile { name, path, fingerprint, entry: None })
+}
+
+/// The model in the store, or an error that ends in the command that installs it.
+pub(super) fn installed(options: &EngineOptions, model: &Model) -> Result<Installed, EngineError> {
+    let store = options.store()?;
+    store.locate(model).map_err(|absence| {
+        let pull = if catalogue().profiles_of(model).contains(&options.profile) {
+            format!("pull --profile {}", options.profile)
+        } else {
+            format!("pull {}", model.name)
+        };
+        EngineError::Unavailable(format!(
+            "{} is {absence} in {}; run `{}`",
+            model.name,
+            store.folder().display(),
+            options.models_command(&pull)
+        ))
+    })
+}
