@@ -1,10 +1,84 @@
-//! `voxcheck check`.
+//! `voxcheck check`: validates scenarios and manifests, or prints their JSON Schema.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use serde_json::json;
 
 use super::{Exit, Refusal};
+use crate::scenario::{self, Checked, LoadError};
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// Scenario files, manifests, or folders of them
+    #[arg(value_name = "PATH", required_unless_present = "schema")]
+    paths: Vec<PathBuf>,
+    /// Prints the counts, errors and warnings as one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Prints a JSON Schema for editors, and checks nothing
+    #[arg(long, value_name = "OF", num_args = 0..=1, default_missing_value = "scenario")]
+    #[arg(conflicts_with = "paths")]
+    schema: Option<Format>,
+}
 
-pub(super) fn run(_: Args) -> Result<Exit, Refusal> {
-    Err(Refusal::usage("this command is not built yet"))
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Scenario,
+    Manifest,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+    if let Some(format) = args.schema {
+        let schema = match format {
+            Format::Scenario => scenario::scenario_schema(),
+            Format::Manifest => scenario::manifest_schema(),
+        };
+        print(&format!("{schema:#}"))?;
+        return Ok(Exit::Passed);
+    }
+    let checked = scenario::check_paths(&args.paths);
+    if args.json {
+        print(&report(&checked).to_string())?;
+        return Ok(if checked.error.is_some() { Exit::Usage } else { Exit::Passed });
+    }
+    for warning in &checked.warnings {
+        anstream::eprintln!("warning: {warning}\n");
+    }
+    match checked.error {
+        Some(error) => Err(Refusal::usage(error)),
+        None => print(&summary(&checked)).map(|()| Exit::Passed),
+    }
+}
+
+fn print(text: &str) -> Result<(), Refusal> {
+    writeln!(std::io::stdout(), "{text}")
+        .map_err(|error| Refusal::undecided(format!("cannot write the result: {error}")))
+}
+
+fn report(checked: &Checked) -> serde_json::Value {
+    json!({
+        "schema": 1,
+        "valid": checked.error.is_none(),
+        "scenario_files": checked.scenario_files,
+        "scenarios": checked.scenarios,
+        "rubrics": checked.rubrics,
+        "manifests": checked.manifests,
+        "errors": checked.error.as_ref().map_or(&[][..], LoadError::problems),
+        "warnings": checked.warnings,
+    })
+}
+
+fn summary(checked: &Checked) -> String {
+    let counts = [
+        (checked.scenario_files, "scenario file"),
+        (checked.scenarios, "scenario"),
+        (checked.rubrics, "rubric"),
+        (checked.manifests, "manifest"),
+        (checked.warnings.len(), "warning"),
+    ];
+    let shown = counts.into_iter().filter(|&(count, _)| count > 0);
+    let shown =
+        shown.map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }));
+    format!("valid: {}", shown.collect::<Vec<_>>().join(", "))
 }

@@ -2,8 +2,10 @@
 
 mod budget;
 mod event;
+mod load;
 mod location;
 mod manifest;
+mod modality;
 mod script;
 mod settings;
 mod simulation;
@@ -14,6 +16,8 @@ use serde_json::Value;
 pub use budget::{Budget, Measure};
 pub use event::EventKind;
 pub(crate) use event::named_enum;
+pub use load::LoadError;
+pub(crate) use load::{Checked, Loaded, check_paths, load_paths, manifest_schema, scenario_schema};
 pub use location::Location;
 pub(crate) use manifest::{Manifest, ManifestFolders, RunnerBody, SuiteEntry};
 pub use script::{

@@ -1,0 +1,177 @@
+//! Reads a scenario file: applies its defaults, and tells each entry's kind.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::field::Field;
+use super::format::SCENARIO_FILE;
+use super::limits::MAX_WEIGHT;
+use super::node::Node;
+use super::place::folder_of;
+use super::problem::{Problems, quoted};
+use super::reader::{Reader, Tried};
+use super::settings;
+use crate::scenario::modality::Voices;
+use crate::scenario::{Plot, Rubric, Scenario, Script};
+
+/// What a scenario file holds, each kind in the file's order.
+#[derive(Default)]
+pub(super) struct Contents {
+    pub(super) scenarios: Vec<Scenario>,
+    pub(super) rubrics: Vec<Rubric>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Kind {
+    Script,
+    Simulation,
+    Rubric,
+}
+
+impl Kind {
+    const ALL: [Self; 3] = [Self::Script, Self::Simulation, Self::Rubric];
+
+    fn of(entry: &Field) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| entry.has(kind.key()))
+    }
+
+    /// The key that makes an entry this kind.
+    fn key(self) -> &'static str {
+        match self {
+            Self::Script => "turns",
+            Self::Simulation => "persona",
+            Self::Rubric => "success",
+        }
+    }
+
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Script => "a scripted scenario",
+            Self::Simulation => "a simulation",
+            Self::Rubric => "a rubric",
+        }
+    }
+
+    fn takes(self, key: &str) -> bool {
+        match key {
+            "name" | "scenarios" | "judge" => true,
+            "turns" | "context" | "stop_on_failure" => self == Self::Script,
+            "success" | "metrics" => self != Self::Script,
+            "persona" | "goal" | "simulator" | "runs" => self == Self::Simulation,
+            "max_turns" | "max_duration_s" | "max_silence_s" => self == Self::Simulation,
+            _ => self != Self::Rubric,
+        }
+    }
+}
+
+pub(super) fn read(
+    path: &Path,
+    root: &Node,
+    tried: &mut Tried,
+    problems: &mut Problems,
+) -> Contents {
+    let file = SCENARIO_FILE.read_root(root, problems);
+    let file_name = file.text("name").unwrap_or_default();
+    let is_listed = file.has("scenarios");
+    let entries = if is_listed { file.items("scenarios") } else { vec![&file] };
+    let mut contents = Contents::default();
+    let (mut names, mut kinds, mut weight) = (HashSet::new(), HashSet::new(), 0);
+    for own in entries.into_iter().filter(|entry| !entry.is_invalid()) {
+        let entry = own.over(&file);
+        weight += entry.weight + file_name.len();
+        if weight > MAX_WEIGHT {
+            let message =
+                format!("with their defaults, the scenarios pass {} MiB", MAX_WEIGHT >> 20);
+            problems.error(&own.place, message, "move the rest to another file");
+            return contents;
+        }
+        let own_name = own.text("name").unwrap_or_default();
+        let name = if is_listed { format!("{file_name}/{own_name}") } else { file_name.clone() };
+        if !own_name.is_empty() && !names.insert(own_name) {
+            let message = format!("two scenarios are named {}", quoted(&name));
+            problems.error(&own.get("name").unwrap_or(own).place, message, "rename this one");
+        }
+        let Some(kind) = Kind::of(&entry) else {
+            let help = "add `turns:` for a script, `persona:` for a simulation, or `success:` for a rubric";
+            problems.error(&own.place, "there is nothing here to run", help);
+            continue;
+        };
+        kinds.insert(kind);
+        // Both make a kind, so neither gives way even as a default.
+        let rival = entry.get("persona").filter(|_| kind == Kind::Script);
+        for idle in own.fields().filter(|field| !kind.takes(field.name)).chain(rival) {
+            refuse_idle(idle, &format!("in {}", kind.noun()), problems);
+        }
+        let (user, judge) = (settings::user(&entry, problems), settings::judge(&entry, problems));
+        let voices = Voices::of(user.modality, judge.modality);
+        let mut reader = Reader { problems, tried, folder: folder_of(path), name: &name, voices };
+        let location = Some(own.place.heading());
+        let plot = match kind {
+            Kind::Script => Plot::Script(reader.script(&entry)),
+            Kind::Simulation => Plot::Simulation(reader.simulation(&entry)),
+            Kind::Rubric => {
+                let (measured, judged): (Vec<_>, _) =
+                    entry.items("metrics").into_iter().partition(|metric| metric.has("measure"));
+                for metric in measured.into_iter().filter(|_| own.has("metrics")) {
+                    reader.refuse(
+                        metric,
+                        &["measure"],
+                        "needs a live call",
+                        "a rubric takes `criterion:`",
+                    );
+                }
+                let (success, metrics) = (reader.prose(&entry, "success"), reader.metrics(judged));
+                contents.rubrics.push(Rubric { name, success, metrics, judge, location });
+                continue;
+            }
+        };
+        let context = if kind.takes("context") { entry.items("context") } else { Vec::new() };
+        contents.scenarios.push(Scenario {
+            budgets: reader.budgets(&entry),
+            context: context.into_iter().filter_map(Field::as_data).cloned().collect(),
+            trigger_disconnect: entry.flag("trigger_disconnect").unwrap_or(false),
+            name,
+            plot,
+            user,
+            judge,
+            location,
+        });
+    }
+    if is_listed && !kinds.is_empty() {
+        for idle in file.fields().filter(|field| !kinds.iter().any(|kind| kind.takes(field.name))) {
+            refuse_idle(idle, "on any scenario of this file", problems);
+        }
+    }
+    contents
+}
+
+fn refuse_idle(field: &Field, place: &str, problems: &mut Problems) {
+    if let Some(kind) = Kind::ALL.into_iter().find(|kind| kind.takes(field.name))
+        && !field.is_invalid()
+    {
+        let help = format!("it belongs to {}, which has `{}:`", kind.noun(), kind.key());
+        let help = if field.name == kind.key() {
+            "a scenario has `turns:` or `persona:`, not both"
+        } else {
+            &help
+        };
+        problems.error(&field.key, format!("`{}` has no effect {place}", field.name), help);
+    }
+}
+
+impl Reader<'_> {
+    fn script(&mut self, entry: &Field) -> Script {
+        let allow_continue = settings::allow_continue(entry);
+        let turns = entry.items("turns").into_iter();
+        let turns: Vec<_> = turns.map(|turn| self.turn(turn, allow_continue)).collect();
+        let is_checked =
+            turns.iter().any(|turn| !turn.expect.is_empty() || !turn.budgets.is_empty())
+                || entry.get("budgets").is_some_and(|budgets| budgets.fields().next().is_some());
+        // After an error, the checks may only be unreadable.
+        if !is_checked && !self.problems.has_errors() {
+            let message = format!("{} checks nothing", quoted(self.name));
+            self.problems.warn(&entry.place, message, "add `expect:` or `budgets:` to a turn");
+        }
+        Script { turns, stop_on_failure: entry.flag("stop_on_failure").unwrap_or(true) }
+    }
+}

@@ -1,0 +1,172 @@
+//! Reads a suite's manifest, and the scenario files that it names.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::field::Field;
+use super::format::MANIFEST;
+use super::node::Node;
+use super::place::{folder_of, identity};
+use super::problem::{nearest, quoted};
+use super::{Loader, is_yaml};
+use crate::scenario::{Manifest, ManifestFolders, RunnerBody, Scenario, SuiteEntry};
+
+const DEFAULT_SPAWN: &str = "{python} {bot} --port {port}";
+const DEFAULT_CONCURRENCY: usize = 4;
+
+impl Loader {
+    pub(super) fn manifest(
+        &mut self,
+        path: &Path,
+        root: &Node,
+        folders: &ManifestFolders,
+    ) -> Manifest {
+        let file = MANIFEST.read_root(root, &mut self.problems);
+        let base = folder_of(path);
+        let folder = |given: &Option<PathBuf>, key, default: &str| {
+            given.clone().unwrap_or_else(|| base.join(file.text(key).as_deref().unwrap_or(default)))
+        };
+        let bots_dir = folder(&folders.bots_dir, "bots_dir", "");
+        let scenarios_dir = folder(&folders.scenarios_dir, "scenarios_dir", "scenarios");
+        let (mut entries, mut runs) = (Vec::new(), HashSet::new());
+        for map in file.items("suite") {
+            let bot = map.text("bot").unwrap_or_default();
+            let mut entry = SuiteEntry {
+                bot_path: identity(&bots_dir.join(&bot)),
+                bot,
+                name: map.text("name"),
+                runner_body: map.get("runner_body").and_then(|body| self.runner_body(body, base)),
+                concurrency: map.count("concurrency"),
+                files: Vec::new(),
+            };
+            for listed in map.items("scenarios") {
+                let Some((path, scenarios)) = self.listed(listed, base, &scenarios_dir) else {
+                    continue;
+                };
+                let label = entry.label();
+                let is_new = |one: &&Scenario| runs.insert((label.to_owned(), one.name.clone()));
+                if scenarios.iter().filter(is_new).count() < scenarios.len() {
+                    let message = format!(
+                        "{} already runs a scenario of the same name as this",
+                        quoted(label)
+                    );
+                    self.problems.error(
+                        &listed.place,
+                        message,
+                        "remove it, or give the entry a `name:` of its own",
+                    );
+                    continue;
+                }
+                entry.files.push((path, scenarios));
+            }
+            entries.push(entry);
+        }
+        if runs.is_empty() && !self.problems.has_errors() {
+            self.problems.error(&file.place, "this suite has nothing to run", RUBRICS_ARE_JUDGED);
+        }
+        Manifest {
+            entries,
+            spawn: file
+                .get("spawn")
+                .and_then(|spawn| self.spawn(spawn))
+                .unwrap_or(DEFAULT_SPAWN.into()),
+            python: file.text("python"),
+            concurrency: file.count("concurrency").unwrap_or(DEFAULT_CONCURRENCY),
+            repeat: file.count("repeat"),
+            base_port: file.number("base_port").map(|port| port as u16),
+            runs_dir: file.text("runs_dir").map(|dir| identity(&base.join(dir))),
+            record: file.flag("record").unwrap_or(false),
+            // Alone among the paths, Pipecat takes this one from the working folder.
+            cache_dir: file.text("cache_dir").map(|dir| identity(Path::new(&dir))),
+            warnings: Vec::new(),
+        }
+    }
+
+    fn listed(
+        &mut self,
+        item: &Field,
+        base: &Path,
+        folder: &Path,
+    ) -> Option<(PathBuf, Vec<Scenario>)> {
+        let name = item.as_text()?;
+        let path = if is_yaml(Path::new(name)) {
+            base.join(name)
+        } else {
+            folder.join(format!("{name}.yaml"))
+        };
+        if !path.is_file() {
+            let help = sibling_like(&path).map_or_else(
+                || {
+                    "a name is found under `scenarios_dir`; a path with `.yaml`, from the manifest"
+                        .into()
+                },
+                |sibling| format!("did you mean the file {} beside it?", quoted(&sibling)),
+            );
+            self.problems.error(
+                &item.place,
+                format!("there is no scenario file {}", path.display()),
+                help,
+            );
+            return None;
+        }
+        Some((identity(&path), self.file(&path, None).scenarios.clone()))
+    }
+
+    fn runner_body(&mut self, body: &Field, base: &Path) -> Option<RunnerBody> {
+        if body.as_text().is_none() && !body.is_invalid() && body.has("path") == body.has("data") {
+            let message = "`runner_body` needs exactly one of `path` and `data`";
+            self.problems.error(
+                &body.key,
+                message,
+                "name a file with `path:`, or write it under `data:`",
+            );
+        }
+        if let Some(data) = body.data("data") {
+            return Some(RunnerBody::Data(data));
+        }
+        let field = body.get("path").unwrap_or(body);
+        let path = base.join(field.as_text()?);
+        if !path.is_file() {
+            let message = format!("there is no runner body {}", path.display());
+            self.problems.error(
+                &field.place,
+                message,
+                "the path starts from the manifest's folder",
+            );
+        }
+        Some(RunnerBody::Path(identity(&path)))
+    }
+
+    fn spawn(&mut self, field: &Field) -> Option<String> {
+        let command = field.as_text()?;
+        let known = ["{{", "}}", "{python}", "{bot}", "{port}"];
+        let unknown = known.iter().fold(command.to_owned(), |rest, known| rest.replace(known, ""));
+        if shlex::split(command).is_none() {
+            self.problems.error(&field.place, "`spawn` has an unclosed quote", "close it");
+        } else if unknown.contains('{') {
+            let help = "use {python}, {bot} and {port}; write a brace itself twice";
+            self.problems.error(&field.place, "`spawn` has an unknown placeholder", help);
+        }
+        Some(command.to_owned())
+    }
+}
+
+pub(super) const RUBRICS_ARE_JUDGED: &str = "a rubric is not run: give it to `voxcheck judge`";
+
+/// The files that a manifest gives its bots, whether or not the rest of it is valid.
+pub(super) fn runner_bodies(path: &Path, root: &Node) -> Vec<PathBuf> {
+    let entries = root.get("suite").map_or(&[][..], Node::items);
+    let bodies = entries.iter().filter_map(|entry| entry.get("runner_body"));
+    let names = bodies.filter_map(|body| body.get("path").unwrap_or(body).text());
+    names.map(|name| identity(&folder_of(path).join(name))).collect()
+}
+
+/// The YAML file in `path`'s folder that `path` is most likely a slip for.
+fn sibling_like(path: &Path) -> Option<String> {
+    let siblings =
+        folder_of(&identity(path)).read_dir().ok()?.flatten().map(|entry| entry.file_name());
+    let names: Vec<_> = siblings.filter_map(|name| name.into_string().ok()).collect();
+    let names: Vec<_> =
+        names.iter().map(String::as_str).filter(|name| is_yaml(Path::new(name))).collect();
+    nearest(path.file_name()?.to_str()?, &names).map(str::to_owned)
+}
