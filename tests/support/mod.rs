@@ -1,0 +1,62 @@
+//! What the tests of the binary share: a sandbox to run it in, and real bots to call.
+//!
+//! ```ignore
+//! let _alone = support::real_time();
+//! let bot = ClockBot::start(&["--delay-ms", "500"]);
+//! let sandbox = Sandbox::new();
+//! sandbox.write("ask.yaml", SCENARIO);
+//! let run = sandbox.voxcheck(["run", "ask.yaml", "--json", "--bot-url", &bot.url()]);
+//! let results = run.expect_exit(0).json_lines();
+//! ```
+
+#![allow(dead_code, unused_imports, reason = "each test binary uses a part of this module")]
+
+mod clock_bot;
+mod pipecat_bot;
+mod sandbox;
+mod server;
+
+use std::env;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+pub use clock_bot::ClockBot;
+pub use pipecat_bot::{Pipecat, PipecatBot};
+pub use sandbox::{Run, Sandbox};
+pub use server::{Server, free_port, wait_for};
+
+/// A path inside the project.
+pub fn project_path(relative: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
+}
+
+/// Where `scripts/test` keeps the bots' environments and models.
+pub fn tools_dir() -> PathBuf {
+    let cache = env::var_os("XDG_CACHE_HOME").filter(|dir| !dir.is_empty()).map(PathBuf::from);
+    cache
+        .unwrap_or_else(|| env::home_dir().expect("HOME is set").join(".cache"))
+        .join("voxcheck-tests")
+}
+
+/// A path in the folder of other people's files, for the `outside_files` group.
+pub fn outside_file(relative: &str) -> PathBuf {
+    let folder = env::var_os("VOXCHECK_OUTSIDE_FILES").expect("VOXCHECK_OUTSIDE_FILES is set");
+    Path::new(&folder).join(relative)
+}
+
+/// Keeps other real-time tests waiting, in any process, until it is dropped.
+#[must_use = "bind it to a name for the length of the test"]
+pub struct RealTime(File);
+
+/// Waits for this test's turn. Take it once per test, before a bot is started.
+pub fn real_time() -> RealTime {
+    fs::create_dir_all(tools_dir()).expect("the cache folder is writable");
+    let file = File::create(tools_dir().join("real-time.lock")).expect("the lock file opens");
+    file.lock().expect("the lock is taken");
+    RealTime(file)
+}
+
+fn json_lines(text: &str) -> Vec<serde_json::Value> {
+    let parse = |line| serde_json::from_str(line).unwrap_or_else(|error| panic!("{error}: {line}"));
+    text.lines().map(parse).collect()
+}

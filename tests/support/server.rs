@@ -1,0 +1,86 @@
+//! A child process that listens on a loopback port for as long as a test holds it.
+
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use tempfile::NamedTempFile;
+
+/// Only a hang reaches this: a Pipecat bot starts in seconds.
+const PATIENCE: Duration = Duration::from_secs(120);
+const LOG_LINES_SHOWN: usize = 40;
+
+/// A loopback port that nothing listens on.
+pub fn free_port() -> u16 {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("a port is free");
+    listener.local_addr().expect("it has an address").port()
+}
+
+/// Polls until `ready` gives a value.
+#[track_caller]
+pub fn wait_for<T>(what: &str, mut ready: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(value) = ready() {
+            return value;
+        }
+        assert!(start.elapsed() < PATIENCE, "waited {PATIENCE:?} for {what}");
+        thread::sleep(Duration::from_millis(25));
+    }
+}
+
+/// Killed when dropped. If the test is failing, the end of its log is printed.
+pub struct Server {
+    child: Child,
+    port: u16,
+    log: NamedTempFile,
+}
+
+impl Server {
+    /// Runs `command` with `--port` and a free port added, and waits until it listens.
+    pub fn start(command: &mut Command) -> Self {
+        let port = free_port();
+        let log = NamedTempFile::new().expect("a temporary file");
+        let sink = || log.as_file().try_clone().expect("the log is open");
+        command
+            .args(["--port", &port.to_string()])
+            .stdin(Stdio::null())
+            .stdout(sink())
+            .stderr(sink());
+        let child = command.spawn().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        let mut server = Self { child, port, log };
+        wait_for("the server to listen", || {
+            assert!(server.is_running(), "{command:?} ended before it listened");
+            TcpStream::connect((Ipv4Addr::LOCALHOST, port)).ok()
+        });
+        server
+    }
+
+    pub fn url(&self) -> String {
+        format!("ws://127.0.0.1:{}/ws", self.port)
+    }
+
+    pub fn is_running(&mut self) -> bool {
+        matches!(self.child.try_wait(), Ok(None))
+    }
+
+    /// All that it has printed.
+    pub fn log(&self) -> String {
+        String::from_utf8_lossy(&fs::read(self.log.path()).unwrap_or_default()).into_owned()
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        // It may have ended by itself.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+        if thread::panicking() {
+            let log = self.log();
+            let lines: Vec<&str> = log.lines().collect();
+            let tail = lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..].join("\n");
+            eprintln!("--- the end of the log of {}\n{tail}", self.url());
+        }
+    }
+}
