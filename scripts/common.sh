@@ -1,0 +1,91 @@
+# shellcheck shell=bash
+# What quickstart, test and .ci/run share. Sourced; leaves the shell in the project's root.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/voxcheck-tests
+export PATH=${CARGO_HOME:-$HOME/.cargo}/bin:$PATH
+
+if command -v ccache >/dev/null; then
+  export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache
+  # So that another clone finds the same objects.
+  export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+fi
+
+# step TITLE COMMAND...: runs the command, and says how long it took.
+step() {
+  local title=$1 start=$SECONDS
+  shift
+  printf '\n==> %s\n' "$title"
+  "$@"
+  printf '<== %s: %d s\n' "$title" $((SECONDS - start))
+}
+
+install_packages() {
+  local package missing=() as_root=()
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu. Going on as if these were installed: $*"
+    return
+  fi
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "There is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get update -q
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qy --no-install-recommends "${missing[@]}"
+}
+
+# A distribution's Rust is usually too old. The user's default toolchain is left as it is.
+install_rust() {
+  local needed present
+  needed=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+  present=$(rustc --version 2>/dev/null | cut -d ' ' -f 2) || present=0
+  if printf '%s\n' "$needed" "$present" | sort --version-sort --check=quiet; then
+    return
+  fi
+  if command -v rustup >/dev/null; then
+    rustup toolchain install "$needed" --profile minimal
+  else
+    curl --proto '=https' -fsS https://sh.rustup.rs |
+      sh -s -- -y --no-modify-path --profile minimal --default-toolchain "$needed"
+    hash -r
+  fi
+  export RUSTUP_TOOLCHAIN=$needed
+}
+
+install_build_tools() {
+  install_packages build-essential ca-certificates cmake curl libclang-dev "$@"
+  install_rust
+}
+
+# Everything is built in the release profile, so that llama.cpp is compiled once.
+build() {
+  cargo build --release --locked
+}
+
+voxcheck() {
+  "${CARGO_TARGET_DIR:-target}/release/voxcheck" "$@"
+}
+
+# One test at a time: the engines use every core, and would disturb a timed call beside them.
+run_tests() {
+  cargo test --release --locked --no-fail-fast -- --test-threads 1 "$@"
+}
+
+# Pipecat's scenario files, which are not ours to commit. Sets VOXCHECK_PIPECAT_CORPUS.
+unpack_corpus() {
+  export VOXCHECK_PIPECAT_CORPUS=$tools/corpus-1.19.0
+  [[ ! -d $VOXCHECK_PIPECAT_CORPUS ]] || return 0
+  PATH=$tools/lint/bin:$PATH tests/bots/pipecat/corpus.sh "$VOXCHECK_PIPECAT_CORPUS.part" 1.19.0
+  mv "$VOXCHECK_PIPECAT_CORPUS.part" "$VOXCHECK_PIPECAT_CORPUS"
+}
