@@ -1,10 +1,49 @@
 //! `voxcheck hear`.
 
+use std::path::PathBuf;
+
+use anstream::{eprintln, println};
+
+use super::engine_flags::EngineFlags;
 use super::{Exit, Refusal};
+use crate::scenario::{EngineChoice, TranscriptionSettings};
+use crate::{audio, text};
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// A WAV, FLAC, Ogg or MP3 recording
+    file: PathBuf,
+    /// A catalogue name, or the path of a Whisper model in ggml format
+    #[arg(long)]
+    model: Option<String>,
+    /// The language that is spoken; it is never guessed
+    #[arg(long, value_name = "TAG", default_value = "en")]
+    language: String,
+    /// Hear one channel: in a call's recording, 1 is the caller and 2 the bot [default: all, mixed]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
+    channel: Option<u8>,
+    #[command(flatten)]
+    engines: EngineFlags,
+}
 
-pub(super) fn run(_: Args) -> Result<Exit, Refusal> {
-    Err(Refusal::usage("this command is not built yet"))
+pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+    let recording = match args.channel {
+        Some(channel) => audio::read_channel(&args.file, usize::from(channel - 1)),
+        None => audio::read(&args.file),
+    }
+    .map_err(Refusal::usage)?;
+    let settings = TranscriptionSettings {
+        engine: EngineChoice { model: args.model, ..EngineChoice::default() },
+        language: Some(args.language),
+    };
+    let chosen = args.engines.engines().transcriber(&settings)?;
+    if let Some(stand_in) = chosen.stand_in {
+        eprintln!("note: {stand_in}");
+    }
+    chosen.engine.prepare()?;
+    match chosen.engine.transcribe(&recording)?.as_str() {
+        "" => eprintln!("no intelligible speech in {}", args.file.display()),
+        words => println!("{}", text::printable(words)),
+    }
+    Ok(Exit::Passed)
 }

@@ -1,10 +1,67 @@
 //! `voxcheck say`.
 
+use std::io::Cursor;
+use std::path::PathBuf;
+
+use super::engine_flags::EngineFlags;
 use super::{Exit, Refusal};
+use crate::audio::{self, SampleRate};
+use crate::scenario::{EngineChoice, SpeechSettings};
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// The caller's words
+    #[arg(value_parser = words)]
+    text: String,
+    /// The WAV file to write
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// A catalogue name, or the path of a Piper .onnx file
+    #[arg(long)]
+    voice: Option<String>,
+    /// A tag such as en or es-ES [default: the voice's own]
+    #[arg(long, value_name = "TAG")]
+    language: Option<String>,
+    /// The pace, where 1 is the voice's own
+    #[arg(long, default_value = "1", value_parser = speed)]
+    speed: f32,
+    /// Samples a second
+    #[arg(long, value_name = "HERTZ", default_value = "16000", value_parser = sample_rate)]
+    sample_rate: SampleRate,
+    #[command(flatten)]
+    engines: EngineFlags,
+}
 
-pub(super) fn run(_: Args) -> Result<Exit, Refusal> {
-    Err(Refusal::usage("this command is not built yet"))
+type Parsed<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+fn words(text: &str) -> Parsed<String> {
+    crate::engines::check_text(text)?;
+    Ok(text.into())
+}
+
+fn speed(text: &str) -> Parsed<f32> {
+    let speed = text.parse()?;
+    crate::engines::check_speed(speed)?;
+    Ok(speed)
+}
+
+fn sample_rate(text: &str) -> Parsed<SampleRate> {
+    Ok(text.parse::<u32>()?.try_into()?)
+}
+
+pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+    let settings = SpeechSettings {
+        engine: EngineChoice { service: Some("piper".into()), model: args.voice, factory: None },
+        language: args.language,
+        speed: args.speed,
+        sample_rate: args.sample_rate,
+    };
+    let speech = args.engines.engines().speech(&settings)?.engine;
+    let pcm = speech.speak(&args.text, settings.sample_rate)?;
+    // Built in memory, because the output may be a pipe.
+    let mut wav = Cursor::new(Vec::new());
+    audio::write_wav(&mut wav, &pcm)
+        .and_then(|()| std::fs::write(&args.output, wav.into_inner()))
+        .map_err(|error| Refusal::usage(format!("{}: {error}", args.output.display())))?;
+    Ok(Exit::Passed)
 }

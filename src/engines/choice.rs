@@ -35,6 +35,15 @@ pub(super) struct ModelFile {
 }
 
 impl ModelFile {
+    pub(super) fn stored(name: String, model: &'static Model, installed: Installed) -> Self {
+        Self {
+            name,
+            fingerprint: installed.fingerprint(),
+            path: installed.file,
+            entry: Some(model),
+        }
+    }
+
     /// The error for a file that its engine refuses.
     pub(super) fn unloadable(&self, reason: impl std::fmt::Display) -> EngineError {
         let fix = match self.entry {
@@ -182,13 +191,7 @@ fn stored_file(
     role: Role,
     model: &'static Model,
 ) -> Result<ModelFile, EngineError> {
-    let installed = installed(options, model)?;
-    Ok(ModelFile {
-        name: role.name_of(&model.name),
-        fingerprint: installed.fingerprint(),
-        path: installed.file,
-        entry: Some(model),
-    })
+    Ok(ModelFile::stored(role.name_of(&model.name), model, installed(options, model)?))
 }
 
 fn own_file(role: Role, path: &Path) -> Result<ModelFile, EngineError> {

@@ -7,8 +7,12 @@ mod cache;
 mod choice;
 mod language;
 pub(crate) mod llama;
+mod onnx;
 mod options;
+mod piper;
 mod shared;
+pub(crate) mod silero;
+mod whisper;
 pub(crate) mod worker;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -16,6 +20,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub(crate) use cache::DiskCache;
 pub(crate) use choice::Chosen;
 pub use options::EngineOptions;
+pub(crate) use piper::{check_speed, check_text};
 pub use shared::Engines;
 pub(crate) use shared::LanguageModelFile;
 

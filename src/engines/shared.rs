@@ -1,16 +1,21 @@
 //! The one handle through which runs reach the engines.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::thread::available_parallelism;
 
-use super::choice::{Role, choose};
-use super::{Chosen, DiskCache, EngineError, EngineOptions, lock};
+use super::choice::{ModelFile, Role, choose};
+use super::language::Language;
+use super::piper::{Piper, Voice};
+use super::silero::Silero;
+use super::whisper::{self, Whisper};
+use super::{Chosen, DiskCache, EngineError, EngineOptions, Speech, Transcriber, lock};
 use crate::models::Kind;
-use crate::scenario::EngineChoice;
+use crate::scenario::{EngineChoice, SpeechSettings, TranscriptionSettings};
 
 /// Past this, ggml waits for memory and gains little.
 const MOST_THREADS: usize = 8;
@@ -23,6 +28,30 @@ pub struct Engines(Arc<Shared>);
 struct Shared {
     options: EngineOptions,
     caches: Mutex<HashMap<String, DiskCache>>,
+    voices: OneOfEach<Voice>,
+    whispers: OneOfEach<whisper::Model>,
+}
+
+/// Models by their fingerprint.
+struct OneOfEach<T>(Mutex<HashMap<String, Arc<T>>>);
+
+impl<T> Default for OneOfEach<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T> OneOfEach<T> {
+    fn get(
+        &self,
+        file: ModelFile,
+        open: impl FnOnce(ModelFile) -> Result<T, EngineError>,
+    ) -> Result<Arc<T>, EngineError> {
+        Ok(Arc::clone(match lock(&self.0).entry(file.fingerprint.clone()) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(Arc::new(open(file)?)),
+        }))
+    }
 }
 
 /// A GGUF file that is ready to load.
@@ -57,6 +86,42 @@ impl Engines {
         let root = self.options().cache_root()?;
         let mut caches = lock(&self.0.caches);
         Some(caches.entry(room.into()).or_insert_with(|| DiskCache::new(&root, room)).clone())
+    }
+
+    /// The caller's voice. It reads text as a caller would, and loads only on a cache miss.
+    pub(crate) fn speech(
+        &self,
+        settings: &SpeechSettings,
+    ) -> Result<Chosen<Arc<dyn Speech>>, EngineError> {
+        let language = settings.language.as_deref().map(Language::new);
+        let Chosen { engine: file, stand_in } =
+            choose(self.options(), Role::Speech(language.as_ref()), &settings.engine)?;
+        let name = file.name.clone();
+        let voice =
+            self.0.voices.get(file, |file| Voice::open(file, self.options(), self.threads()))?;
+        if let Some(wanted) = language.filter(|wanted| wanted.code() != voice.language().code()) {
+            return Err(EngineError::Unavailable(format!(
+                "{name} speaks {}, not {wanted}; name another voice, or none",
+                voice.language()
+            )));
+        }
+        let piper = Piper::new(voice, settings.speed, self.cache("speech"))?;
+        Ok(Chosen { engine: Arc::new(piper), stand_in })
+    }
+
+    pub(crate) fn transcriber(
+        &self,
+        settings: &TranscriptionSettings,
+    ) -> Result<Chosen<Arc<dyn Transcriber>>, EngineError> {
+        let Chosen { engine: file, stand_in } =
+            choose(self.options(), Role::Transcription, &settings.engine)?;
+        // Whisper works while the bot speaks, and its threads spin when they lack a core.
+        let spare_cores = || (cores() - 1).clamp(1, MOST_THREADS);
+        let threads = self.options().threads.map_or_else(spare_cores, NonZeroUsize::get);
+        let open = |file| Ok(whisper::Model::new(file, Silero::find(self.options())?, threads));
+        let language = Language::new(settings.language.as_deref().unwrap_or("en"));
+        let whisper = Whisper::new(self.0.whispers.get(file, open)?, &language)?;
+        Ok(Chosen { engine: Arc::new(whisper), stand_in })
     }
 
     pub(crate) fn language_model(

@@ -1,0 +1,56 @@
+//! ONNX Runtime, loaded from the model store on first need.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use ort::environment::Environment;
+use ort::ep::CPU;
+use ort::logging::LogLevel;
+use ort::session::Session;
+
+use super::choice::{ModelFile, installed};
+use super::{EngineError, EngineOptions, lock};
+use crate::models::{ONNX_RUNTIME, catalogue};
+
+/// The library's place. Finding it does not load it.
+#[derive(Debug, Clone)]
+pub(super) struct Runtime(PathBuf);
+
+impl Runtime {
+    pub(super) fn find(options: &EngineOptions) -> Result<Self, EngineError> {
+        Ok(Self(installed(options, catalogue().known(ONNX_RUNTIME))?.file))
+    }
+
+    pub(super) fn open(&self, model: &ModelFile, threads: usize) -> Result<Session, EngineError> {
+        let environment = self.environment().map_err(|error| {
+            EngineError::Unavailable(format!(
+                "could not load ONNX Runtime: {error}; `voxcheck models verify` checks the store"
+            ))
+        })?;
+        session(&environment, &model.path, threads).map_err(|error| model.unloadable(error))
+    }
+
+    /// A process can have only one, ever.
+    fn environment(&self) -> Result<Environment, Box<dyn std::error::Error>> {
+        static ENVIRONMENT: Mutex<Option<Environment>> = Mutex::new(None);
+        let mut slot = lock(&ENVIRONMENT);
+        if let Some(environment) = &*slot {
+            return Ok(environment.clone());
+        }
+        // ort looks for a relative path beside the executable.
+        let library = std::path::absolute(&self.0)?;
+        let environment = ort::init_from(library)?.with_telemetry(false).build()?;
+        environment.set_log_level(LogLevel::Fatal);
+        Ok(slot.insert(environment).clone())
+    }
+}
+
+/// Its threads sleep between runs and its working memory is returned, for a call may be under way.
+fn session(environment: &Environment, model: &Path, threads: usize) -> ort::Result<Session> {
+    Session::builder(environment)?
+        .with_execution_providers([CPU::default().with_arena_allocator(false).build()])?
+        .with_memory_pattern(false)?
+        .with_intra_threads(threads)?
+        .with_intra_op_spinning(false)?
+        .commit_from_file(model)
+}
