@@ -19,6 +19,7 @@ use crate::scenario::{Plot, Rubric, Scenario, Script};
 pub(super) struct Contents {
     pub(super) scenarios: Vec<Scenario>,
     pub(super) rubrics: Vec<Rubric>,
+    pub(super) weight: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -75,11 +76,11 @@ pub(super) fn read(
     let is_listed = file.has("scenarios");
     let entries = if is_listed { file.items("scenarios") } else { vec![&file] };
     let mut contents = Contents::default();
-    let (mut names, mut kinds, mut weight) = (HashSet::new(), HashSet::new(), 0);
+    let (mut names, mut kinds) = (HashSet::new(), HashSet::new());
     for own in entries.into_iter().filter(|entry| !entry.is_invalid()) {
         let entry = own.over(&file);
-        weight += entry.weight + file_name.len();
-        if weight > MAX_WEIGHT {
+        contents.weight += entry.weight + file_name.len();
+        if contents.weight > MAX_WEIGHT {
             let message =
                 format!("with their defaults, the scenarios pass {} MiB", MAX_WEIGHT >> 20);
             problems.error(&own.place, message, "move the rest to another file");

@@ -10,7 +10,7 @@ use crate::scenario::{CheckFrom, EventKind, MarkerKind, Measure, Modality, Quant
 
 /// The `measure:` that compares tool calls with a list.
 pub(super) const FUNCTION_CALLS: &str = "function_calls";
-const UNUSED: &str = "accepted from Pipecat's files, to no effect";
+pub(super) const UNUSED: &str = "accepted from Pipecat's files, to no effect";
 const COUNT: Shape = Whole(1..=MAX_COUNT);
 
 pub(super) static SCENARIO_FILE: LazyLock<Shape> = LazyLock::new(|| {

@@ -3,6 +3,8 @@
 pub(super) const MAX_FILE_BYTES: u64 = 4 << 20;
 /// A file's weight once every alias, include and default is written out.
 pub(super) const MAX_WEIGHT: usize = 32 << 20;
+/// The weight of a manifest's scenario files, each counted as often as it is listed.
+pub(super) const MAX_SUITE_WEIGHT: usize = 512 << 20;
 /// What a value weighs beyond its text.
 pub(super) const VALUE_WEIGHT: usize = 64;
 pub(super) const MAX_NESTING: usize = 64;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::field::Field;
 use super::format::MANIFEST;
+use super::limits::MAX_SUITE_WEIGHT;
 use super::node::Node;
 use super::place::{folder_of, identity};
 use super::problem::{nearest, quoted};
@@ -28,8 +29,8 @@ impl Loader {
         };
         let bots_dir = folder(&folders.bots_dir, "bots_dir", "");
         let scenarios_dir = folder(&folders.scenarios_dir, "scenarios_dir", "scenarios");
-        let (mut entries, mut runs) = (Vec::new(), HashSet::new());
-        for map in file.items("suite") {
+        let (mut entries, mut runs, mut weight) = (Vec::new(), HashSet::new(), 0);
+        'entries: for map in file.items("suite") {
             let bot = map.text("bot").unwrap_or_default();
             let mut entry = SuiteEntry {
                 bot_path: identity(&bots_dir.join(&bot)),
@@ -40,9 +41,16 @@ impl Loader {
                 files: Vec::new(),
             };
             for listed in map.items("scenarios") {
-                let Some((path, scenarios)) = self.listed(listed, base, &scenarios_dir) else {
-                    continue;
-                };
+                let Some(path) = self.listed(listed, base, &scenarios_dir) else { continue };
+                let contents = self.file(&path, None);
+                weight += contents.weight;
+                if weight > MAX_SUITE_WEIGHT {
+                    let message =
+                        format!("this suite's scenarios pass {} MiB", MAX_SUITE_WEIGHT >> 20);
+                    self.problems.error(&listed.place, message, "split the manifest");
+                    break 'entries;
+                }
+                let scenarios = &contents.scenarios;
                 let label = entry.label();
                 let is_new = |one: &&Scenario| runs.insert((label.to_owned(), one.name.clone()));
                 if scenarios.iter().filter(is_new).count() < scenarios.len() {
@@ -57,7 +65,7 @@ impl Loader {
                     );
                     continue;
                 }
-                entry.files.push((path, scenarios));
+                entry.files.push((identity(&path), scenarios.clone()));
             }
             entries.push(entry);
         }
@@ -82,12 +90,7 @@ impl Loader {
         }
     }
 
-    fn listed(
-        &mut self,
-        item: &Field,
-        base: &Path,
-        folder: &Path,
-    ) -> Option<(PathBuf, Vec<Scenario>)> {
+    fn listed(&mut self, item: &Field, base: &Path, folder: &Path) -> Option<PathBuf> {
         let name = item.as_text()?;
         let path = if is_yaml(Path::new(name)) {
             base.join(name)
@@ -109,7 +112,7 @@ impl Loader {
             );
             return None;
         }
-        Some((identity(&path), self.file(&path, None).scenarios.clone()))
+        Some(path)
     }
 
     fn runner_body(&mut self, body: &Field, base: &Path) -> Option<RunnerBody> {

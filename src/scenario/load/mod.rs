@@ -19,6 +19,8 @@ mod settings;
 mod shape;
 mod simulation;
 mod survey;
+#[cfg(test)]
+mod tests;
 mod turn;
 mod yaml;
 
@@ -203,7 +205,13 @@ struct Loader {
 impl Loader {
     fn open(&mut self, document: Document) -> Option<Rc<Node>> {
         self.problems.absorb(document.problems);
-        document.root
+        let root = document.root?;
+        if root.is_null() {
+            let help = "write `name:` and `scenarios:`, or for a manifest `suite:`";
+            self.problems.file_error(&root.place.source.path, "the file is empty", help);
+            return None;
+        }
+        Some(root)
     }
 
     /// Reads a scenario file, from `parsed` if that is at hand.

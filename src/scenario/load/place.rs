@@ -90,7 +90,7 @@ impl Place {
         let end = text.floor_char_boundary(self.span.end.min(start + MAX_SOURCE_BYTES));
         let end = start + text[start..end.max(start)].trim_end().len();
         let line_end = self.source.line_at(end).1.end;
-        self.locate(start..text.floor_char_boundary(line_end.min(start + MAX_SOURCE_BYTES)))
+        self.locate(start..text.floor_char_boundary(line_end.min(end + SNIPPET_REACH)))
     }
 
     /// Its location, with its first line alone.

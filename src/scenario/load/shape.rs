@@ -91,12 +91,9 @@ impl Shape {
 
     fn value(&self, subject: &str, node: &Node, problems: &mut Problems) -> Result<Value, Misfit> {
         if node.is_null() {
-            let help = match node.text() {
-                Some("") => {
-                    format!("give it {}; a `#` after a space starts a comment", self.describe())
-                }
-                _ => format!("give it {}; the word null needs quotes", self.describe()),
-            };
+            let wanted = self.describe();
+            let help =
+                format!("give it {wanted}, in quotes if it starts with `#` or is the word null");
             return Err((format!("{subject} has no value"), help));
         }
         match (self, &node.content) {

@@ -37,16 +37,22 @@ pub(super) fn survey(paths: &[PathBuf], problems: &mut Problems) -> Vec<Found> {
                 continue;
             }
             let document = Document::read(&path);
-            parts.extend(document.includes.iter().cloned());
-            let manifest = document.root.as_deref().filter(|root| is_manifest(root));
+            let root = document.root.as_deref();
+            let manifest = root.filter(|root| is_manifest(root));
+            if manifest.is_some() || root.is_some_and(may_be_scenario) {
+                parts.extend(document.includes.iter().cloned());
+            }
             parts.extend(manifest.into_iter().flat_map(|root| runner_bodies(&path, root)));
             found.push(Found { is_manifest: manifest.is_some(), path, document, is_named });
         }
     }
-    found.retain(|file| {
+    found.retain_mut(|file| {
         let Some(root) = &file.document.root else { return true };
-        if parts.contains(&identity(&file.path)) {
-            return has_any(root, &["name"]) && has_any(root, PLOT_KEYS);
+        let stands_alone = has_any(root, &["name"]) && has_any(root, &["scenarios"]);
+        if parts.contains(&identity(&file.path)) && !stands_alone {
+            // Files that include each other are all parts, and none would report the cycle.
+            problems.absorb(std::mem::take(&mut file.document.problems));
+            return false;
         }
         let is_wanted = file.is_named || file.is_manifest || may_be_scenario(root);
         if !is_wanted && !has_any(root, BLOCK_KEYS) {
@@ -104,14 +110,19 @@ fn has_any(map: &Node, keys: &[&str]) -> bool {
     map.entries().iter().any(|entry| keys.iter().any(|key| entry.key.eq_ignore_ascii_case(key)))
 }
 
+/// Whether it says what a caller does, if only by a misspelt key.
+fn has_plot(map: &Node) -> bool {
+    map.entries().iter().any(|entry| nearest(&entry.key, PLOT_KEYS).is_some())
+}
+
 pub(super) fn is_manifest(root: &Node) -> bool {
-    let is_scenario = has_any(root, &["name"]) && has_any(root, PLOT_KEYS);
-    has_any(root, MANIFEST_KEYS) && !is_scenario && !has_any(root, &["turns", "persona"])
+    // A manifest may keep anchors under `scenarios:`, but it has no name.
+    let is_scenario =
+        has_any(root, &["turns", "persona"]) || has_any(root, &["name"]) && has_plot(root);
+    has_any(root, MANIFEST_KEYS) && !is_scenario
 }
 
 fn may_be_scenario(root: &Node) -> bool {
-    let has_plot =
-        |map: &Node| map.entries().iter().any(|entry| nearest(&entry.key, PLOT_KEYS).is_some());
     has_any(root, &["name", "success"])
         || has_plot(root)
         || root.items().iter().any(|item| has_plot(item))

@@ -146,8 +146,12 @@ impl<'a> Builder<'a> {
                 _ => {}
             }
         }
-        let nothing = Content::Scalar { text: String::new(), plain: true };
-        Ok(root.unwrap_or_else(|| Rc::new(Node::new(self.place(0..0), nothing))))
+        Ok(root.unwrap_or_else(|| {
+            Rc::new(Node::new(
+                self.place(0..0),
+                Content::Scalar { text: String::new(), plain: true },
+            ))
+        }))
     }
 
     fn next(&mut self) -> Result<Spanned<'a>, Stop> {

@@ -1,0 +1,1 @@
+modalty: audio

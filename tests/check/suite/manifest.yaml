@@ -1,0 +1,5 @@
+concurrency: 2
+suite:
+  - bot: bot.py
+    runner_body: {path: body.yaml}
+    scenarios: [booking]
