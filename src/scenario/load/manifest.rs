@@ -43,7 +43,7 @@ impl Loader {
             for listed in map.items("scenarios") {
                 let Some(path) = self.listed(listed, base, &scenarios_dir) else { continue };
                 let contents = self.file(&path, None);
-                weight += contents.weight;
+                weight += contents.weight + contents.scenarios.len() * entry.label().len();
                 if weight > MAX_SUITE_WEIGHT {
                     let message =
                         format!("this suite's scenarios pass {} MiB", MAX_SUITE_WEIGHT >> 20);

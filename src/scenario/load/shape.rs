@@ -206,6 +206,9 @@ impl Table {
 
     fn read(&self, node: &Node, problems: &mut Problems) -> Vec<Rc<Field>> {
         let mut fields: Vec<Rc<Field>> = Vec::new();
+        let absent: Vec<_> =
+            self.names().into_iter().filter(|name| node.get(name).is_none()).collect();
+        let has_factory = self.role == Role::Engine && !absent.contains(&"factory");
         for entry in node.entries() {
             let (place, weight) = (entry.value.place.clone(), entry.value.weight);
             let stub =
@@ -220,8 +223,11 @@ impl Table {
                     Field { name: key.name, ..field }
                 }
                 // Stands in for the key that was meant, which is then not reported as missing too.
-                None => match self.unknown(entry, node, problems) {
-                    Some(meant) if fields.iter().all(|field| field.name != meant) => {
+                None => match self.unknown(entry, has_factory, problems) {
+                    Some(meant)
+                        if absent.contains(&meant)
+                            && fields.iter().all(|field| field.name != meant) =>
+                    {
                         stub(meant, Value::Invalid)
                     }
                     _ => continue,
@@ -242,8 +248,13 @@ impl Table {
         fields
     }
 
-    /// Reports a key that is not in the table. Returns the absent key that it is a slip for.
-    fn unknown(&self, entry: &Entry, node: &Node, problems: &mut Problems) -> Option<&'static str> {
+    /// Reports a key that is not in the table. Returns the key that it is a slip for.
+    fn unknown(
+        &self,
+        entry: &Entry,
+        has_factory: bool,
+        problems: &mut Problems,
+    ) -> Option<&'static str> {
         if self.role == Role::File && entry.anchors_used.iter().any(|used| used.get()) {
             return None;
         }
@@ -252,7 +263,7 @@ impl Table {
         let message = format!("unknown key {} in this {}", quoted(&entry.key), self.noun);
         let holder = self.keys.iter().find(|key| key.shape.holds(&entry.key));
         let help = match (meant, holder) {
-            (None, None) if self.role == Role::Engine && node.get("factory").is_some() => {
+            (None, None) if has_factory => {
                 let help = "only the factory would read it, and a local engine stands in for that";
                 problems.warn(&entry.key_place, message, help);
                 return None;
@@ -262,7 +273,7 @@ impl Table {
             _ => suggest(&entry.key, &names),
         };
         problems.error(&entry.key_place, message, help);
-        meant.filter(|meant| node.get(meant).is_none())
+        meant
     }
 }
 

@@ -177,11 +177,15 @@ impl<'a> Builder<'a> {
     fn syntax_error(&mut self, error: &ScanError) -> Stop {
         // An error at the very end is shown on the last line that holds anything.
         let at = self.offset(error.marker()).min(self.source.text.trim_end().len());
-        let help = match error.kind() {
-            ErrorKind::UnknownAnchor { .. } => {
-                "define the anchor above, in this file; or quote text that starts with `*`"
-            }
-            _ => "indent with spaces, and quote text that holds `: ` or starts with a symbol",
+        let text = &self.source.text;
+        let help = if matches!(error.kind(), ErrorKind::UnknownAnchor { .. }) {
+            "define the anchor above, in this file; or quote text that starts with `*`"
+        } else if text.trim_start().starts_with("```") {
+            "remove the ``` lines around it"
+        } else if text.contains(":\u{a0}") || text.contains("\n\u{a0}") {
+            "replace the file's no-break spaces (U+00A0) with plain ones"
+        } else {
+            "indent with spaces, and quote text that holds `: ` or starts with a symbol"
         };
         self.stop(&self.place(at..at), format!("not valid YAML: {}", error.info()), help)
     }

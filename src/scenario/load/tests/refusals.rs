@@ -95,6 +95,8 @@ fn faulty_files() {
     for (yaml, words) in [
         ("# Nothing.", "the file is empty"),
         ("- a", "must be a mapping"),
+        ("```yaml\nname: a\n```", "remove the ``` lines"),
+        ("name:\u{a0}a\nturns: []", "no-break spaces"),
         ("turns: [{user: Hi}]", "has no `name`"),
         ("name: a", "nothing here to run"),
         ("name: a\nscenarios: []", "empty list"),
