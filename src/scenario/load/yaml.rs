@@ -178,7 +178,7 @@ impl<'a> Builder<'a> {
         // An error at the very end is shown on the last line that holds anything.
         let at = self.offset(error.marker()).min(self.source.text.trim_end().len());
         let text = &self.source.text;
-        let help = if matches!(error.kind(), ErrorKind::UnknownAnchor { .. }) {
+        let help = if matches!(error.kind(), ErrorKind::UnknownAnchor) {
             "define the anchor above, in this file; or quote text that starts with `*`"
         } else if text.trim_start().starts_with("```") {
             "remove the ``` lines around it"
