@@ -9,19 +9,17 @@ use symphonia::core::codecs::audio::AudioDecoderOptions;
 use symphonia::core::errors::Error as Symphonia;
 use symphonia::core::formats::probe::Hint;
 use symphonia::core::formats::{FormatOptions, FormatReader, TrackType};
-use symphonia::core::io::MediaSourceStream;
+use symphonia::core::io::{MediaSource, MediaSourceStream, ReadOnlySource};
 use symphonia::core::meta::MetadataOptions;
 
-use super::{Pcm, SampleRate};
+use super::{Pcm, SampleRate, wav_header};
 
 const LONGEST: Duration = Duration::from_secs(60 * 60);
 const CONVERT: &str = "convert it with `ffmpeg -i FILE -ac 1 converted.wav`";
 
 /// Formats that we cannot decode, by a mark and its offset. They are refused before the probe,
 /// which would search their bytes for something like an MP3 frame.
-const FOREIGN_FORMATS: [(usize, &[u8], &str); 10] = [
-    (0, b"RIFX", "big-endian WAV (RIFX)"),
-    (0, b"RF64", "64-bit WAV (RF64)"),
+const FOREIGN_FORMATS: [(usize, &[u8], &str); 8] = [
     (0, b"FORM", "AIFF"),
     (0, b"caff", "Core Audio (CAF)"),
     (0, b".snd", "Sun AU"),
@@ -50,6 +48,8 @@ enum Problem {
     Unsupported(&'static str),
     #[error("this {format} file cannot be decoded ({cause}); {CONVERT}")]
     Undecodable { format: &'static str, cause: Symphonia },
+    #[error("this WAV file's header is cut short or damaged; save the recording again")]
+    DamagedWav,
     #[error("{0}; resample it with `ffmpeg -i FILE -ar 16000 converted.wav`")]
     Rate(String),
     #[error("the file holds no samples")]
@@ -71,7 +71,7 @@ pub(crate) fn read_channel(path: &Path, channel: usize) -> Result<Pcm, AudioErro
 }
 
 fn decode(path: &Path, channel: Option<usize>) -> Result<Pcm, Problem> {
-    let mut reader = open(path)?;
+    let (mut reader, reversed_width) = open(path)?;
     let format = reader.format_info().short_name;
     let undecodable = |cause| Problem::Undecodable { format, cause };
     let track = reader.default_track(TrackType::Audio).ok_or(Problem::Empty)?;
@@ -86,14 +86,17 @@ fn decode(path: &Path, channel: Option<usize>) -> Result<Pcm, Problem> {
     let mut samples = Vec::new();
     let mut interleaved = Vec::<f32>::new();
     loop {
-        let packet = match reader.next_packet() {
+        let mut packet = match reader.next_packet() {
             Ok(Some(packet)) if packet.track_id == track_id => packet,
             Ok(Some(_)) => continue,
             Ok(None) => break,
-            // A recorder that wrote to a pipe could not go back to put the length in the header.
+            // A stream of unknown length ends this way.
             Err(Symphonia::IoError(error)) if error.kind() == io::ErrorKind::UnexpectedEof => break,
             Err(cause) => return Err(undecodable(cause)),
         };
+        if let Some(width) = reversed_width {
+            packet.data.chunks_mut(width).for_each(<[u8]>::reverse);
+        }
         let block = decoder.decode(&packet).map_err(undecodable)?;
         block.copy_to_vec_interleaved(&mut interleaved);
         append_mono(&interleaved, block.num_planes(), channel, &mut samples)?;
@@ -104,7 +107,8 @@ fn decode(path: &Path, channel: Option<usize>) -> Result<Pcm, Problem> {
     if samples.is_empty() { Err(Problem::Empty) } else { Ok(Pcm { rate, samples }) }
 }
 
-fn open(path: &Path) -> Result<Box<dyn FormatReader>, Problem> {
+/// The reader, and the width of the samples if their bytes come in reverse order.
+fn open(path: &Path) -> Result<(Box<dyn FormatReader>, Option<usize>), Problem> {
     let mut file = File::open(path)?;
     let mut head = Vec::new();
     file.by_ref().take(64).read_to_end(&mut head)?;
@@ -113,13 +117,20 @@ fn open(path: &Path) -> Result<Box<dyn FormatReader>, Problem> {
     if let Some((.., name)) = FOREIGN_FORMATS.iter().find(|(offset, mark, _)| has(*offset, *mark)) {
         return Err(Problem::Unsupported(name));
     }
-    let stream = MediaSourceStream::new(Box::new(file), Default::default());
-    symphonia::default::get_probe()
-        .probe(&Hint::new(), stream, FormatOptions::default(), MetadataOptions::default())
-        .map_err(|cause| match head.get(8..12) {
-            Some(b"WAVE") => Problem::Undecodable { format: "WAV", cause },
-            _ => Problem::Unrecognised,
-        })
+    let is_wav = has(8, b"WAVE");
+    let (source, reversed_width): (Box<dyn MediaSource>, _) = if is_wav {
+        let wav = wav_header::restate(file).map_err(|_| Problem::DamagedWav)?;
+        (Box::new(ReadOnlySource::new(wav.bytes)), wav.reversed_width)
+    } else {
+        (Box::new(file), None)
+    };
+    let stream = MediaSourceStream::new(source, Default::default());
+    let (format, metadata) = (FormatOptions::default(), MetadataOptions::default());
+    match symphonia::default::get_probe().probe(&Hint::new(), stream, format, metadata) {
+        Ok(reader) => Ok((reader, reversed_width)),
+        Err(cause) if is_wav => Err(Problem::Undecodable { format: "WAV", cause }),
+        Err(_) => Err(Problem::Unrecognised),
+    }
 }
 
 fn append_mono(

@@ -4,9 +4,13 @@ mod decode;
 mod pcm;
 mod resample;
 mod wav;
+mod wav_header;
 
 pub(crate) use decode::{AudioError, read, read_channel};
 pub(crate) use pcm::is_audible;
 pub use pcm::{Pcm, SampleRate};
 pub(crate) use resample::Resampler;
 pub(crate) use wav::{Side, StereoRecorder, write_wav};
+
+#[cfg(test)]
+mod tests;
