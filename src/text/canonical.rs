@@ -5,7 +5,7 @@ use super::value::{Reading, Token, Value, tokens};
 
 /// "Thirty six dollars at ten a.m." becomes "$36 at 10:00 AM."; other words stay as they are.
 pub(crate) fn canonical(text: &str) -> String {
-    let tokens = tokens(text, Reading::Quantity);
+    let tokens = tokens(text, Reading::Likelier);
     let mut written = String::with_capacity(text.len());
     let mut copied = 0;
     for run in digit_runs(&tokens) {
@@ -20,10 +20,20 @@ pub(crate) fn canonical(text: &str) -> String {
             let before = &text[copied..first.span.start];
             written.push_str(if whole.is_some() { without_bracket(before, run) } else { before });
             written.push_str(&form);
-            copied = last.span.end;
+            copied = end_with_dot(text, last);
         }
     }
     written + &text[copied..]
+}
+
+/// Where a token ends, with the last dot of "p.m." unless that also ends the sentence.
+pub(super) fn end_with_dot(text: &str, token: &Token) -> usize {
+    let is_dotted =
+        matches!(token.value, Value::Time(_)) && text[token.span.clone()].ends_with(['m', 'M']);
+    let goes_on = text[token.span.end..].strip_prefix('.').is_some_and(|rest| {
+        rest.trim_start().starts_with(|next: char| next.is_lowercase() || ",;?!".contains(next))
+    });
+    token.span.end + usize::from(is_dotted && goes_on)
 }
 
 /// Splits tokens into runs of numbers that could be one string of digits, and single others.
@@ -45,6 +55,14 @@ fn is_digit_string(run: &[Token]) -> bool {
     is_spelled_out || is_phone
 }
 
+/// "Seven thirty", with nothing beside it to say whether it is 730 or 7:30.
+fn may_be_time(value: Option<u64>, source: &str) -> bool {
+    let source = source.to_lowercase();
+    value.is_some_and(|value| (100..1_300).contains(&value) && value % 100 < 60)
+        && !source.contains(|c: char| c.is_numeric())
+        && !["hundred", "thousand"].iter().any(|scale| source.contains(scale))
+}
+
 fn written_form(value: &Value, source: &str) -> Option<String> {
     // "One moment" and "wait a second" read worse in digits, and a pound may be a weight.
     let is_any = |words: &[&str]| words.iter().any(|word| source.eq_ignore_ascii_case(word));
@@ -52,6 +70,7 @@ fn written_form(value: &Value, source: &str) -> Option<String> {
     Some(match value {
         Value::Word(_) => return None,
         Value::Number(_) | Value::Ordinal(_) if is_everyday_word => return None,
+        Value::Number(number) if may_be_time(number.integer(), source) => return None,
         // Kept as written, since 3.10 may be a version and 7.30 a time.
         Value::Number(number) if !number.fraction.is_empty() => {
             let sign = if number.is_negative { "-" } else { "" };

@@ -24,7 +24,23 @@ pub(crate) fn contains_spoken(transcript: &str, needle: &str) -> bool {
 
 /// Whether a transcript holds something forbidden, even inside a word. Errs towards yes.
 pub(crate) fn mentions(transcript: &str, needle: &str) -> bool {
-    contains_verbatim(&fold(transcript), &fold(needle)) || contains_spoken(transcript, needle)
+    let holds_code = || {
+        let code = bare_digits(needle);
+        code.len() >= 3 && !code.contains(' ') && bare_digits(transcript).contains(&code)
+    };
+    contains_verbatim(&fold(transcript), &fold(needle))
+        || contains_spoken(transcript, needle)
+        || holds_code()
+}
+
+/// The digits that a text says, however a recognizer grouped them, with a space for anything else.
+fn bare_digits(text: &str) -> String {
+    let digits = |token: Token| match token.value {
+        Value::Number(number) => number.whole + &number.fraction,
+        Value::Time(time) if time.meridiem.is_none() => format!("{}{:02}", time.hour, time.minute),
+        _ => " ".to_owned(),
+    };
+    tokens(text, Reading::Quantity).into_iter().map(digits).collect()
 }
 
 /// For a verbatim check that failed: how `text` nearly holds `needle`, if it does.

@@ -19,3 +19,6 @@ pub(crate) use compare::{
 pub(crate) use pattern::Pattern;
 pub(crate) use plain::{has_words, printable, read_file};
 pub(crate) use speakable::speakable;
+
+#[cfg(test)]
+mod tests;

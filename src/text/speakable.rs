@@ -2,35 +2,13 @@
 
 use std::ops::Range;
 
-use super::canonical::{digit_runs, without_bracket};
+use super::canonical::{digit_runs, end_with_dot, without_bracket};
 use super::cardinal::{spell, spell_digits, spell_ordinal};
-use super::value::{Currency, Number, Reading, Time, Token, Value, tokens};
+use super::value::{Currency, MONTHS, Number, Reading, Time, Token, Value, tokens};
 
 /// Shortly after one of these words, digits name something and count nothing.
-const CODE_WORDS: [&str; 22] = [
-    "account",
-    "card",
-    "code",
-    "confirmation",
-    "cvv",
-    "dial",
-    "digits",
-    "ending",
-    "ends",
-    "ext",
-    "extension",
-    "flight",
-    "id",
-    "number",
-    "otp",
-    "passcode",
-    "password",
-    "phone",
-    "pin",
-    "reference",
-    "ticket",
-    "zip",
-];
+const CODE_WORDS: &str = "account call card code confirmation cvv dial digits ending ends ext \
+    extension flight id number otp passcode password phone pin reference ticket zip";
 const CODE_WORD_REACH: usize = 3;
 /// From this length, digits are a phone or account number.
 const LONG_CODE: usize = 6;
@@ -38,7 +16,7 @@ const LONG_CODE: usize = 6;
 /// "My PIN is 0245, at 7 pm" becomes "My PIN is zero two four five, at seven PM".
 pub(crate) fn speakable(text: &str) -> String {
     let text = text.split_whitespace().map(spoken_word).collect::<Vec<_>>().join(" ");
-    let tokens = tokens(&text, Reading::Quantity);
+    let tokens = tokens(&text, Reading::Likelier);
     let mut speech = Speech { text: &text, tokens: &tokens, spoken: String::new(), copied: 0 };
     let mut index = 0;
     for run in digit_runs(&tokens) {
@@ -108,9 +86,16 @@ impl Speech<'_> {
     fn say(&mut self, index: usize) {
         let token = &self.tokens[index];
         let source = &self.text[token.span.clone()];
+        let next = self.tokens.get(index + 1);
+        let opens_hours = next.is_some_and(|next| {
+            matches!(next.value, Value::Time(_)) && matches!(next.gap, "-" | "–")
+        });
         let words = match &token.value {
             Value::Word(word) => return self.say_word(index, word),
             _ if !source.contains(|c: char| c.is_ascii_digit()) => return,
+            Value::Number(number) if self.is_decade(index) => {
+                return self.say_decade(index, number);
+            }
             Value::Number(number) => match number.digits() {
                 Some(digits) if digits == source => self.bare_digits(index, digits),
                 _ => say_number(number),
@@ -119,10 +104,29 @@ impl Speech<'_> {
             Value::Money(amount, currency) => say_money(amount, currency),
             Value::Time(time) => say_time(*time),
         };
-        // The last dot of "p.m." ends no sentence unless a capital follows.
-        let dotted = matches!(token.value, Value::Time(_)) && source.to_lowercase().ends_with(".m");
-        let end = token.span.end + usize::from(dotted && self.dot_continues(index, false));
-        self.replace(token.span.start..end, &words);
+        self.replace(token.span.start..end_with_dot(self.text, token), &words);
+        if let Some(next) = next.filter(|_| opens_hours) {
+            self.replace(token.span.end..next.span.start, "to");
+        }
+    }
+
+    /// "1990s", "80s".
+    fn is_decade(&self, index: usize) -> bool {
+        let ending = self.tokens.get(index + 1).filter(|next| matches!(next.gap, "" | "'" | "’"));
+        let digits = self.tokens[index].digits().unwrap_or_default();
+        ending.and_then(Token::word) == Some("s")
+            && matches!(digits.len(), 2 | 4)
+            && digits.ends_with('0')
+    }
+
+    fn say_decade(&mut self, index: usize, number: &Number) {
+        let words = number
+            .integer()
+            .filter(|&year| year >= 1_000)
+            .map_or_else(|| say_whole(number), say_year);
+        let plural =
+            words.strip_suffix('y').map_or(format!("{words}s"), |stem| format!("{stem}ies"));
+        self.replace(self.tokens[index].span.start..self.tokens[index + 1].span.end, &plural);
     }
 
     fn say_word(&mut self, index: usize, word: &str) {
@@ -175,23 +179,22 @@ impl Speech<'_> {
             Ok(_) if is_code => spell_digits(digits),
             Ok(count) if counts_things => spell(count),
             Ok(year @ 1_900..2_100) => say_year(year),
-            Ok(year @ 1_100..1_900) if self.follows(index, 1, &["in", "since", "year"]) => {
-                say_year(year)
-            }
+            Ok(year @ 1_100..1_900) if self.follows(index, 1, "in since year") => say_year(year),
             Ok(count) if count < 1_000 || count % 100 == 0 => spell(count),
             _ => spell_digits(digits),
         }
     }
 
     fn follows_code_word(&self, index: usize) -> bool {
-        self.follows(index, CODE_WORD_REACH, &CODE_WORDS)
-            && !self.follows(index, 1, &["for", "by", "since", "about", "from"])
-            && (!self.follows(index, 1, &["in"]) || self.follows(index, 2, &["ending", "ends"]))
+        self.follows(index, CODE_WORD_REACH, CODE_WORDS)
+            && !self.follows(index, 1, "about at by for from since")
+            && (!self.follows(index, 1, "in") || self.follows(index, 2, "ending ends"))
     }
 
-    fn follows(&self, index: usize, reach: usize, words: &[&str]) -> bool {
+    /// Whether one of `words`, parted by spaces, is among the `reach` tokens before `index`.
+    fn follows(&self, index: usize, reach: usize, words: &str) -> bool {
         let before = &self.tokens[index.saturating_sub(reach)..index];
-        before.iter().filter_map(Token::word).any(|word| words.contains(&word))
+        before.iter().filter_map(Token::word).any(|word| words.split(' ').any(|it| it == word))
     }
 
     fn is_capitalised(&self, index: usize) -> bool {
@@ -213,7 +216,10 @@ impl Speech<'_> {
 
     /// Copies the text up to `span`, then puts `words` in its place.
     fn replace(&mut self, span: Range<usize>, words: &str) {
-        for piece in [&self.text[self.copied..span.start], words] {
+        let between = &self.text[self.copied..span.start];
+        // The slashes of 3/21/2024 are not said.
+        let is_date = between == "/" && self.copied > 0 && !words.is_empty();
+        for piece in [if is_date { "" } else { between }, words] {
             if self.spoken.ends_with(char::is_alphanumeric)
                 && piece.starts_with(char::is_alphanumeric)
             {
@@ -229,8 +235,9 @@ impl Speech<'_> {
 fn iso_date(pieces: &[&str]) -> Option<String> {
     let [year, month, day] = pieces else { return None };
     let year = year.parse().ok().filter(|year| (1_900..2_100).contains(year))?;
-    let month = super::value::MONTHS.get(month.parse::<usize>().ok()?.checked_sub(1)?)?;
+    let month = MONTHS.get(month.parse::<usize>().ok()?.checked_sub(1)?)?;
     let day = day.parse().ok().filter(|day| (1..=31).contains(day))?;
+    let month = month[..1].to_uppercase() + &month[1..];
     Some(format!("{month} {}, {}", spell_ordinal(day), say_year(year)))
 }
 

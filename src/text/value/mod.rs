@@ -35,6 +35,8 @@ pub(super) const MONTHS: [&str; 12] = [
 pub(super) enum Reading {
     Quantity,
     Clock,
+    /// A time after a word such as "at", for when only one reading can be given.
+    Likelier,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

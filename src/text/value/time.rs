@@ -76,7 +76,12 @@ pub(super) fn read(
     let part_of_day = part_of_day(rest, hour);
     let is_time = match evidence {
         Evidence::Certain => true,
-        Evidence::Possible => reading == Reading::Clock || part_of_day.is_some(),
+        Evidence::Possible if part_of_day.is_some() => true,
+        Evidence::Possible => match reading {
+            Reading::Quantity => false,
+            Reading::Clock => true,
+            Reading::Likelier => matches!(previous_word, Some("at" | "until" | "till" | "before")),
+        },
         // "A table for two in the evening" names no time.
         Evidence::None => part_of_day.is_some() && matches!(previous_word, None | Some("at")),
     };

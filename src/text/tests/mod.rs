@@ -1,0 +1,5 @@
+mod compare;
+mod pattern;
+mod plain;
+mod properties;
+mod rewrite;

@@ -1,0 +1,79 @@
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::text::cardinal::{spell, spell_ordinal};
+use crate::text::{
+    Pattern, canonical, contains_spoken, mentions, printable, speakable, word_error_rate,
+};
+
+/// Fragments that the readers treat specially, to be joined at random.
+const FRAGMENTS: &str = "0|1|7|12|30|415|000|2024|99999999999999999999999|one|five|twenty|\
+    hundred|million|second|a|and|oh|double|point|minus|half|past|quarter|to|noon|p.m|am|o'clock|\
+    st|St|Dr|th|s|March|pin|dollars|cents|per|cent|dot|com|$|€|%|°|@|é|ß|柏|\u{301}|½|５|.|.|,|:|-|-|/|\
+    (|)|'| | | | | | |, |. ";
+
+fn text() -> impl Strategy<Value = String> {
+    let fragment = proptest::sample::select(FRAGMENTS.split('|').collect::<Vec<_>>());
+    proptest::collection::vec(fragment, 0..12).prop_map(|fragments| fragments.concat())
+}
+
+fn count() -> impl Strategy<Value = u64> {
+    (0..15_u32, any::<u64>()).prop_map(|(digits, bits)| bits % 10_u64.pow(digits + 1))
+}
+
+fn typed_value() -> impl Strategy<Value = String> {
+    prop_oneof![
+        "[0-9]{1,12}",
+        "[0-9]{3}-[0-9]{3}-[0-9]{4}",
+        "[1-9][0-9]{0,2}(,[0-9]{3}){0,2}(\\.[0-9]{1,3})?%?",
+        "[$€£](0|[1-9][0-9]{0,4})(\\.[0-9]{2})?",
+        "([1-9]|1[0-2])(:[0-5][0-9])? ?(am|PM|p\\.m\\.)",
+        "([01][0-9]|2[0-3]):[0-5][0-9]",
+    ]
+}
+
+proptest! {
+    #![proptest_config(Config {
+        cases: 2_000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    })]
+
+    #[test]
+    fn a_number_in_words_is_its_digits_and_no_other(number in count(), other in count()) {
+        prop_assert!(contains_spoken(&spell(number), &number.to_string()));
+        prop_assert_eq!(contains_spoken(&spell(number), &other.to_string()), number == other);
+        let ordinal = format!("{number}th");
+        prop_assert!(contains_spoken(&spell_ordinal(number), &ordinal));
+    }
+
+    #[test]
+    fn what_the_caller_says_keeps_its_value(typed in typed_value()) {
+        let spoken = speakable(&typed);
+        prop_assert!(contains_spoken(&spoken, &typed), "{}", spoken);
+        prop_assert!(contains_spoken(&canonical(&typed), &typed), "{}", canonical(&typed));
+    }
+
+    #[test]
+    fn any_text_holds_itself_and_leaves_no_digit_to_the_voice(text in text()) {
+        prop_assert!(contains_spoken(&text, &text) && mentions(&text, &text));
+        prop_assert_eq!(word_error_rate(&text, &text), 0.0);
+        prop_assert_eq!(canonical(&text).is_empty(), text.is_empty());
+        let spoken = speakable(&text);
+        prop_assert!(!spoken.contains(|c: char| c.is_ascii_digit()), "{}", spoken);
+    }
+
+    #[test]
+    fn printable_text_has_no_control_characters(text in ".*\n?\\PC*") {
+        prop_assert!(!printable(&text).contains(char::is_control));
+    }
+
+    #[test]
+    fn any_pattern_is_compiled_or_explained(pattern in r"[ab01é\\()\[\]{}?*+|^$.,:<>=!#Pix-]{0,8}") {
+        match Pattern::new(&pattern) {
+            Ok(pattern) => prop_assert!(pattern.is_match("ab01é").is_ok()),
+            Err(message) => prop_assert!(!message.is_empty()),
+        }
+    }
+}
