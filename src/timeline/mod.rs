@@ -1,5 +1,148 @@
-//! What happened on a call, as plain data.
+//! What happened on a call, as plain data. Verdicts and measures are functions of it.
+//!
+//! A call pushes [`Entry`] after [`Entry`], in time order, and a [`Timeline`] sorts them into
+//! events, stretches of speech and sends. A saved call is the same entries pushed again.
 
+mod activity;
 mod conversation;
+mod entry;
+mod event;
+mod lateness;
+mod speech;
 
+use std::time::Duration;
+
+pub(crate) use activity::{Activity, ActivityLog};
 pub use conversation::Message;
+pub(crate) use conversation::Words;
+pub(crate) use entry::{
+    Closing, Entry, Happening, Judged, Report, Sent, SentInput, Sound, Utterance,
+};
+pub(crate) use event::{Event, seconds};
+pub(crate) use lateness::Lateness;
+pub(crate) use speech::{LONGEST_PAUSE_IN_PIECE, Speech, Stretch};
+
+use crate::scenario::EventKind;
+use event::EventLog;
+
+/// One call so far. Every time counts from the moment that its socket opened.
+#[derive(Debug, Default)]
+pub(crate) struct Timeline {
+    events: EventLog,
+    pub(crate) speech: Speech,
+    pub(crate) activity: ActivityLog,
+    pub(crate) mic: Lateness,
+    pub(crate) sends: Vec<Sent>,
+    pub(crate) verdicts: Vec<Judged>,
+    /// When the bot said that it was ready.
+    pub(crate) ready: Option<Duration>,
+    /// The errors that the bot reported.
+    pub(crate) errors: Vec<(Duration, String)>,
+    /// When the first audio frame came, audible or not.
+    pub(crate) first_audio: Option<Duration>,
+    /// When and how the bot's side closed.
+    pub(crate) closed: Option<(Duration, Closing)>,
+    /// When the caller hung up.
+    pub(crate) hung_up: Option<Duration>,
+}
+
+impl Timeline {
+    pub(crate) fn push(&mut self, Entry { at, what }: Entry) {
+        self.activity.note(at, &what);
+        match what {
+            Happening::Bot(Report::Ready { .. }) => {
+                self.ready.get_or_insert(at);
+            }
+            Happening::Bot(Report::Error { text }) => self.errors.push((at, text)),
+            Happening::Bot(report) => self.events.note(at, report),
+            Happening::BotAudio { .. } => {
+                self.first_audio.get_or_insert(at);
+            }
+            Happening::MicFrame { late } => self.mic.note(at, late),
+            Happening::Sound(sound) => self.speech.note(at, sound),
+            Happening::Transcript { piece, text } => self.speech.transcribed(piece, text),
+            Happening::Sent(sent) => self.sends.push(sent),
+            Happening::Judged(judged) => self.verdicts.push(*judged),
+            Happening::Closed(closing) => {
+                self.events.note(at, Report::signal(EventKind::BotEnded));
+                self.closed = Some((at, closing));
+            }
+            Happening::HungUp => self.hung_up = Some(at),
+        }
+    }
+
+    /// The bot's events, in order of arrival.
+    pub(crate) fn events(&self) -> &[Event] {
+        &self.events.all
+    }
+
+    /// The place in [`Self::events`] of the first event from `time` on.
+    pub(crate) fn event_index(&self, time: Duration) -> usize {
+        self.events().partition_point(|event| event.at < time)
+    }
+
+    /// The events of one kind that arrived from `from` up to and including `until`.
+    pub(crate) fn events_of(
+        &self,
+        kind: EventKind,
+        from: Duration,
+        until: Duration,
+    ) -> impl DoubleEndedIterator<Item = &Event> {
+        let later = &self.events()[self.event_index(from)..];
+        let span = &later[..later.partition_point(|event| event.at <= until)];
+        span.iter().filter(move |event| event.kind == kind)
+    }
+
+    pub(crate) fn has_event(&self, kind: EventKind, from: Duration, until: Duration) -> bool {
+        self.events_of(kind, from, until).next().is_some()
+    }
+
+    /// When each LLM run gave its first token.
+    pub(crate) fn first_tokens(&self) -> &[Duration] {
+        &self.events.first_tokens
+    }
+
+    pub(crate) fn sent(&self, turn: usize) -> Option<&Sent> {
+        let place = self.sends.binary_search_by_key(&turn, |sent| sent.turn).ok()?;
+        self.sends.get(place)
+    }
+
+    /// The caller's next send after `turn`'s.
+    pub(crate) fn sent_after(&self, turn: usize) -> Option<&Sent> {
+        self.sends.get(self.sends.partition_point(|sent| sent.turn <= turn))
+    }
+
+    /// When the last of the bot's sound had played, once its side has closed.
+    pub(crate) fn bot_gone(&self) -> Option<Duration> {
+        let (closed, _) = self.closed.as_ref()?;
+        self.activity.quiet_since().map(|quiet| quiet.max(*closed))
+    }
+
+    /// Whether `stretch` can be the bot's reply to `sent`, and is not what it was saying anyway.
+    /// For a stretch that began over the caller, this is settled once the caller has finished.
+    pub(crate) fn is_reply(&self, stretch: &Stretch, sent: &Sent) -> bool {
+        let begun_before = stretch.arrived < sent.start();
+        let cut_off = self.has_event(EventKind::BotInterrupted, stretch.arrived, sent.end());
+        !(begun_before || cut_off || self.old_reply_goes_on(sent, stretch.arrived))
+    }
+
+    /// Whether what the bot puts out at `time` is still the reply that `sent` talked over. Where a
+    /// bot reports its LLM runs, a new reply has one of its own.
+    pub(crate) fn old_reply_goes_on(&self, sent: &Sent, time: Duration) -> bool {
+        self.activity.at(sent.start()) == Activity::Talking
+            && self.has_event(EventKind::LlmStarted, Duration::ZERO, sent.start())
+            && !self.has_event(EventKind::LlmStarted, sent.start(), time)
+    }
+
+    /// The stretches of the reply to `sent` that began by `until`.
+    pub(crate) fn reply_stretches(
+        &self,
+        sent: &Sent,
+        until: Duration,
+    ) -> impl Iterator<Item = &Stretch> {
+        let begun = self.speech.stretches_from(sent.start()).iter();
+        begun
+            .take_while(move |stretch| stretch.onset <= until)
+            .filter(|stretch| self.is_reply(stretch, sent))
+    }
+}

@@ -1,0 +1,119 @@
+//! Opens the WebSocket to a bot.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::net::TcpStream;
+use tokio::time::{Instant, sleep, timeout_at};
+use tokio_tungstenite::tungstenite::Error;
+use tokio_tungstenite::tungstenite::client::IntoClientRequest;
+use tokio_tungstenite::tungstenite::http::StatusCode;
+use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+use tokio_tungstenite::{
+    Connector, MaybeTlsStream, WebSocketStream, connect_async_tls_with_config,
+};
+
+use super::limits::MESSAGE_BYTES;
+use crate::wire::Address;
+
+pub(super) type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
+
+const RETRY_AFTER: Duration = Duration::from_millis(50);
+
+/// Why a bot could not be reached.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct DialError {
+    pub(crate) reason: String,
+    pub(crate) hint: Option<&'static str>,
+}
+
+/// Connects, and until `patience` runs out waits for a bot that is not listening yet.
+pub(super) async fn dial(address: &Address, patience: Duration) -> Result<Socket, DialError> {
+    let deadline = Instant::now() + patience;
+    loop {
+        match timeout_at(deadline, attempt(address)).await {
+            Ok(Ok(socket)) => return Ok(socket),
+            Ok(Err(Error::Io(error)))
+                if error.kind() == io::ErrorKind::ConnectionRefused
+                    && Instant::now() + 2 * RETRY_AFTER < deadline =>
+            {
+                sleep(RETRY_AFTER).await;
+            }
+            Ok(Err(error)) => return Err(explain(&error, address)),
+            Err(_) => {
+                let reason = format!("no answer within {} ms", patience.as_millis());
+                return Err(DialError { reason, hint: None });
+            }
+        }
+    }
+}
+
+async fn attempt(address: &Address) -> Result<Socket, Error> {
+    let mut request = address.url.as_str().into_client_request()?;
+    request.headers_mut().extend(address.headers.clone());
+    let config = WebSocketConfig::default()
+        .read_buffer_size(16 << 10)
+        .max_message_size(Some(MESSAGE_BYTES))
+        .max_frame_size(Some(MESSAGE_BYTES));
+    let connector = match address.url.scheme() {
+        // Reading the system's certificates takes too long for the thread that keeps time.
+        "wss" => tokio::task::spawn_blocking(tls).await.map_err(io::Error::other)??,
+        _ => Connector::Plain,
+    };
+    let without_nagle = true;
+    let (socket, _) =
+        connect_async_tls_with_config(request, Some(config), without_nagle, Some(connector))
+            .await?;
+    Ok(socket)
+}
+
+/// Trusts the system's authorities, or those of `SSL_CERT_FILE` and `SSL_CERT_DIR`.
+#[expect(
+    deprecated,
+    reason = "ring lacks only post-quantum key exchange, and needs no further C library"
+)]
+fn tls() -> io::Result<Connector> {
+    let mut roots = rustls::RootCertStore::empty();
+    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+    let config = rustls::ClientConfig::builder_with_provider(
+        rustls::crypto::ring::default_provider().into(),
+    )
+    .with_safe_default_protocol_versions()
+    .map_err(io::Error::other)?
+    .with_root_certificates(roots)
+    .with_no_client_auth();
+    Ok(Connector::Rustls(Arc::new(config)))
+}
+
+fn explain(error: &Error, address: &Address) -> DialError {
+    let (reason, hint) = match error {
+        Error::Http(response) => {
+            let hint = match response.status() {
+                StatusCode::FORBIDDEN | StatusCode::NOT_FOUND if address.url.path() == "/" => {
+                    Some("a Pipecat bot listens at /ws: add that to the URL")
+                }
+                StatusCode::FORBIDDEN | StatusCode::UNAUTHORIZED => {
+                    Some("check the URL's path, and pass any token with --header or --header-file")
+                }
+                _ => None,
+            };
+            (format!("it answered HTTP {}", response.status()), hint)
+        }
+        Error::Io(error) if error.kind() == io::ErrorKind::ConnectionRefused => {
+            ("nothing is listening there".into(), Some("start the bot, or check its port"))
+        }
+        Error::Io(error) => {
+            let untrusted = matches!(
+                error.get_ref().and_then(|cause| cause.downcast_ref()),
+                Some(rustls::Error::InvalidCertificate(rustls::CertificateError::UnknownIssuer))
+            );
+            let hint = "for a private certificate authority, set SSL_CERT_FILE to its PEM file";
+            (error.to_string(), untrusted.then_some(hint))
+        }
+        // Its message would quote the URL, secrets and all.
+        Error::Url(_) => ("the URL cannot be used".into(), None),
+        other => (other.to_string(), None),
+    };
+    DialError { reason, hint }
+}

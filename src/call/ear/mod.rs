@@ -1,0 +1,285 @@
+//! An ideal speaker, and an ear beside it.
+//!
+//! A sample sounds when it has arrived and the one before it has finished, so paced and burst
+//! audio measure alike. The ear cuts what sounds into stretches, and those into pieces at pauses.
+//! It owns no clock: what it notices is stamped with the moment at which it became true.
+
+use std::collections::VecDeque;
+use std::mem;
+use std::time::Duration;
+
+use crate::audio::{Pcm, is_audible};
+use crate::timeline::{LONGEST_PAUSE_IN_PIECE, Sound};
+
+const fn ms(milliseconds: u64) -> Duration {
+    Duration::from_millis(milliseconds)
+}
+
+/// The pause that closes a piece of at least this length. Whisper hears long pieces best, and the
+/// verdict follows short ones most closely.
+const PAUSE_BY_LENGTH: [(Duration, Duration); 3] =
+    [(ms(12_000), ms(120)), (ms(1_500), ms(300)), (ms(0), LONGEST_PAUSE_IN_PIECE)];
+/// Whisper takes in 30 s at once.
+const LONGEST_PIECE: Duration = ms(28_000);
+/// Soft consonants lie under the audible level, so a piece takes in this much before its onset.
+pub(crate) const LEAD_IN: Duration = ms(200);
+/// A dry spell this long, outside a stretch, parts one reply's audio from the next one's.
+const NEW_AUDIO_AFTER: Duration = ms(250);
+/// Shorter than every pause, so that only a block's first and last audible samples matter.
+const BLOCK: Duration = ms(10);
+/// The silence that ends a stretch: once the bot has said that it stopped, where it says nothing
+/// of its speaking, and while it says that it is still speaking.
+const GAP_AFTER_STOP: Duration = ms(100);
+const GAP_UNANNOUNCED: Duration = ms(1_000);
+const GAP_WHILE_ANNOUNCED: Duration = ms(3_000);
+
+/// What the ear hands on.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Heard {
+    Sound(Duration, Sound),
+    /// The audio of the [`Sound::Piece`] just before.
+    PieceAudio(Pcm),
+    /// Audio that has played, and when it began to.
+    Played(Duration, Pcm),
+}
+
+enum Queued {
+    Frame(Frame),
+    Started(Duration),
+    Stopped(Duration),
+}
+
+struct Frame {
+    pcm: Pcm,
+    arrived: Duration,
+    start: Duration,
+    /// How long the speaker was dry before it.
+    underrun: Duration,
+    /// How many of its samples have played.
+    played: usize,
+}
+
+struct OpenStretch {
+    /// The onset of its open piece.
+    piece: Option<Duration>,
+    /// Its last audible sample so far.
+    end: Duration,
+    stalled: Duration,
+    /// Underruns since `end`: stalls only if more of the stretch follows.
+    dry: Duration,
+}
+
+#[derive(Default)]
+pub(crate) struct Ear {
+    queue: VecDeque<Queued>,
+    /// When all that is queued will have played.
+    free_at: Duration,
+    /// When the last audible sample queued plays; `None` once that is heard out.
+    audible_until: Option<Duration>,
+    /// When the current run of audio began to play.
+    first_sample: Option<Duration>,
+    /// Whether the bot says that it is speaking, as of the audio now at the speaker.
+    announced: bool,
+    /// When it said that it stopped, unless it has sounded since.
+    stopped: Option<Duration>,
+    stretch: Option<OpenStretch>,
+    /// What has played of the open piece, or may yet lead into one.
+    recent: Option<Pcm>,
+    heard: Vec<Heard>,
+}
+
+impl Ear {
+    pub(crate) fn audio(&mut self, now: Duration, pcm: Pcm) {
+        self.advance(now);
+        if pcm.samples.is_empty() {
+            return;
+        }
+        let start = self.free_at.max(now);
+        if let Some((_, last)) = pcm.audible_span()
+            && self.audible_until.replace(start + last).is_none()
+        {
+            self.heard.push(Heard::Sound(now, Sound::Queued));
+        }
+        let underrun = start - mem::replace(&mut self.free_at, start + pcm.duration());
+        self.queue.push_back(Queued::Frame(Frame {
+            pcm,
+            arrived: now,
+            start,
+            underrun,
+            played: 0,
+        }));
+    }
+
+    pub(crate) fn bot_started(&mut self, now: Duration) {
+        self.queue.push_back(Queued::Started(self.free_at.max(now)));
+        self.advance(now);
+    }
+
+    pub(crate) fn bot_stopped(&mut self, now: Duration) {
+        self.queue.push_back(Queued::Stopped(self.free_at.max(now)));
+        self.advance(now);
+    }
+
+    /// Drops what has not played.
+    pub(crate) fn interrupt(&mut self, now: Duration) {
+        self.advance(now);
+        if let Some(Queued::Frame(mut frame)) = self.queue.pop_front() {
+            frame.pcm.samples.truncate(frame.played);
+            self.heard.push(Heard::Played(frame.start, frame.pcm));
+        }
+        self.queue.clear();
+        self.free_at = self.free_at.min(now);
+        match &self.stretch {
+            Some(stretch) => self.audible_until = Some(stretch.end),
+            None => self.drain(now),
+        }
+        self.bot_stopped(now);
+    }
+
+    /// Stops listening, and closes what is open.
+    pub(crate) fn cut(&mut self, now: Duration) {
+        self.interrupt(now);
+        self.close_piece(now);
+        self.close_stretch(now);
+    }
+
+    /// How many frames wait to be played, and how long they last.
+    pub(crate) fn backlog(&self, now: Duration) -> (usize, Duration) {
+        (self.queue.len(), self.free_at.saturating_sub(now))
+    }
+
+    /// Whether time alone can make it notice something.
+    pub(crate) fn is_busy(&self) -> bool {
+        self.audible_until.is_some()
+    }
+
+    /// Plays up to `now`, and hands on all that it has noticed.
+    pub(crate) fn listen(&mut self, now: Duration) -> Vec<Heard> {
+        self.advance(now);
+        mem::take(&mut self.heard)
+    }
+
+    fn advance(&mut self, now: Duration) {
+        while let Some(mut next) = self.queue.pop_front() {
+            match &mut next {
+                Queued::Started(at) if *at <= now => {
+                    self.wait_until(*at);
+                    self.announced = true;
+                }
+                Queued::Stopped(at) if *at <= now => {
+                    self.wait_until(*at);
+                    (self.announced, self.stopped, self.first_sample) = (false, Some(*at), None);
+                }
+                Queued::Frame(frame) if frame.start < now => {
+                    self.play(frame, now);
+                    if frame.played < frame.pcm.samples.len() {
+                        self.queue.push_front(next);
+                        break;
+                    }
+                    let samples = mem::take(&mut frame.pcm.samples);
+                    self.heard.push(Heard::Played(frame.start, Pcm { samples, ..frame.pcm }));
+                }
+                _ => {
+                    self.queue.push_front(next);
+                    break;
+                }
+            }
+        }
+        self.wait_until(now);
+    }
+
+    fn play(&mut self, frame: &mut Frame, now: Duration) {
+        let rate = frame.pcm.rate;
+        if frame.played == 0 {
+            self.wait_until(frame.start);
+            if let Some(stretch) = &mut self.stretch {
+                stretch.dry += frame.underrun;
+            }
+            if self.first_sample.is_none() || frame.underrun >= NEW_AUDIO_AFTER {
+                self.first_sample = Some(frame.start);
+            }
+        }
+        let until = rate.samples_in(now - frame.start).min(frame.pcm.samples.len());
+        for block in frame.pcm.samples[frame.played..until].chunks(rate.samples_in(BLOCK)) {
+            let time_of = |index| frame.start + rate.duration_of(frame.played + index);
+            let first = block.iter().position(|&sample| is_audible(sample));
+            let last = block.iter().rposition(|&sample| is_audible(sample));
+            self.wait_until(time_of(first.unwrap_or(0)));
+            if let Some((first, last)) = first.zip(last) {
+                self.sounded(time_of(first), time_of(last), frame.arrived);
+            }
+            self.remember(&Pcm { rate, samples: block.to_vec() });
+            frame.played += block.len();
+        }
+    }
+
+    fn sounded(&mut self, first: Duration, last: Duration, arrived: Duration) {
+        let stretch = self.stretch.get_or_insert_with(|| {
+            let first_sample = self.first_sample.unwrap_or(first);
+            self.heard.push(Heard::Sound(first, Sound::Began { first_sample, arrived }));
+            OpenStretch { piece: None, end: last, stalled: Duration::ZERO, dry: Duration::ZERO }
+        });
+        stretch.piece.get_or_insert(first);
+        stretch.end = last;
+        stretch.stalled += mem::take(&mut stretch.dry);
+        self.stopped = None;
+    }
+
+    fn remember(&mut self, block: &Pcm) {
+        let recent = self.recent.get_or_insert_with(|| Pcm::silence(block.rate, Duration::ZERO));
+        if recent.rate != block.rate {
+            *recent = recent.resampled(block.rate);
+        }
+        if self.stretch.as_ref().is_none_or(|stretch| stretch.piece.is_none()) {
+            let surplus = recent.samples.len().saturating_sub(block.rate.samples_in(LEAD_IN));
+            recent.samples.drain(..surplus);
+        }
+        recent.samples.extend(&block.samples);
+    }
+
+    /// Closes what the silence up to `time` has ended.
+    fn wait_until(&mut self, time: Duration) {
+        let Some(&OpenStretch { piece, end, .. }) = self.stretch.as_ref() else { return };
+        let over = match self.stopped {
+            Some(stopped) => stopped.max(end + GAP_AFTER_STOP),
+            None if self.announced => end + GAP_WHILE_ANNOUNCED,
+            None => end + GAP_UNANNOUNCED,
+        };
+        if let Some(onset) = piece {
+            let pause = PAUSE_BY_LENGTH.iter().find(|(length, _)| end - onset >= *length);
+            let paused = end + pause.map_or(LONGEST_PAUSE_IN_PIECE, |row| row.1);
+            let closed = paused.min(over).min(end.max(onset + LONGEST_PIECE));
+            if closed <= time {
+                self.close_piece(closed);
+            }
+        }
+        if over <= time {
+            self.close_stretch(over);
+        }
+    }
+
+    fn close_piece(&mut self, at: Duration) {
+        let Some(stretch) = &mut self.stretch else { return };
+        if let Some(onset) = stretch.piece.take() {
+            self.heard.push(Heard::Sound(at, Sound::Piece { onset, end: stretch.end }));
+            self.heard.extend(self.recent.take().map(Heard::PieceAudio));
+        }
+    }
+
+    fn close_stretch(&mut self, at: Duration) {
+        let Some(OpenStretch { end, stalled, .. }) = self.stretch.take() else { return };
+        self.heard.push(Heard::Sound(at, Sound::Ended { stalled }));
+        if self.audible_until.is_some_and(|until| until <= end) {
+            self.drain(at);
+        }
+    }
+
+    fn drain(&mut self, at: Duration) {
+        if self.audible_until.take().is_some() {
+            self.heard.push(Heard::Sound(at, Sound::Drained));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,188 @@
+//! The measures of one turn of the caller's.
+
+use std::time::Duration;
+
+use crate::scenario::{EventKind, Measure};
+use crate::timeline::{Sent, Stretch, Timeline, Utterance};
+
+/// The stages between the caller's last sound and the reply's first sample, in order.
+const STAGES: [Measure; 5] = [
+    Measure::Endpointing,
+    Measure::Transcription,
+    Measure::TurnDecision,
+    Measure::LlmFirstToken,
+    Measure::TtsFirstAudio,
+];
+
+/// Why a measure could not be taken.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Gap {
+    #[error("the caller did not speak")]
+    NotSpoken,
+    #[error("no spoken reply began after the caller had finished")]
+    NoReply,
+    #[error("the bot did not report this stage, or not in order")]
+    StageUnreported,
+    #[error("the bot's audio runs on through its silences")]
+    UnbrokenAudio,
+    #[error("the bot called no tool")]
+    NoTool,
+    #[error("no speech began after the tool's result")]
+    NoAnswer,
+    #[error("the caller did not begin over the bot's speech")]
+    NoBargeIn,
+    #[error("the bot was between words, and made no more sound")]
+    StoppedInPause,
+    #[error("the bot was still speaking when the call ended")]
+    NeverStopped,
+}
+
+impl Gap {
+    /// Whether the turn should have had the measure, so that a budget on it fails.
+    pub(crate) fn is_a_fault(self) -> bool {
+        !matches!(self, Self::NotSpoken | Self::NoTool | Self::NoBargeIn | Self::StoppedInPause)
+    }
+}
+
+/// One turn, from its send up to `until`.
+pub(crate) struct TurnMeasures<'a> {
+    timeline: &'a Timeline,
+    sent: &'a Sent,
+    until: Duration,
+}
+
+impl<'a> TurnMeasures<'a> {
+    pub(crate) fn new(timeline: &'a Timeline, sent: &'a Sent, until: Duration) -> Self {
+        Self { timeline, sent, until }
+    }
+
+    pub(crate) fn get(&self, measure: Measure) -> Result<Duration, Gap> {
+        match measure {
+            Measure::VoiceToVoice => {
+                Ok(self.speech().and(self.reply())?.onset - self.speech()?.last_audible)
+            }
+            Measure::LeadingSilence => Ok(self.reply()?.onset - self.first_sample()?),
+            Measure::Answer => self.answer(),
+            Measure::BargeInStop => self.barge_in_stop(),
+            Measure::TalkOver => self.talk_over(),
+            Measure::Stall => {
+                self.reply().map(|_| self.replies().map(|stretch| stretch.stalled).sum())
+            }
+            stage => self.stage(stage),
+        }
+    }
+
+    /// The first stretch of the reply.
+    pub(crate) fn reply(&self) -> Result<&'a Stretch, Gap> {
+        self.replies().next().ok_or(Gap::NoReply)
+    }
+
+    /// The stretch that the caller began to speak over. One that was in a pause counts only if
+    /// it went on or was interrupted, which is settled once it has closed.
+    pub(crate) fn talked_over(&self) -> Option<&'a Stretch> {
+        let first = self.sent.utterance()?.first_audible;
+        self.timeline.speech.open_at(first).filter(|stretch| {
+            let closed = stretch.closed.unwrap_or(Duration::MAX);
+            stretch.end >= first
+                || self.timeline.has_event(EventKind::BotInterrupted, first, closed)
+        })
+    }
+
+    /// The spans in which a delay of ours would move one of this turn's figures.
+    pub(super) fn decisive_spans(&self) -> impl Iterator<Item = (Duration, Duration)> + use<> {
+        let speech = self.sent.utterance();
+        let reply =
+            speech.zip(self.reply().ok()).map(|(speech, reply)| (speech.last_audible, reply.onset));
+        let barge_in =
+            speech.zip(self.talked_over()).map(|(speech, over)| (speech.first_audible, over.end));
+        reply.into_iter().chain(barge_in)
+    }
+
+    fn speech(&self) -> Result<&'a Utterance, Gap> {
+        self.sent.utterance().ok_or(Gap::NotSpoken)
+    }
+
+    /// When the caller fell silent.
+    fn floor_given(&self) -> Duration {
+        self.sent.utterance().map_or(self.sent.at, |speech| speech.last_audible)
+    }
+
+    fn replies(&self) -> impl Iterator<Item = &'a Stretch> + use<'a> {
+        let floor_given = self.floor_given();
+        self.timeline
+            .reply_stretches(self.sent, self.until)
+            .filter(move |stretch| stretch.onset >= floor_given)
+    }
+
+    fn first_sample(&self) -> Result<Duration, Gap> {
+        let first_sample = self.reply()?.first_sample;
+        if first_sample < self.floor_given() { Err(Gap::UnbrokenAudio) } else { Ok(first_sample) }
+    }
+
+    /// A stage that is missing or out of order gives its time to the next, so that all still sum.
+    fn stage(&self, wanted: Measure) -> Result<Duration, Gap> {
+        let start = self.speech()?.last_audible;
+        let first_sample = self.first_sample().unwrap_or(self.reply()?.onset);
+        let mut previous = start;
+        for stage in STAGES {
+            let last =
+                |kind| Some(self.timeline.events_of(kind, previous, first_sample).next_back()?.at);
+            let reached = match stage {
+                Measure::Endpointing => last(EventKind::VadUserStoppedSpeaking),
+                Measure::Transcription => last(EventKind::UserTranscription),
+                Measure::TurnDecision => last(EventKind::UserStoppedSpeaking),
+                Measure::LlmFirstToken => {
+                    self.first_token_from(previous).filter(|&at| at <= first_sample)
+                }
+                _ => Some(first_sample),
+            };
+            if stage == wanted {
+                return reached.map(|at| at - previous).ok_or(Gap::StageUnreported);
+            }
+            previous = reached.unwrap_or(previous);
+        }
+        Err(Gap::StageUnreported)
+    }
+
+    fn first_token_from(&self, time: Duration) -> Option<Duration> {
+        let tokens = self.timeline.first_tokens();
+        tokens.get(tokens.partition_point(|&at| at < time)).copied()
+    }
+
+    fn answer(&self) -> Result<Duration, Gap> {
+        let start = self.speech()?.last_audible;
+        let last = |kind| self.timeline.events_of(kind, self.sent.start(), self.until).next_back();
+        let call = last(EventKind::FunctionCall).ok_or(Gap::NoTool)?;
+        let result = last(EventKind::FunctionCallStopped)
+            .filter(|result| result.at >= call.at)
+            .ok_or(Gap::NoAnswer)?;
+        // A slow filler may begin after the result, but not after the answer's first token.
+        let worded =
+            self.first_token_from(result.at).filter(|&at| at <= self.until).unwrap_or(result.at);
+        let answer =
+            self.replies().find(|stretch| stretch.arrived >= worded).ok_or(Gap::NoAnswer)?;
+        Ok(answer.onset - start)
+    }
+
+    fn barge_in_stop(&self) -> Result<Duration, Gap> {
+        let first = self.speech()?.first_audible;
+        let stretch = self.talked_over().ok_or(Gap::NoBargeIn)?;
+        let hung_up = self.timeline.hung_up.unwrap_or(Duration::MAX);
+        if stretch.closed.is_none_or(|closed| closed > hung_up) {
+            return Err(Gap::NeverStopped);
+        }
+        stretch.end.checked_sub(first).ok_or(Gap::StoppedInPause)
+    }
+
+    fn talk_over(&self) -> Result<Duration, Gap> {
+        let speech = self.speech()?;
+        let heard = &self.timeline.speech;
+        let begun = heard.stretches_from(speech.first_audible).iter();
+        Ok(begun
+            .take_while(|stretch| stretch.onset < speech.last_audible)
+            .filter(|stretch| stretch.onset > speech.first_audible)
+            .flat_map(|stretch| heard.pieces_of(stretch))
+            .map(|piece| piece.end - piece.onset)
+            .sum())
+    }
+}

@@ -1,0 +1,67 @@
+//! Bot protocols: from messages to reports and audio, and back.
+
+mod address;
+mod rtvi;
+
+use serde_json::Value;
+use url::Url;
+
+pub use address::AddressError;
+pub(crate) use address::{Address, shown_url};
+pub(crate) use rtvi::Rtvi;
+
+use crate::audio::{Pcm, SampleRate};
+use crate::timeline::Report;
+
+/// What a call asks of the bot.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Wishes {
+    /// The microphone's rate, if the caller speaks.
+    pub(crate) mic: Option<SampleRate>,
+    /// Whether the bot should speak its replies.
+    pub(crate) bot_audio: bool,
+    /// LLM messages for the bot to start from.
+    pub(crate) context: Vec<Value>,
+    pub(crate) trigger_disconnect: bool,
+    /// Whether to end the bot even where that ends its process.
+    pub(crate) stop_bot: bool,
+}
+
+/// A message of the bot's, decoded.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Incoming {
+    Audio(Pcm),
+    Report(Report),
+}
+
+/// Something that the caller sends, apart from speech.
+pub(crate) enum Outgoing<'a> {
+    Text(&'a str),
+    Keys(&'a str),
+    Image { bytes: &'a [u8], media_type: &'a str },
+}
+
+/// Turns one microphone frame into a message. It runs on the real-time path.
+pub(crate) type MicEncoder = Box<dyn FnMut(&[i16]) -> String + Send>;
+
+/// One call's side of a protocol.
+pub(crate) trait Wire: Send + Sync {
+    /// Adds what the protocol says in the URL.
+    fn annotate(&self, url: &mut Url);
+
+    /// The messages that open a call.
+    fn opening(&self) -> Vec<String>;
+
+    /// The messages that follow the bot's word that it is ready.
+    fn setup(&self) -> Vec<String>;
+
+    fn mic_encoder(&self, rate: SampleRate) -> MicEncoder;
+
+    fn encode(&mut self, outgoing: Outgoing<'_>) -> String;
+
+    /// An error says what the bot did wrong, to follow "the bot".
+    fn decode(&mut self, message: &str) -> Result<Incoming, String>;
+
+    /// The messages that end a call.
+    fn closing(&self) -> Vec<String>;
+}

@@ -1,0 +1,226 @@
+//! From a bot's RTVI messages to reports and audio.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::io;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Serialize};
+use serde_json::ser::{Formatter, Serializer};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use crate::audio::{Pcm, SampleRate};
+use crate::scenario::EventKind;
+use crate::timeline::Report;
+use crate::wire::Incoming;
+
+#[derive(Deserialize)]
+struct Envelope<'a> {
+    #[serde(rename = "type", borrow)]
+    kind: Cow<'a, str>,
+    #[serde(borrow)]
+    data: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct AudioData<'a> {
+    #[serde(borrow)]
+    audio: Cow<'a, str>,
+    #[serde(rename = "sampleRate")]
+    rate: SampleRate,
+}
+
+#[derive(Default)]
+pub(super) struct Decoder {
+    /// From RTVI 2.2 on, each connection has a pipeline of its own.
+    pub(super) pipeline_per_call: bool,
+    /// Newer bots send each transcript twice: as `user-input`, then in the older form.
+    sends_user_input: bool,
+    delivery: Vec<String>,
+    performed_segments: HashSet<String>,
+}
+
+impl Decoder {
+    pub(super) fn decode(&mut self, message: &str) -> Result<Incoming, String> {
+        let not_rtvi = |error| format!("sent a message that is not RTVI ({error})");
+        let Envelope { kind, data } = serde_json::from_str(message).map_err(not_rtvi)?;
+        let data = data.map_or("null", RawValue::get);
+        if kind == "eval-bot-audio" {
+            let unreadable = |why| format!("sent audio that cannot be played ({why})");
+            return audio(data).map(Incoming::Audio).map_err(unreadable);
+        }
+        let report = self.report(&kind, serde_json::from_str(data).map_err(not_rtvi)?);
+        Ok(Incoming::Report(report.unwrap_or_else(|| Report::Other(kind.into_owned()))))
+    }
+
+    fn report(&mut self, kind: &str, data: Value) -> Option<Report> {
+        use EventKind::*;
+        let text = |key: &str| data[key].as_str().unwrap_or_default();
+        Some(match kind {
+            "bot-ready" => self.ready(&data),
+            "bot-started-speaking" => Report::signal(BotStartedSpeaking),
+            "bot-stopped-speaking" => Report::signal(BotStoppedSpeaking),
+            "bot-interrupted" => Report::signal(BotInterrupted),
+            "user-started-speaking" => Report::signal(UserStartedSpeaking),
+            "user-stopped-speaking" => Report::signal(UserStoppedSpeaking),
+            "vad-user-started-speaking" => Report::signal(VadUserStartedSpeaking),
+            "vad-user-stopped-speaking" => Report::signal(VadUserStoppedSpeaking),
+            "user-input" => {
+                self.sends_user_input = true;
+                match text("input_type") {
+                    "transcription" if data["final"] == true => {
+                        Report::text(UserTranscription, text("text"))
+                    }
+                    "backchannel" => Report::text(UserBackchannel, text("text")),
+                    _ => return None,
+                }
+            }
+            "user-transcription" if data["final"] == true && !self.sends_user_input => {
+                Report::text(UserTranscription, text("text"))
+            }
+            "bot-llm-started" => {
+                self.delivery.clear();
+                Report::signal(LlmStarted)
+            }
+            "bot-llm-text" => Report::LlmText(text("text").into()),
+            "bot-llm-stopped" => Report::LlmStopped,
+            "bot-llm-marker" => {
+                let markers = data["markers"].as_array().cloned().unwrap_or_default();
+                let fields = json!({"kind": data["kind"], "raw": text("raw"), "markers": markers});
+                event(LlmMarker, text("text"), fields)
+            }
+            "bot-tts-started" => Report::TtsStarted,
+            "bot-tts-stopped" => Report::TtsStopped,
+            "bot-tts-text" => Report::text(TtsResponse, text("text")),
+            "bot-output" => backchannel(&data).or_else(|| self.expression(&data))?,
+            "llm-function-call-started" => Report::ToolRequested,
+            "llm-function-call-in-progress" => {
+                let args = data["arguments"].as_object().cloned().unwrap_or_default();
+                let id = &data["tool_call_id"];
+                event(
+                    FunctionCall,
+                    "",
+                    json!({"name": data["function_name"], "args": args, "tool_call_id": id}),
+                )
+            }
+            "llm-function-call-stopped" => {
+                let args =
+                    json!({"tool_call_id": data["tool_call_id"], "cancelled": data["cancelled"]});
+                event(FunctionCallStopped, "", json!({"name": data["function_name"], "args": args}))
+            }
+            "metrics" => {
+                event(Metrics, "", json!({"data": data.as_object().cloned().unwrap_or_default()}))
+            }
+            "server-message" => event(ServerMessage, &python_text(&data), json!({"data": data})),
+            "flow-node-entered" => event(FlowNode, text("node"), json!({"data": data})),
+            "eval-bot-image" => event(
+                Image,
+                "",
+                json!({"width": data["width"], "height": data["height"], "format": data["format"]}),
+            ),
+            "error" | "error-response" => {
+                Report::Error { text: python_text(data.get("error").unwrap_or(&data)) }
+            }
+            _ => return None,
+        })
+    }
+
+    fn ready(&mut self, data: &Value) -> Report {
+        let version = data["version"].as_str().unwrap_or_default().split('.');
+        let version: Vec<u32> = version.map_while(|number| number.parse().ok()).collect();
+        self.pipeline_per_call = version.as_slice() >= [2, 2].as_slice();
+        let can = |capability: &str| data["capabilities"][capability] != false;
+        Report::Ready { hears: can("audio_in"), speaks: can("audio_out") }
+    }
+
+    /// A sound or pause once, and a delivery where it changes, in the tags that an LLM writes.
+    fn expression(&mut self, data: &Value) -> Option<Report> {
+        if data["will_be_spoken"] != true || data["spoken_status"] == "new" {
+            return None;
+        }
+        let text = data["text"].as_str().unwrap_or_default();
+        let tag = match data["text_type"].as_str() {
+            Some("expression_sound") => format!("[[{text}]]"),
+            Some("expression_pause") => format!("[[pause {text}]]"),
+            _ => return self.changed_delivery(data),
+        };
+        let is_new = self.performed_segments.insert(data["segment_id"].to_string());
+        is_new.then(|| Report::text(EventKind::Expression, tag))
+    }
+
+    fn changed_delivery(&mut self, data: &Value) -> Option<Report> {
+        let delivery = Vec::<String>::deserialize(&data["delivery"]).ok()?;
+        if delivery == self.delivery {
+            return None;
+        }
+        let names = if delivery.is_empty() { "neutral".into() } else { delivery.join(", ") };
+        self.delivery = delivery;
+        Some(Report::text(EventKind::Expression, format!("<<{names}>>")))
+    }
+}
+
+fn event(kind: EventKind, text: &str, fields: Value) -> Report {
+    Report::Event {
+        kind,
+        text: text.into(),
+        fields: serde_json::from_value(fields).unwrap_or_default(),
+    }
+}
+
+fn backchannel(data: &Value) -> Option<Report> {
+    if data["output_type"] != "backchannel" || data["spoken_status"] != "completed" {
+        return None;
+    }
+    let spoken =
+        data["spoken_progress"]["accumulated_text"].as_str().filter(|text| !text.is_empty());
+    Some(Report::text(
+        EventKind::BotBackchannel,
+        spoken.or(data["text"].as_str()).unwrap_or_default(),
+    ))
+}
+
+fn audio(data: &str) -> Result<Pcm, String> {
+    let AudioData { audio, rate } =
+        serde_json::from_str(data).map_err(|error| error.to_string())?;
+    let bytes = BASE64_STANDARD.decode(&*audio).map_err(|error| format!("bad base64: {error}"))?;
+    let (pairs, []) = bytes.as_chunks() else {
+        return Err(format!("{} bytes are no whole 16-bit samples", bytes.len()));
+    };
+    Ok(Pcm { rate, samples: pairs.iter().copied().map(i16::from_le_bytes).collect() })
+}
+
+/// A string as it is, and other data spaced as Python writes JSON, which scenarios match on.
+fn python_text(data: &Value) -> String {
+    if let Some(text) = data.as_str() {
+        return text.into();
+    }
+    let mut bytes = Vec::new();
+    // Writing a value to memory cannot fail.
+    let _ = data.serialize(&mut Serializer::with_formatter(&mut bytes, PythonSpacing));
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+struct PythonSpacing;
+
+impl Formatter for PythonSpacing {
+    fn begin_array_value<W: ?Sized + io::Write>(
+        &mut self,
+        to: &mut W,
+        first: bool,
+    ) -> io::Result<()> {
+        to.write_all(if first { b"" } else { b", " })
+    }
+
+    fn begin_object_key<W: ?Sized + io::Write>(
+        &mut self,
+        to: &mut W,
+        first: bool,
+    ) -> io::Result<()> {
+        self.begin_array_value(to, first)
+    }
+
+    fn begin_object_value<W: ?Sized + io::Write>(&mut self, to: &mut W) -> io::Result<()> {
+        to.write_all(b": ")
+    }
+}
