@@ -4,6 +4,7 @@
 pub mod cli;
 
 mod audio;
+mod call;
 mod demo;
 mod engines;
 mod judge;
@@ -12,21 +13,30 @@ mod models;
 mod report;
 mod runner;
 mod scenario;
+mod script;
+mod simulation;
 mod store;
 mod text;
 mod timeline;
+mod wire;
 
 pub use audio::{Pcm, SampleRate};
 pub use engines::{EngineError, Speech, Transcriber};
+pub use engines::{EngineOptions, Engines};
 pub use judge::{Answer, Judge, Question, Subject, Verdict};
 pub use measure::{Clock, Timing};
+pub use models::Profile;
+pub use runner::{Progress, Session};
 pub use scenario::{
     Budget, CheckFrom, EngineChoice, EventKind, Expectation, ExpectedCall, Input, JudgeSettings,
     Location, MarkerKind, Measure, Modality, Part, Plot, Scenario, Script, SendAfter,
     SpeechSettings, TranscriptionSettings, Turn, UserSettings,
 };
+pub use scenario::{LoadError, Metric, Quantity, Scoring, Simulation};
+pub use store::StoreError;
 pub use store::{
     EngineNames, ExpectationOutcome, Failure, FailureKind, Judgement, Outcome, Status, TurnOutcome,
     TurnStatus,
 };
 pub use timeline::Message;
+pub use wire::AddressError;

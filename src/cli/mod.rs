@@ -1,12 +1,16 @@
 //! Turns arguments into a plan. Each command has a file of its own.
 
+mod bench;
 mod calibrate;
 mod check;
 mod demo;
 mod demo_bot;
+mod doctor;
 mod engine_flags;
 mod exit;
+mod freeze;
 mod hear;
+mod judge;
 mod models;
 mod replay;
 mod run;
@@ -39,6 +43,14 @@ enum Command {
     Check(check::Args),
     /// Scores a saved run again, with no bot
     Replay(replay::Args),
+    /// Judges saved conversations on a rubric
+    Judge(judge::Args),
+    /// Turns a simulated call into a scripted scenario
+    Freeze(freeze::Args),
+    /// Measures a bot's latency over many calls
+    Bench(bench::Args),
+    /// Shows the models, the hardware and this machine's measuring error
+    Doctor(doctor::Args),
     /// Measures the judge's agreement with labelled cases
     Calibrate(calibrate::Args),
     /// Writes what the caller would say to a WAV file
@@ -59,6 +71,10 @@ pub fn main() -> ExitCode {
         Command::Suite(args) => suite::run(args),
         Command::Check(args) => check::run(args),
         Command::Replay(args) => replay::run(args),
+        Command::Judge(args) => judge::run(args),
+        Command::Freeze(args) => freeze::run(args),
+        Command::Bench(args) => bench::run(args),
+        Command::Doctor(args) => doctor::run(args),
         Command::Calibrate(args) => calibrate::run(args),
         Command::Say(args) => say::run(args),
         Command::Hear(args) => hear::run(args),

@@ -1,1 +1,7 @@
-//! runner
+//! Runs scenarios.
+
+mod progress;
+mod session;
+
+pub use progress::Progress;
+pub use session::Session;

@@ -1,8 +1,14 @@
 //! One thing that went wrong on a call.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
-use crate::scenario::{Location, named_enum};
+use crate::scenario::{EventKind, Location, named_enum};
+use crate::timeline::{Closing, Timeline};
+
+const LAST_EVENTS: usize = 6;
+const LAST_ERRORS: usize = 3;
 
 named_enum! {
     /// How a check failed: the key to group failures by.
@@ -35,6 +41,8 @@ named_enum! {
         SendAfterTimeout = "send_after_timeout",
         /// The bot hung up, or its connection broke, before the check was met.
         BotEnded = "bot_ended",
+        /// The bot broke its protocol, or went past a limit.
+        ProtocolError = "protocol_error",
         /// The bot could not be reached.
         ConnectFailed = "connect_failed",
         /// The bot closed the connection before it was ready.
@@ -45,7 +53,7 @@ named_enum! {
         AudioUnsupported = "audio_unsupported",
         /// A measure was over its budget, or could not be taken.
         OverBudget = "over_budget",
-        /// A barge-in overlapped no sound.
+        /// A check had no chance to fail, such as a barge-in that overlapped no sound.
         NotExercised = "not_exercised",
         /// No judge could be loaded.
         NoJudge = "no_judge",
@@ -57,6 +65,13 @@ named_enum! {
 }
 
 impl FailureKind {
+    pub(crate) fn of_closing(closing: &Closing) -> Self {
+        match closing {
+            Closing::HungUp | Closing::Crashed(_) => Self::BotEnded,
+            Closing::Misbehaved(_) => Self::ProtocolError,
+        }
+    }
+
     /// Whether the fault is voxcheck's, and so says nothing of the bot.
     pub fn is_ours(self) -> bool {
         matches!(self, Self::NoJudge | Self::JudgeNoVerdict | Self::Error)
@@ -107,5 +122,26 @@ impl Failure {
             last_events: Vec::new(),
             location: None,
         }
+    }
+
+    /// Adds the errors that the bot had reported by `time`, and its last events.
+    pub(crate) fn in_light_of(mut self, timeline: &Timeline, time: Duration) -> Self {
+        let mut errors: Vec<_> =
+            timeline.errors.iter().filter(|(at, _)| *at <= time).map(|(_, text)| text).collect();
+        errors.dedup();
+        for error in &errors[errors.len().saturating_sub(LAST_ERRORS)..] {
+            self.reason += &format!("; the bot reported an error: {error:?}");
+        }
+        let earlier = timeline
+            .events()
+            .iter()
+            .rev()
+            .filter(|event| event.at <= time && event.kind != EventKind::Metrics);
+        self.last_events = earlier
+            .take(LAST_EVENTS)
+            .map(|event| format!("{:.3} s  {event}", event.at.as_secs_f64()))
+            .collect();
+        self.last_events.reverse();
+        self
     }
 }

@@ -1,8 +1,11 @@
-//! Outcomes and run folders: written, and read back.
+//! Outcomes and call folders: written, and read back.
 
+pub(crate) mod call_folder;
+mod digest;
 mod failure;
 mod outcome;
 
+pub use call_folder::StoreError;
 pub use failure::{Failure, FailureKind};
 pub use outcome::{
     EngineNames, ExpectationOutcome, Judgement, Outcome, Status, TurnOutcome, TurnStatus,

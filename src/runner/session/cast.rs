@@ -1,0 +1,103 @@
+//! The engines that one call needs, found and loaded before it connects.
+
+use std::sync::Arc;
+
+use super::{Session, engine_failure, off_thread};
+use crate::engines::{Chosen, EngineError, Speech, Transcriber};
+use crate::judge::Judge;
+use crate::scenario::{Input, Modality, Plot};
+use crate::script::expectations;
+use crate::store::{EngineNames, Failure, FailureKind};
+use crate::timeline::Words;
+
+/// Which engines a call needs. One that it does not need is never looked for.
+struct Needs {
+    speech: bool,
+    transcriber: bool,
+    judge: bool,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Cast {
+    pub(super) speech: Option<Arc<dyn Speech>>,
+    pub(super) transcriber: Option<Arc<dyn Transcriber>>,
+    pub(super) judge: Option<Arc<dyn Judge>>,
+}
+
+impl Cast {
+    pub(super) fn names(&self) -> EngineNames {
+        EngineNames {
+            speech: self.speech.as_ref().map(|engine| engine.name()),
+            transcription: self.transcriber.as_ref().map(|engine| engine.name()),
+            judge: self.judge.as_ref().map(|engine| engine.name()),
+        }
+    }
+
+    /// The voice is not loaded here: its cache may hold all that it has to say.
+    pub(super) async fn load(&self) -> Result<(), Failure> {
+        if let Some(transcriber) = self.transcriber.clone() {
+            off_thread(move || transcriber.prepare())
+                .await
+                .map_err(engine_failure(FailureKind::Error))?;
+        }
+        if let Some(judge) = self.judge.clone() {
+            off_thread(move || judge.prepare())
+                .await
+                .map_err(engine_failure(FailureKind::NoJudge))?;
+        }
+        Ok(())
+    }
+}
+
+impl Session {
+    /// Finds the engines that the scenario needs, and loads none.
+    pub(crate) fn check_engines(&self) -> Result<(), EngineError> {
+        self.cast(&mut Vec::new())
+            .map(drop)
+            .map_err(|failure| EngineError::Unavailable(failure.reason))
+    }
+
+    /// The user's own engines, or else the local ones, with a note on each that is a stand-in.
+    pub(super) fn cast(&self, stand_ins: &mut Vec<String>) -> Result<Cast, Failure> {
+        let (Self { scenario, engines, own, .. }, needs) = (self, self.needs());
+        let speech =
+            pick(needs.speech, &own.speech, stand_ins, || engines.speech(&scenario.user.speech));
+        let transcriber = pick(needs.transcriber, &own.transcriber, stand_ins, || {
+            engines.transcriber(&scenario.judge.transcription)
+        });
+        let judge = pick(needs.judge, &own.judge, stand_ins, || {
+            super::local_judge(engines, &scenario.judge)
+        });
+        Ok(Cast {
+            speech: speech.map_err(engine_failure(FailureKind::Error))?,
+            transcriber: transcriber.map_err(engine_failure(FailureKind::Error))?,
+            judge: judge.map_err(engine_failure(FailureKind::NoJudge))?,
+        })
+    }
+
+    fn needs(&self) -> Needs {
+        let (has_words, judge) = match &self.scenario.plot {
+            Plot::Script(script) => (
+                script.turns.iter().any(|turn| matches!(turn.input, Some(Input::Words(_)))),
+                expectations(script).any(|expectation| expectation.eval.is_some()),
+            ),
+            Plot::Simulation(_) => (true, true),
+        };
+        let speech = has_words && self.scenario.user.modality == Modality::Audio;
+        Needs { speech, transcriber: self.rules().words == Words::Heard, judge }
+    }
+}
+
+fn pick<T: Clone>(
+    needed: bool,
+    own: &Option<T>,
+    stand_ins: &mut Vec<String>,
+    local: impl FnOnce() -> Result<Chosen<T>, EngineError>,
+) -> Result<Option<T>, EngineError> {
+    if !needed || own.is_some() {
+        return Ok(own.clone().filter(|_| needed));
+    }
+    let Chosen { engine, stand_in } = local()?;
+    stand_ins.extend(stand_in);
+    Ok(Some(engine))
+}

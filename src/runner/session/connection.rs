@@ -1,0 +1,129 @@
+//! The two ends of any call: reaching a ready bot, and taking leave of it.
+
+use std::time::Duration;
+
+use super::cast::Cast;
+use super::{Progress, Session, engine_failure};
+use crate::call::{Call, CallSetup};
+use crate::scenario::Modality;
+use crate::store::call_folder::Recording;
+use crate::store::{Failure, FailureKind};
+use crate::timeline::Sent;
+use crate::wire::{Rtvi, Wishes};
+
+/// How long the caller stays on after the last check, for a bot that is not done.
+const LONGEST_LINGER: Duration = Duration::from_secs(5);
+/// Long enough for a bot to go from one step of its reply to the next.
+const SHORT_LINGER: Duration = Duration::from_millis(100);
+
+impl Session {
+    pub(super) async fn place_call(
+        &self,
+        cast: &Cast,
+        recording: Option<&Recording>,
+    ) -> Result<Call, Failure> {
+        let scenario = &self.scenario;
+        let mic =
+            (scenario.user.modality == Modality::Audio).then_some(scenario.user.speech.sample_rate);
+        let wishes = Wishes {
+            mic,
+            bot_audio: scenario.judge.modality == Modality::Audio,
+            context: scenario.context.clone(),
+            trigger_disconnect: scenario.trigger_disconnect,
+            stop_bot: self.stop_bot,
+        };
+        let setup = CallSetup {
+            address: self.address.clone(),
+            connect_timeout: self.connect_timeout,
+            wire: Box::new(Rtvi::new(wishes)),
+            mic,
+            transcriber: cast.transcriber.clone(),
+            tape: recording.map(Recording::tape),
+        };
+        let placed = self.unless_cancelled(Call::place(setup)).await?;
+        let placed = placed.map_err(|error| {
+            Failure::new(
+                FailureKind::Error,
+                "<connect>",
+                format!("no call could be placed: {error}"),
+            )
+        })?;
+        placed.map_err(|error| {
+            let reason = format!("could not connect to {}: {}", self.address.shown(), error.reason);
+            Failure {
+                hint: error.hint.map(Into::into),
+                ..Failure::new(FailureKind::ConnectFailed, "<connect>", reason)
+            }
+        })
+    }
+
+    /// Waits for the bot's word that it is ready, and that it has the audio which the call needs.
+    pub(super) async fn handshake(&self, call: &mut Call) -> Result<(), Failure> {
+        let deadline = self.ready_timeout;
+        let refusal = |call: &Call, kind, reason: String| {
+            Err(Failure::new(kind, "<bot-ready>", reason).in_light_of(call.timeline(), call.now()))
+        };
+        while call.timeline().ready.is_none() {
+            if let Some((_, closing)) = &call.timeline().closed {
+                return refusal(
+                    call,
+                    FailureKind::ClosedBeforeReady,
+                    format!("{closing} before it was ready"),
+                );
+            }
+            if call.now() >= deadline {
+                let reason = format!(
+                    "the bot took the connection, but was not ready within {} ms",
+                    deadline.as_millis()
+                );
+                return refusal(call, FailureKind::HandshakeTimeout, reason);
+            }
+            self.wait(call, Some(deadline)).await?;
+        }
+        let (hears, speaks) = call.bot_abilities();
+        for (modality, able, setting) in [
+            (self.scenario.user.modality, hears, "audio_in_enabled"),
+            (self.scenario.judge.modality, speaks, "audio_out_enabled"),
+        ] {
+            if modality == Modality::Audio && !able {
+                return refusal(
+                    call,
+                    FailureKind::AudioUnsupported,
+                    format!("the scenario is in audio, but the bot's transport has {setting} off"),
+                );
+            }
+        }
+        self.tell(Progress::Connected);
+        Ok(())
+    }
+
+    /// Lets the call run until something happens, or until `time`.
+    pub(super) async fn wait(
+        &self,
+        call: &mut Call,
+        time: Option<Duration>,
+    ) -> Result<(), Failure> {
+        self.unless_cancelled(call.wait(time)).await?.map_err(engine_failure(FailureKind::Error))
+    }
+
+    /// Hears out the bot's last reply, so that it is measured whole. A saved call waits until the
+    /// reply is over, which a replay with other checks needs to know.
+    pub(super) async fn linger(&self, call: &mut Call) -> Result<(), Failure> {
+        let hold = match (&self.folder, self.scenario.judge.modality) {
+            (Some(_), _) => self.settle,
+            (None, Modality::Audio) => SHORT_LINGER,
+            (None, Modality::Text) => return Ok(()),
+        };
+        let give_up = call.now() + LONGEST_LINGER;
+        loop {
+            let timeline = call.timeline();
+            let caller_done = timeline.sends.last().map_or(Duration::ZERO, Sent::end);
+            let over = timeline.activity.quiet_since().map(|since| since.max(caller_done) + hold);
+            let end = over.into_iter().chain(timeline.bot_gone()).fold(give_up, Duration::min);
+            if call.now() >= end {
+                return Ok(());
+            }
+            self.wait(call, Some(end)).await?;
+        }
+    }
+}

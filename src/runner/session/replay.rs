@@ -1,0 +1,142 @@
+//! Scores a saved call again, with no bot.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::{Session, engine_failure, off_thread, verdicts};
+use crate::audio::{self, Pcm};
+use crate::call::LEAD_IN;
+use crate::engines::{EngineError, Engines};
+use crate::scenario::{Plot, Scenario};
+use crate::script::{Player, Rules, Step};
+use crate::store::call_folder::{self, RECORDING};
+use crate::store::{Failure, FailureKind, Outcome, StoreError};
+use crate::timeline::{Entry, Happening, Timeline, Words};
+
+const BOT_CHANNEL: usize = 1;
+
+impl Session {
+    /// Scores the call in `folder` by its own scenario, or by `edited`.
+    ///
+    /// Saved transcripts and verdicts are used again, so the same checks need no model. Another
+    /// judge than the saved one is asked anew.
+    pub(crate) async fn replay(
+        folder: &Path,
+        edited: Option<Scenario>,
+        engines: Engines,
+        fail_when_unsure: bool,
+    ) -> Result<Outcome, StoreError> {
+        let (header, _) = call_folder::open_timeline(folder)?;
+        let saved = call_folder::saved_outcome(folder)?;
+        let modalities = |scenario: &Scenario| (scenario.user.modality, scenario.judge.modality);
+        let recorded_in = modalities(&header.scenario);
+        let scenario = edited.unwrap_or(header.scenario);
+        let judge = super::local_judge(&engines, &scenario.judge).map(|chosen| chosen.engine);
+        let judge_name = judge.as_ref().ok().map(|judge| judge.name());
+        let is_stale = |what: &Happening| match (what, &judge_name) {
+            (Happening::Judged(judged), Some(name)) => judged.judge != *name,
+            _ => false,
+        };
+        let mut timeline = call_folder::read_timeline(folder, |what| !is_stale(what))?;
+
+        let reached_script = timeline.ready.is_some()
+            && saved.failures.iter().all(|failure| failure.kind != FailureKind::AudioUnsupported);
+        let (Plot::Script(script), true) = (&scenario.plot, reached_script) else {
+            return Ok(saved);
+        };
+        let end =
+            timeline.hung_up.ok_or_else(|| StoreError::new(folder, "its timeline is cut short"))?;
+        let rules = Rules::new(&scenario, header.default_timeout, header.settle);
+        let mut outcome = Outcome {
+            scenario: scenario.name.clone(),
+            engines: saved.engines.clone(),
+            duration_ms: saved.duration_ms,
+            ..Outcome::default()
+        };
+        let mut player = Player::new(script, &scenario.budgets, rules);
+        let played = async {
+            if modalities(&scenario) != recorded_in {
+                let reason = format!(
+                    "the saved call had user.modality {} and judge.modality {}",
+                    recorded_in.0, recorded_in.1
+                );
+                return Err(Failure::new(FailureKind::Error, "replay", reason));
+            }
+            if rules.words == Words::Heard
+                && timeline.speech.pieces.iter().any(|piece| piece.text.is_none())
+            {
+                let name = transcribe_rest(&mut timeline, folder, &scenario, &engines).await;
+                outcome.engines.transcription =
+                    Some(name.map_err(engine_failure(FailureKind::Error))?);
+            }
+            while let Step::Ask(question) = player.poll(&timeline, Duration::MAX) {
+                let judge = judge.clone().map_err(engine_failure(FailureKind::NoJudge))?;
+                let judged = verdicts::ask(judge, *question).await?;
+                outcome.engines.judge = Some(judged.judge.clone());
+                timeline.push(Entry { at: end, what: Happening::Judged(Box::new(judged)) });
+            }
+            Ok(())
+        };
+        if let Err(failure) = played.await {
+            player.abort(&timeline, failure);
+        }
+
+        outcome.digest(&timeline, rules.words);
+        player.into_score().apply(&mut outcome);
+        reuse_reasons(&mut outcome, &saved);
+        verdicts::review(&mut outcome, judge.ok(), fail_when_unsure).await;
+        Ok(outcome)
+    }
+}
+
+/// Transcribes from the recording what the call did not need to, and names the engine.
+async fn transcribe_rest(
+    timeline: &mut Timeline,
+    folder: &Path,
+    scenario: &Scenario,
+    engines: &Engines,
+) -> Result<String, EngineError> {
+    let transcriber = engines.transcriber(&scenario.judge.transcription)?.engine;
+    let (name, path, pieces) =
+        (transcriber.name(), folder.join(RECORDING), timeline.speech.pieces.clone());
+    let transcripts = off_thread(move || {
+        let Pcm { rate, samples } = audio::read_channel(&path, BOT_CHANNEL)
+            .map_err(|error| EngineError::Failed(error.to_string()))?;
+        let place = |time| rate.samples_in(time).min(samples.len());
+        let untranscribed = pieces.iter().enumerate().filter(|(_, piece)| piece.text.is_none());
+        untranscribed
+            .map(|(number, piece)| {
+                let span = place(piece.onset.saturating_sub(LEAD_IN))..place(piece.closed);
+                let text = transcriber.transcribe(&Pcm {
+                    rate,
+                    samples: samples.get(span).unwrap_or_default().to_vec(),
+                })?;
+                Ok(Happening::Transcript { piece: number, text })
+            })
+            .collect::<Result<Vec<_>, _>>()
+    });
+    for what in transcripts.await? {
+        timeline.push(Entry { at: timeline.hung_up.unwrap_or_default(), what });
+    }
+    Ok(name)
+}
+
+fn reuse_reasons(outcome: &mut Outcome, saved: &Outcome) {
+    let earlier: Vec<_> = saved
+        .turns
+        .iter()
+        .flat_map(|turn| &turn.expectations)
+        .flat_map(|one| &one.judgements)
+        .collect();
+    for judgement in outcome
+        .turns
+        .iter_mut()
+        .flat_map(|turn| &mut turn.expectations)
+        .flat_map(|one| &mut one.judgements)
+    {
+        let same = earlier
+            .iter()
+            .find(|one| (&one.question, &one.verdict) == (&judgement.question, &judgement.verdict));
+        judgement.reason = same.and_then(|one| one.reason.clone());
+    }
+}

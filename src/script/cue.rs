@@ -1,0 +1,74 @@
+//! When a turn's input is due.
+
+use std::time::Duration;
+
+use super::scope::{Pending, Scope};
+use crate::scenario::{EventKind, SendAfter};
+use crate::store::{Failure, FailureKind};
+use crate::timeline::Activity;
+
+/// How long a send waits for the event that it is timed from.
+const CUE_TIMEOUT: Duration = Duration::from_secs(30);
+/// Between an LLM run's end and its synthesis, a speaking bot is quiet for a moment.
+const BREATH: Duration = Duration::from_millis(100);
+
+/// Where the turn before left off.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Previous {
+    /// Its last matched event, or else its send.
+    pub(super) last_match: Duration,
+    /// When its expectations were decided.
+    pub(super) decided: Duration,
+    /// When all its checks were, and the caller had finished speaking.
+    pub(super) finished: Duration,
+}
+
+/// The moment at which a caller who lets the bot finish takes the floor.
+pub(super) fn when_quiet(scope: &Scope<'_>, previous: &Previous) -> Pending<Duration> {
+    let hold = if scope.rules.bot_audio { BREATH } else { Duration::ZERO };
+    scope.calm(Activity::Working, previous.finished, hold)
+}
+
+/// The moment that `send_after` names, once it has come.
+pub(super) fn when_timed(
+    scope: &Scope<'_>,
+    after: &SendAfter,
+    previous: &Previous,
+) -> Pending<Result<Duration, Failure>> {
+    let due = |cue: Duration| scope.reach((cue + after.delay).max(previous.decided)).map(Ok);
+    let Some(kind) = after.event else { return due(previous.last_match) };
+    let give_up = previous.decided + CUE_TIMEOUT;
+    scope.reach(previous.decided)?;
+    let times = occurrences(scope, kind, give_up.min(scope.now));
+    // The latest that the turn before saw, or else the first to come.
+    if let Some(&cue) = times.iter().rfind(|&&at| at <= previous.decided).or(times.first()) {
+        return due(cue);
+    }
+    let (failure, reason) = match scope.closed_by(give_up) {
+        Some((_, closing)) => (
+            FailureKind::of_closing(closing),
+            format!("{closing} before '{kind}', which the send waited for"),
+        ),
+        None => {
+            scope.reach(give_up)?;
+            let reason = format!(
+                "the send waited {} s for '{kind}', which never came",
+                CUE_TIMEOUT.as_secs()
+            );
+            (FailureKind::SendAfterTimeout, reason)
+        }
+    };
+    Ok(Err(Failure::new(failure, kind.name(), reason)))
+}
+
+fn occurrences(scope: &Scope<'_>, kind: EventKind, until: Duration) -> Vec<Duration> {
+    if scope.rules.is_heard(kind) {
+        let known = scope.timeline.speech.pieces.iter().take_while(|piece| piece.closed <= until);
+        return known.map(|piece| piece.end).collect();
+    }
+    scope
+        .timeline
+        .events_of(scope.rules.resolve(kind), Duration::ZERO, until)
+        .map(|event| event.at)
+        .collect()
+}

@@ -1,0 +1,173 @@
+//! Reads one kind of a turn's output in order: events, or the bot's speech.
+
+use std::time::Duration;
+
+use super::scope::{Claimed, Cursor, Item, Pending, Scope, Wait, Window};
+use crate::scenario::EventKind;
+use crate::timeline::{Closing, Event, LONGEST_PAUSE_IN_PIECE, Stretch};
+
+/// The bot reports on its speech (`tts_response`, `bot_stopped_speaking`) after the last audible
+/// sample. A `response` listed below such a report may still have that speech.
+const SPEECH_LINGERS: Duration = Duration::from_secs(1);
+
+/// An event, or a piece of speech with words in it.
+pub(super) struct Segment<'a> {
+    pub(super) item: Item,
+    pub(super) text: &'a str,
+    pub(super) event: Option<&'a Event>,
+    /// Just past it: its arrival, or its last audible sample.
+    pub(super) end: Cursor,
+    /// When it was known to be complete.
+    pub(super) known: Duration,
+}
+
+pub(super) enum Read<'a> {
+    Segment(Segment<'a>),
+    /// A stretch of speech was over at this time.
+    StretchEnded(Duration),
+    Lapsed(Lapse),
+}
+
+/// Nothing more can come in time.
+pub(super) struct Lapse {
+    pub(super) at: Duration,
+    /// How the bot went, if that is why.
+    pub(super) closing: Option<Closing>,
+}
+
+/// What a reader looks at.
+#[derive(Clone, Copy)]
+pub(super) struct Reading<'a> {
+    pub(super) scope: Scope<'a>,
+    pub(super) window: &'a Window,
+    pub(super) claimed: &'a Claimed,
+}
+
+pub(super) enum Reader {
+    Events { kind: EventKind, next: usize },
+    Speech { stretch: usize, piece: usize },
+}
+
+impl Reader {
+    pub(super) fn new(kind: EventKind, from: Cursor, scope: &Scope<'_>) -> Self {
+        if scope.rules.is_heard(kind) {
+            let stretch =
+                scope.timeline.speech.stretch_index(from.at.saturating_sub(SPEECH_LINGERS));
+            return Self::Speech { stretch, piece: 0 };
+        }
+        // The socket may close while the bot's last words are still playing.
+        let next = if kind == EventKind::BotEnded { 0 } else { from.event };
+        Self::Events { kind: scope.rules.resolve(kind), next }
+    }
+
+    /// The next thing that is stamped by `deadline`.
+    pub(super) fn next<'a>(
+        &mut self,
+        reading: Reading<'a>,
+        deadline: Duration,
+    ) -> Pending<Read<'a>> {
+        match self {
+            Self::Events { kind, next } => reading.next_event(*kind, next, deadline),
+            Self::Speech { stretch, piece } => reading.next_piece(stretch, piece, deadline),
+        }
+    }
+}
+
+impl<'a> Reading<'a> {
+    fn next_event(
+        &self,
+        kind: EventKind,
+        next: &mut usize,
+        deadline: Duration,
+    ) -> Pending<Read<'a>> {
+        let Scope { timeline, now, .. } = self.scope;
+        while let Some(event) =
+            timeline.events().get(*next).filter(|event| event.at <= deadline.min(now))
+        {
+            let item = Item::Event(*next);
+            *next += 1;
+            if event.kind == kind && !self.claimed.contains(&item) && !self.is_left_over(event) {
+                let end = Cursor { at: event.at, event: *next };
+                let segment =
+                    Segment { item, text: &event.text, event: Some(event), end, known: event.at };
+                return Ok(Read::Segment(segment));
+            }
+        }
+        self.lapse(deadline, timeline.closed.as_ref().map(|closed| closed.0))
+    }
+
+    /// Whether `event` is part of what the bot had begun before the turn's input.
+    fn is_left_over(&self, event: &Event) -> bool {
+        self.window.sent.as_ref().is_some_and(|sent| match event.kind {
+            EventKind::TtsResponse | EventKind::Expression => {
+                self.scope.timeline.old_reply_goes_on(sent, event.at)
+            }
+            EventKind::BotEnded => false,
+            _ => event.began < sent.start(),
+        })
+    }
+
+    fn next_piece(
+        &self,
+        place: &mut usize,
+        piece: &mut usize,
+        deadline: Duration,
+    ) -> Pending<Read<'a>> {
+        let Scope { timeline, now, .. } = self.scope;
+        // A piece that ends by the deadline has closed by then.
+        let last_chance = deadline + LONGEST_PAUSE_IN_PIECE;
+        let known = now.min(last_chance);
+        while let Some(stretch) =
+            timeline.speech.stretches.get(*place).filter(|one| one.onset <= deadline.min(now))
+        {
+            let item = Item::Stretch(*place);
+            if *piece == 0 && (self.claimed.contains(&item) || !self.belongs_to_turn(stretch)?) {
+                *place += 1;
+                continue;
+            }
+            let Some(next) =
+                timeline.speech.pieces_of(stretch).get(*piece).filter(|one| one.closed <= known)
+            else {
+                let Some(closed) = stretch.closed.filter(|&closed| closed <= known) else {
+                    self.scope.reach(last_chance)?;
+                    return self.lapse(deadline, None);
+                };
+                (*place, *piece) = (*place + 1, 0);
+                return Ok(Read::StretchEnded(closed));
+            };
+            if next.end > deadline {
+                return self.lapse(deadline, None);
+            }
+            next.text.as_ref().ok_or(Wait::Transcript)?;
+            *piece += 1;
+            if let Some(text) = next.words() {
+                let end = Cursor::at(timeline, next.end);
+                return Ok(Read::Segment(Segment {
+                    item,
+                    text,
+                    event: None,
+                    end,
+                    known: next.closed,
+                }));
+            }
+        }
+        self.lapse(deadline, timeline.bot_gone())
+    }
+
+    fn belongs_to_turn(&self, stretch: &Stretch) -> Pending<bool> {
+        let Some(sent) = &self.window.sent else {
+            return Ok(stretch.onset >= self.window.start.at);
+        };
+        if stretch.arrived >= sent.start() {
+            self.scope.reach(sent.end())?;
+        }
+        Ok(self.scope.timeline.is_reply(stretch, sent))
+    }
+
+    fn lapse(&self, deadline: Duration, gone: Option<Duration>) -> Pending<Read<'a>> {
+        let gone = gone.filter(|&gone| gone <= deadline);
+        let at = self.scope.reach(gone.unwrap_or(deadline))?;
+        let closing = gone.and(self.scope.closed_by(at)).map(|(_, closing)| closing.clone());
+        Ok(Read::Lapsed(Lapse { at, closing }))
+    }
+}

@@ -1,0 +1,215 @@
+//! One call on disk: its timeline, recording, conversation and outcome.
+//!
+//! The timeline is a header line and then one entry a line. A field that is added to any type
+//! stored here needs a default, so that older folders still open.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::Outcome;
+use crate::audio::{SampleRate, StereoRecorder};
+use crate::call::Tape;
+use crate::scenario::Scenario;
+use crate::timeline::{Entry, Happening, Timeline};
+
+pub(crate) const TIMELINE: &str = "timeline.jsonl";
+pub(crate) const RECORDING: &str = "call.wav";
+pub(crate) const CONVERSATION: &str = "conversation.json";
+pub(crate) const OUTCOME: &str = "outcome.json";
+
+const VERSION: u32 = 1;
+/// Pipecat's output rate, so that most bots are recorded as they sent it.
+const RECORDING_HERTZ: u32 = 24_000;
+
+/// A call folder that could not be written or read.
+#[derive(Debug, thiserror::Error)]
+#[error("{}{}: {problem}", path.display(), line.map(|line| format!(":{line}")).unwrap_or_default())]
+pub struct StoreError {
+    path: PathBuf,
+    line: Option<usize>,
+    problem: String,
+}
+
+impl StoreError {
+    pub(crate) fn new(path: &Path, problem: impl ToString) -> Self {
+        Self { path: path.into(), line: None, problem: problem.to_string() }
+    }
+}
+
+/// What was asked of the call.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Header {
+    pub(crate) scenario: Scenario,
+    pub(crate) default_timeout: Duration,
+    pub(crate) settle: Duration,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    #[serde(flatten)]
+    content: T,
+}
+
+/// Writes a call's folder as the call goes on, from a thread of its own.
+pub(crate) struct Recording {
+    folder: PathBuf,
+    tape: mpsc::Sender<Tape>,
+    writer: JoinHandle<io::Result<()>>,
+}
+
+impl Recording {
+    pub(crate) fn start(
+        folder: &Path,
+        header: &Header,
+        with_audio: bool,
+    ) -> Result<Self, StoreError> {
+        let start = || {
+            fs::create_dir_all(folder)?;
+            let mut timeline = BufWriter::new(File::create(folder.join(TIMELINE))?);
+            write_line(&mut timeline, &Versioned { version: VERSION, content: header })?;
+            let rate = SampleRate::new(RECORDING_HERTZ).filter(|_| with_audio);
+            let audio = rate
+                .map(|rate| StereoRecorder::create(folder.join(RECORDING), rate))
+                .transpose()?;
+            let (tape, items) = mpsc::channel();
+            let writer = thread::Builder::new()
+                .name("recording".into())
+                .spawn(|| write_tape(items, timeline, audio))?;
+            io::Result::Ok(Self { folder: folder.into(), tape, writer })
+        };
+        start().map_err(|error| StoreError::new(folder, error))
+    }
+
+    pub(crate) fn tape(&self) -> mpsc::Sender<Tape> {
+        self.tape.clone()
+    }
+
+    /// Blocks until all is written. The call must have let go of its tape.
+    pub(crate) fn finish(self, outcome: &Outcome) -> Result<(), StoreError> {
+        let Self { folder, tape, writer } = self;
+        drop(tape);
+        let finish = || {
+            writer.join().map_err(|_| io::Error::other("the recording's thread stopped"))??;
+            fs::write(
+                folder.join(CONVERSATION),
+                serde_json::to_vec_pretty(&outcome.conversation)?,
+            )?;
+            fs::write(
+                folder.join(OUTCOME),
+                serde_json::to_vec(&Versioned { version: VERSION, content: outcome })?,
+            )
+        };
+        finish().map_err(|error: io::Error| StoreError::new(&folder, error))
+    }
+}
+
+fn write_tape(
+    items: mpsc::Receiver<Tape>,
+    mut timeline: BufWriter<File>,
+    mut audio: Option<StereoRecorder>,
+) -> io::Result<()> {
+    let mut end = Duration::ZERO;
+    for item in items {
+        match (item, &mut audio) {
+            (Tape::Entry(entry), _) => {
+                if entry.what == Happening::HungUp {
+                    end = entry.at;
+                }
+                write_line(&mut timeline, &entry)?;
+            }
+            (Tape::Audio(side, at, pcm), Some(audio)) => audio.add(side, at, &pcm)?,
+            (Tape::Audio(..), None) => {}
+        }
+    }
+    timeline.flush()?;
+    audio.map_or(Ok(()), |audio| audio.finish(end))
+}
+
+fn write_line(to: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *to, value)?;
+    to.write_all(b"\n")
+}
+
+/// The scenario that a saved call played.
+pub(crate) fn saved_scenario(folder: &Path) -> Result<Scenario, StoreError> {
+    open_timeline(folder).map(|(header, _)| header.scenario)
+}
+
+/// A saved call's header and entries.
+pub(crate) fn open_timeline(
+    folder: &Path,
+) -> Result<(Header, impl Iterator<Item = Result<Entry, StoreError>> + use<>), StoreError> {
+    let path = folder.join(TIMELINE);
+    let file = File::open(&path).map_err(|error| StoreError::new(&path, error))?;
+    let mut lines = BufReader::new(file).lines();
+    let first = lines.next().transpose().map_err(|error| StoreError::new(&path, error))?;
+    let header = parse_versioned(&first.unwrap_or_default(), &path)?;
+    let mut latest = Duration::ZERO;
+    let entries = lines.zip(2..).map(move |(line, number)| {
+        let entry = line
+            .and_then(|line| Ok(serde_json::from_str::<Entry>(&line)?))
+            .map_err(|error| error.to_string());
+        let in_order = entry.and_then(|entry| {
+            let previous = std::mem::replace(&mut latest, entry.at);
+            if entry.at < previous {
+                Err("it is earlier than the line above".into())
+            } else {
+                Ok(entry)
+            }
+        });
+        in_order.map_err(|why| StoreError {
+            line: Some(number),
+            ..StoreError::new(&path, format!("a damaged entry: {why}"))
+        })
+    });
+    Ok((header, entries))
+}
+
+/// A saved call's timeline, less the entries that `keep` turns down.
+pub(crate) fn read_timeline(
+    folder: &Path,
+    keep: impl Fn(&Happening) -> bool,
+) -> Result<Timeline, StoreError> {
+    let mut timeline = Timeline::default();
+    for entry in open_timeline(folder)?.1 {
+        let entry = entry?;
+        if keep(&entry.what) {
+            timeline.push(entry);
+        }
+    }
+    Ok(timeline)
+}
+
+/// What a saved call came to when it was made.
+pub(crate) fn saved_outcome(folder: &Path) -> Result<Outcome, StoreError> {
+    let path = folder.join(OUTCOME);
+    parse_versioned(
+        &fs::read_to_string(&path).map_err(|error| StoreError::new(&path, error))?,
+        &path,
+    )
+}
+
+fn parse_versioned<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T, StoreError> {
+    #[derive(Deserialize)]
+    struct Stamp {
+        version: u32,
+    }
+    let damaged =
+        |error| StoreError::new(path, format!("it is damaged, or not voxcheck's: {error}"));
+    let Stamp { version } = serde_json::from_str(text).map_err(damaged)?;
+    if version > VERSION {
+        return Err(StoreError::new(
+            path,
+            format!("its format is version {version}: open it with a newer voxcheck"),
+        ));
+    }
+    serde_json::from_str(text).map_err(damaged)
+}
