@@ -1,10 +1,47 @@
 //! `voxcheck demo-bot`.
 
+use std::time::Duration;
+
+use super::engine_flags::EngineFlags;
 use super::{Exit, Refusal};
+use crate::demo::{Bot, DemoError, DemoOptions};
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// The loopback port to listen on; 0 for any that is free
+    #[arg(long, default_value = "7860")]
+    port: u16,
+    /// Load no model, and answer each utterance with a buzz after an exact delay
+    #[arg(long)]
+    timing_only: bool,
+    /// From the caller's last audible sample to the buzz's first
+    #[arg(long, value_name = "MS", default_value = "500", requires = "timing_only")]
+    #[arg(value_parser = clap::value_parser!(u64).range(50..=60_000))]
+    delay_ms: u64,
+    #[command(flatten)]
+    engines: EngineFlags,
+}
 
-pub(super) fn run(_: Args) -> Result<Exit, Refusal> {
-    Err(Refusal::usage("this command is not built yet"))
+impl From<DemoError> for Refusal {
+    fn from(error: DemoError) -> Self {
+        match error {
+            DemoError::Listen { .. } => Self::usage(error),
+            DemoError::Engine(error) => error.into(),
+        }
+    }
+}
+
+pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+    let options = DemoOptions {
+        port: args.port,
+        engines: args.engines.engines(),
+        timing_only: args.timing_only.then(|| Duration::from_millis(args.delay_ms)),
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let bot = runtime.map_err(Refusal::undecided)?.block_on(Bot::start(options))?;
+    anstream::println!("listening on {}", bot.url());
+    // It has nothing to save, so a signal may simply end it.
+    loop {
+        std::thread::park();
+    }
 }

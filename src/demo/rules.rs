@@ -1,0 +1,82 @@
+//! What the bot says. There is no language model, only these rules.
+
+use serde_json::{Value, json};
+
+use crate::text::contains_spoken;
+
+pub(super) const GREETING: &str = "Hello! How can I help you?";
+
+const CAPITALS: [(&str, &str); 8] = [
+    ("Germany", "Berlin"),
+    ("France", "Paris"),
+    ("Spain", "Madrid"),
+    ("Italy", "Rome"),
+    ("England", "London"),
+    ("Japan", "Tokyo"),
+    ("Canada", "Ottawa"),
+    ("Egypt", "Cairo"),
+];
+
+const STORY: &str = "Once there was a lighthouse keeper who answered every ship that called. \
+    One night a ship called in a language that she had never heard. \
+    So she lit the lamp, and waited, and listened until the morning came.";
+
+/// One thing that the bot says, and the tool that it calls while saying it.
+#[derive(Debug, PartialEq)]
+pub(super) struct Line {
+    pub(super) text: String,
+    pub(super) tool: Option<ToolCall>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) struct ToolCall {
+    pub(super) name: &'static str,
+    pub(super) arguments: Value,
+    pub(super) result: Value,
+}
+
+pub(super) fn line(text: impl Into<String>) -> Line {
+    Line { text: text.into(), tool: None }
+}
+
+pub(super) fn reply_to(heard: &str) -> Vec<Line> {
+    let has = |word| contains_spoken(heard, word);
+    let place = CAPITALS.iter().find(|(country, city)| has(country) || has(city));
+    let text = match place {
+        Some((country, city)) if has("capital") => &format!("The capital of {country} is {city}."),
+        Some((_, city)) if has("weather") || has("whether") => return weather_in(city),
+        _ if has("story") => STORY,
+        _ if has("goodbye") || has("bye") => "Goodbye, and thank you for calling.",
+        _ => "I can name a capital, check the weather there, or tell a story.",
+    };
+    vec![line(text)]
+}
+
+fn weather_in(city: &str) -> Vec<Line> {
+    let tool = ToolCall {
+        name: "get_weather",
+        arguments: json!({ "location": city }),
+        result: json!({ "conditions": "sunny", "degrees": 21 }),
+    };
+    vec![
+        Line { tool: Some(tool), ..line("Let me check on that.") },
+        line(format!("It is sunny and 21 degrees in {city}.")),
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_answers_what_it_knows_and_never_guesses() {
+        assert_eq!(
+            reply_to("whats the capital of japan"),
+            [line("The capital of Japan is Tokyo.")]
+        );
+        assert!(reply_to("What is the capital of Peru?")[0].text.starts_with("I can"));
+        let weather = reply_to("Weather in Rome?");
+        assert_eq!(weather[0].tool.as_ref().unwrap().arguments, json!({ "location": "Rome" }));
+        assert!(weather[1].text.contains("sunny"));
+    }
+}
