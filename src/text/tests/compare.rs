@@ -61,6 +61,8 @@ fn a_part_is_found_on_word_boundaries() {
     for (heard, needle) in [
         ("Your table for four at 7 p.m. is booked.", "table for 4 at 7 PM is booked"),
         ("at 7 pm", "at 7"),
+        ("We open at 705 today", "7:05"),
+        ("We are at 705 Main Street", "705"),
         ("at 7 pm", "7:00"),
         ("at seven in the evening", "7 pm"),
         ("at seven in the evening", "evening"),
@@ -104,6 +106,7 @@ fn another_value_is_no_match() {
         ("15:00", "3 am"),
         ("7:30", "7:30 pm"),
         ("7:30", "7"),
+        ("room 705", "7:05"),
         ("seven thirty", "7"),
         ("7:30", "seven hundred thirty"),
         ("a table for 7", "7:00"),

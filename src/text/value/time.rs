@@ -74,14 +74,17 @@ pub(super) fn read(
         return Some((time(Some(meridiem)), length + taken));
     }
     let part_of_day = part_of_day(rest, hour);
+    let is_announced = matches!(previous_word, Some("at" | "until" | "till" | "before"));
     let is_time = match evidence {
         Evidence::Certain => true,
         Evidence::Possible if part_of_day.is_some() => true,
         Evidence::Possible => match reading {
             Reading::Quantity => false,
             Reading::Clock => true,
-            Reading::Likelier => matches!(previous_word, Some("at" | "until" | "till" | "before")),
+            Reading::Likelier => is_announced,
         },
+        // Whisper writes "at seven oh five" as "at 705".
+        Evidence::None if minute > 0 && is_announced && reading == Reading::Clock => true,
         // "A table for two in the evening" names no time.
         Evidence::None => part_of_day.is_some() && matches!(previous_word, None | Some("at")),
     };
