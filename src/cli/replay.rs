@@ -1,10 +1,142 @@
 //! `voxcheck replay`.
 
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use super::engine_flags::EngineFlags;
+use super::run_flags::{OutputFlags, VerdictFlags};
 use super::{Exit, Refusal};
+use crate::report::{self, Places, SavedRun};
+use crate::runner::{CallOptions, Gate, Plan, RunId, Work};
+use crate::scenario::{self, Scenario};
+use crate::store::{Failure, FailureKind, Outcome, Status, call_folder};
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// A run folder that --out wrote, or one call's folder within it
+    dir: PathBuf,
+    /// Edited scenarios, each to check the saved calls of its name
+    #[arg(long, value_name = "FILE")]
+    scenario: Vec<PathBuf>,
+    #[command(flatten)]
+    verdict: VerdictFlags,
+    #[command(flatten)]
+    output: OutputFlags,
+    #[command(flatten)]
+    engines: EngineFlags,
+}
 
-pub(super) fn run(_: Args) -> Result<Exit, Refusal> {
-    Err(Refusal::usage("this command is not built yet"))
+pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+    let mut runs = saved(&args.dir)?;
+    if !args.scenario.is_empty() {
+        let loaded = scenario::load_paths(&args.scenario).map_err(Refusal::usage)?;
+        loaded.warnings.iter().for_each(|warning| report::warn(warning));
+        runs = edited(runs, loaded.files.into_iter().flat_map(|(_, all)| all).collect())?;
+    }
+    if args.output.out.as_ref().is_some_and(|out| holds(out, &args.dir)) {
+        return Err(Refusal::usage("--out holds the calls to replay; name another folder"));
+    }
+    let options = CallOptions {
+        engines: args.engines.engines(),
+        fail_when_unsure: args.verdict.fail_when_unsure(),
+        ..CallOptions::default()
+    };
+    let places = Places::new(args.output.folder()?, false);
+    let gate = args.verdict.gate_or(Gate::AllPass);
+    super::run::execute(Plan::in_turn(runs), options, gate, places, args.output.style())
+}
+
+/// Whether the run folder `out` is `dir`, or has it among its calls.
+fn holds(out: &Path, dir: &Path) -> bool {
+    let (Ok(out), Ok(dir)) = (out.canonicalize(), dir.canonicalize()) else { return false };
+    dir == out || dir.ancestors().nth(2) == Some(&out)
+}
+
+/// The runs of a run folder, or the one of a call folder.
+fn saved(dir: &Path) -> Result<Vec<(RunId, Work)>, Refusal> {
+    if dir.join(call_folder::TIMELINE).is_file() {
+        let scenario = call_folder::saved_scenario(dir).map_err(Refusal::usage)?;
+        let id = RunId::only(&dir.to_string_lossy(), &scenario);
+        return Ok(vec![(id, Work::Replay { call_dir: dir.to_owned(), edited: None })]);
+    }
+    let runs = report::saved_runs(dir)
+        .map_err(|error| Refusal::usage(format!("cannot read the results in {dir:?}: {error}")))?
+        .filter(|runs| runs.iter().any(|run| run.call.is_some()))
+        .ok_or_else(|| {
+            Refusal::usage(format!(
+                "{dir:?} holds no saved call; `run` and `suite` save them with --out"
+            ))
+        })?;
+    let mut attempts = HashMap::new();
+    for run in &runs {
+        let most = attempts.entry((&run.name, &run.scenario)).or_insert(1);
+        *most = run.attempt.max(*most);
+    }
+    let planned = |run: &SavedRun| {
+        let id = RunId {
+            bot: run.bot.clone(),
+            label: run.name.clone(),
+            scenario: run.scenario.clone(),
+            kind: run.kind,
+            attempt: run.attempt,
+            attempts: attempts[&(&run.name, &run.scenario)],
+            stem: run.scenario.clone(),
+        };
+        let within =
+            |call: &&Path| call.components().all(|part| matches!(part, Component::Normal(_)));
+        let work = match run.call.as_deref().filter(within) {
+            Some(call) => Work::Replay { call_dir: dir.join(call), edited: None },
+            None => Work::Restate(Box::new(without_a_call(run))),
+        };
+        (id, work)
+    };
+    Ok(runs.iter().map(planned).collect())
+}
+
+/// A run that never reached its bot keeps its verdict, unless that would be a pass on no evidence.
+fn without_a_call(run: &SavedRun) -> Outcome {
+    let saved = run.failures.iter().map(|one| Failure::new(one.kind, &one.event_name, &one.reason));
+    let (scenario, skipped) = (run.scenario.clone(), run.skipped.clone());
+    let mut outcome =
+        Outcome { scenario, skipped, failures: saved.collect(), ..Outcome::default() };
+    if outcome.status() == Status::Passed {
+        outcome.failures.push(Failure::new(
+            FailureKind::Error,
+            "<harness>",
+            "this run saved no call",
+        ));
+    }
+    outcome
+}
+
+/// The runs that `scenarios` are edits of, with those edits. A lone call takes a lone scenario
+/// whatever its name.
+fn edited(
+    mut runs: Vec<(RunId, Work)>,
+    scenarios: Vec<Scenario>,
+) -> Result<Vec<(RunId, Work)>, Refusal> {
+    if let ([(id, _)], [scenario]) = (&mut runs[..], &scenarios[..]) {
+        id.scenario.clone_from(&scenario.name);
+    }
+    let by_name: HashMap<_, _> =
+        scenarios.into_iter().map(|one| (one.name.clone(), Arc::new(one))).collect();
+    let (mut runs, others): (Vec<_>, Vec<_>) =
+        runs.into_iter().partition(|(id, _)| by_name.contains_key(&id.scenario));
+    if let (true, Some((id, _))) = (runs.is_empty(), others.first()) {
+        return Err(Refusal::usage(format!(
+            "nothing to replay: no edited scenario has the name of a saved one, such as {:?}",
+            id.scenario
+        )));
+    }
+    let called: HashSet<_> = runs.iter().map(|(id, _)| &id.scenario).collect();
+    for name in by_name.keys().filter(|name| !called.contains(name)).collect::<BTreeSet<_>>() {
+        report::warn(&format!("{name:?} has no saved call, so it is not checked"));
+    }
+    for (id, work) in &mut runs {
+        if let Work::Replay { edited, .. } = work {
+            *edited = by_name.get(&id.scenario).cloned();
+        }
+    }
+    Ok(runs)
 }

@@ -1,1 +1,204 @@
-//! Flags that several commands share.
+//! The flags that `run`, `suite`, `replay` and `demo` share.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::Refusal;
+use crate::report::{FolderError, Places, RunFolder, Style, WriteError};
+use crate::runner::{CallOptions, Gate, PassRate, Plan, Shard, Unready};
+use crate::text;
+
+const MAX_HEADER_FILE_BYTES: u64 = 64 * 1024;
+/// No wait is longer than a day, which keeps every deadline within the clock's range.
+const MAX_WAIT_SECONDS: u64 = 24 * 60 * 60;
+
+/// What is shown and saved.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+pub(super) struct OutputFlags {
+    /// The run folder: results.jsonl, junit.xml, and each call's timeline, conversation and audio
+    #[arg(long, value_name = "DIR")]
+    pub(super) out: Option<PathBuf>,
+    /// Replaces an earlier run in the run folder
+    #[arg(long)]
+    pub(super) overwrite: bool,
+    /// Prints a line of JSON for each run; progress goes to standard error
+    #[arg(long)]
+    json: bool,
+    /// Prints each turn and check as it happens
+    #[arg(short, long)]
+    verbose: bool,
+}
+
+impl OutputFlags {
+    pub(super) fn style(&self) -> Style {
+        Style { json: self.json, verbose: self.verbose }
+    }
+
+    /// The folder that `--out` names.
+    pub(super) fn folder(&self) -> Result<Option<RunFolder>, FolderError> {
+        self.out.as_deref().map(|dir| RunFolder::claim(dir, self.overwrite)).transpose()
+    }
+
+    /// Results and calls under `--out`, and nothing else.
+    pub(super) fn places(&self) -> Result<Places, FolderError> {
+        Ok(Places::new(self.folder()?, true))
+    }
+}
+
+/// What counts as a pass.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Verdict")]
+pub(super) struct VerdictFlags {
+    /// What to do with a verdict that the judge is unsure of
+    #[arg(long, value_enum, default_value_t = Unsure::Mark)]
+    unsure: Unsure,
+    /// Passes if this share of runs does (0.9 or 90%); with repeats, for each bot and scenario
+    #[arg(long, value_name = "RATE")]
+    min_pass_rate: Option<PassRate>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Unsure {
+    /// Keep it, and mark it in every report
+    Mark,
+    /// Do not let the run pass
+    Fail,
+}
+
+impl VerdictFlags {
+    pub(super) fn fail_when_unsure(&self) -> bool {
+        self.unsure == Unsure::Fail
+    }
+
+    pub(super) fn gate_or(&self, default: Gate) -> Gate {
+        self.min_pass_rate.map_or(default, Gate::AtLeast)
+    }
+}
+
+/// Which calls are made, and how.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Calls")]
+pub(super) struct CallFlags {
+    /// How long a check without `within_ms` waits
+    #[arg(short, long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    timeout: Duration,
+    /// How long a connected bot has to say that it is ready
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    bot_ready_timeout: Duration,
+    /// How long the bot has to accept the connection [default: 5, or 60 for a spawned bot]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub(super) connect_timeout: Option<Duration>,
+    /// How long the bot must stay quiet for its reply to be over
+    #[arg(long, value_name = "MS", default_value_t = 1000)]
+    #[arg(value_parser = clap::value_parser!(u64).range(..=MAX_WAIT_SECONDS * 1000))]
+    settle_ms: u64,
+    /// A header for the WebSocket request; it is never shown or saved
+    // Taken as plain text, since clap repeats a value that it refuses.
+    #[arg(long, value_name = "NAME: VALUE")]
+    header: Vec<String>,
+    /// A file of such headers, one on each line
+    #[arg(long, value_name = "FILE")]
+    header_file: Vec<PathBuf>,
+    /// Makes only the I-th of N equal shares of the runs
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Also saves the audio of each spoken call as NAME.wav, with the other recordings
+    #[arg(short, long)]
+    pub(super) audio: bool,
+    /// Also saves NAME.debug.log, with every event and verdict
+    #[arg(short, long)]
+    pub(super) debug: bool,
+}
+
+impl CallFlags {
+    /// Call this before anything that repeats an argument: a header typed without quotes leaves
+    /// its value among the paths.
+    pub(super) fn options(&self) -> Result<CallOptions, Refusal> {
+        let mut headers = Vec::new();
+        for file in &self.header_file {
+            headers.extend(read_headers(file)?);
+        }
+        for text in &self.header {
+            let wrong = || Refusal::usage("write each --header as 'Name: value', in quotes");
+            headers.push(header(text).ok_or_else(wrong)?);
+        }
+        Ok(CallOptions {
+            headers,
+            connect_timeout: self.connect_timeout,
+            ready_timeout: Some(self.bot_ready_timeout),
+            default_timeout: Some(self.timeout),
+            settle: Some(Duration::from_millis(self.settle_ms)),
+            ..CallOptions::default()
+        })
+    }
+
+    /// This shard's share of `plan`, which must hold something to run.
+    pub(super) fn share_of(&self, mut plan: Plan, why_empty: &str) -> Result<Plan, Refusal> {
+        if plan.is_empty() {
+            return Err(Refusal::usage(format!("nothing to run: {why_empty}")));
+        }
+        if let Some(shard) = self.shard {
+            plan.keep_shard(shard);
+            if plan.is_empty() {
+                let message = format!("nothing to run: shard {shard} is empty; use fewer shards");
+                return Err(Refusal::usage(message));
+            }
+        }
+        Ok(plan)
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    match text.parse::<f64>() {
+        Ok(seconds) if seconds > 0.0 && seconds <= MAX_WAIT_SECONDS as f64 => {
+            Ok(Duration::from_secs_f64(seconds))
+        }
+        _ => Err(format!("write a number of seconds, above 0 and at most {MAX_WAIT_SECONDS}")),
+    }
+}
+
+/// The name is held to a plain form, since whatever stands before a colon may be a secret too.
+fn header(text: &str) -> Option<(String, String)> {
+    let (name, value) = text.split_once(':')?;
+    let (name, value) = (name.trim(), value.trim());
+    let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+    (plain && !name.is_empty() && !value.is_empty()).then(|| (name.to_owned(), value.to_owned()))
+}
+
+fn read_headers(file: &Path) -> Result<Vec<(String, String)>, Refusal> {
+    let text = text::read_file(file, MAX_HEADER_FILE_BYTES).map_err(|error| {
+        Refusal::usage(format!("cannot read the header file {file:?}: {error}"))
+    })?;
+    let lines = (1..).zip(text.lines().map(str::trim));
+    let headers = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
+    let wrong = |number| {
+        let file = text::printable(&file.to_string_lossy());
+        Refusal::usage(format!("{file}:{number}: write each header as `Name: value`"))
+    };
+    headers.map(|(number, line)| header(line).ok_or_else(|| wrong(number))).collect()
+}
+
+impl From<Unready> for Refusal {
+    fn from(error: Unready) -> Self {
+        match error {
+            Unready::Address(error) => Self::usage(error),
+            Unready::Engine(error) => error.into(),
+        }
+    }
+}
+
+impl From<FolderError> for Refusal {
+    fn from(error: FolderError) -> Self {
+        match error {
+            FolderError::Write(error) => error.into(),
+            FolderError::Taken(_) | FolderError::Busy(_) => Self::usage(error),
+        }
+    }
+}
+
+impl From<WriteError> for Refusal {
+    fn from(error: WriteError) -> Self {
+        Self::undecided(error)
+    }
+}

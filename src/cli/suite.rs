@@ -1,10 +1,133 @@
 //! `voxcheck suite`.
 
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::engine_flags::EngineFlags;
+use super::run_flags::{CallFlags, OutputFlags, VerdictFlags};
 use super::{Exit, Refusal};
+use crate::engines::Engines;
+use crate::report::{self, FolderError, Places, RunFolder};
+use crate::runner::{CallOptions, Gate, Plan, ScenarioKind, Selection};
+use crate::scenario::{Manifest, ManifestFolders};
+
+/// How long a spawned bot has to start listening.
+const START_TIMEOUT: Duration = Duration::from_secs(60);
+const DEFAULT_RUNS_DIR: &str = "eval-runs";
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// A YAML file that lists bots, and the scenarios for each
+    manifest: PathBuf,
+    /// Only the entries whose name or bot holds this text
+    #[arg(short, long, value_name = "TEXT")]
+    pattern: Option<String>,
+    /// Only this scenario: FILE/NAME, or either half
+    #[arg(short, long, value_name = "NAME")]
+    scenario: Option<String>,
+    /// Only the scenarios of this kind
+    #[arg(short, long, value_enum)]
+    kind: Option<ScenarioKind>,
+    /// The run folder's name within --runs-dir [default: the time in UTC]
+    #[arg(short, long, conflicts_with = "out")]
+    name: Option<PathBuf>,
+    #[command(flatten)]
+    overrides: Overrides,
+    #[command(flatten)]
+    calls: CallFlags,
+    #[command(flatten)]
+    verdict: VerdictFlags,
+    #[command(flatten)]
+    output: OutputFlags,
+    #[command(flatten)]
+    engines: EngineFlags,
+}
 
-pub(super) fn run(_: Args) -> Result<Exit, Refusal> {
-    Err(Refusal::usage("this command is not built yet"))
+#[derive(clap::Args)]
+#[command(next_help_heading = "In place of the manifest's")]
+struct Overrides {
+    /// Where run folders are made [default: eval-runs]
+    #[arg(long, value_name = "DIR", conflicts_with = "out")]
+    runs_dir: Option<PathBuf>,
+    /// Where the bots' paths start
+    #[arg(long, value_name = "DIR")]
+    bots_dir: Option<PathBuf>,
+    /// Where scenarios are found by name
+    #[arg(long, value_name = "DIR")]
+    scenarios_dir: Option<PathBuf>,
+    /// How many runs go at once [default: 4]
+    #[arg(short, long, value_name = "N")]
+    concurrency: Option<NonZeroUsize>,
+    /// Runs each bot's scenarios N times and reports rates; see --min-pass-rate
+    #[arg(short, long, value_name = "N")]
+    repeat: Option<NonZeroUsize>,
+    /// Where the search for free ports starts [default: 7900]
+    #[arg(long, value_name = "PORT")]
+    base_port: Option<u16>,
+    /// The command that starts a bot, with {python}, {bot} and {port} filled in
+    #[arg(long, value_name = "COMMAND")]
+    spawn: Option<String>,
+    /// The interpreter for {python} [default: python3]
+    #[arg(long, value_name = "PATH")]
+    python: Option<String>,
+}
+
+impl Overrides {
+    fn load(self, path: &Path) -> Result<Manifest, Refusal> {
+        let folders =
+            ManifestFolders { bots_dir: self.bots_dir, scenarios_dir: self.scenarios_dir };
+        let file = Manifest::load_with(path, &folders).map_err(Refusal::usage)?;
+        Ok(Manifest {
+            runs_dir: self.runs_dir.or(file.runs_dir),
+            concurrency: self.concurrency.map_or(file.concurrency, usize::from),
+            repeat: self.repeat.map(usize::from).or(file.repeat),
+            base_port: self.base_port.or(file.base_port),
+            spawn: self.spawn.unwrap_or(file.spawn),
+            python: self.python.or(file.python),
+            ..file
+        })
+    }
+}
+
+pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+    let options = args.calls.options()?;
+    let manifest = args.overrides.load(&args.manifest)?;
+    manifest.warnings.iter().for_each(|warning| report::warn(warning));
+    let selection = Selection { pattern: args.pattern, scenario: args.scenario, kind: args.kind };
+    let plan = Plan::suite(&manifest, &selection).map_err(Refusal::usage)?;
+    let plan = args.calls.share_of(plan, "no scenario of the manifest is selected")?;
+
+    let mut engine_options = args.engines.engines().options().clone();
+    engine_options.cache_dir = engine_options.cache_dir.or(manifest.cache_dir.clone());
+    let options = CallOptions {
+        engines: Engines::new(engine_options),
+        connect_timeout: options.connect_timeout.or(Some(START_TIMEOUT)),
+        fail_when_unsure: args.verdict.fail_when_unsure(),
+        ..options
+    };
+    options.check(&plan)?;
+
+    let folder = folder(&manifest, args.name, &args.output)?;
+    let (logs, recordings) = (folder.logs_dir(), folder.recordings_dir());
+    let mut places =
+        Places::new(Some(folder), args.output.out.is_some()).with_logs(logs, args.calls.debug)?;
+    if args.calls.audio || manifest.record {
+        places = places.with_recordings(recordings)?;
+    }
+    let measuring = manifest.repeat.is_some_and(|repeat| repeat > 1);
+    let gate = args.verdict.gate_or(if measuring { Gate::AnyRate } else { Gate::AllPass });
+    super::run::execute(plan, options, gate, places, args.output.style())
+}
+
+fn folder(
+    manifest: &Manifest,
+    name: Option<PathBuf>,
+    output: &OutputFlags,
+) -> Result<RunFolder, FolderError> {
+    let base = manifest.runs_dir.as_deref().unwrap_or(Path::new(DEFAULT_RUNS_DIR));
+    match output.out.clone().or(name.map(|name| base.join(name))) {
+        Some(dir) => RunFolder::claim(&dir, output.overwrite),
+        None => RunFolder::claim_new(base),
+    }
 }

@@ -1,1 +1,110 @@
-//! report
+//! Reads run events and writes what people and programs read. It decides nothing.
+
+mod explain;
+mod files;
+mod folder;
+mod junit;
+mod record;
+mod results;
+mod terminal;
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::mpsc::Receiver;
+
+pub(crate) use files::Places;
+pub(crate) use folder::{FolderError, RunFolder};
+pub(crate) use results::{SavedRun, saved_runs};
+pub(crate) use terminal::{Style, warn};
+
+use crate::runner::{RunEvent, RunId, RunResult};
+use junit::Junit;
+use record::Record;
+use terminal::Terminal;
+
+/// Output that could not be written.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write {target}: {source}")]
+pub(crate) struct WriteError {
+    target: String,
+    source: io::Error,
+}
+
+impl WriteError {
+    pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        let target = format!("{path:?}");
+        |source| Self { target, source }
+    }
+}
+
+/// Writes `text` to standard output or error. A reader that has left, as `head` does, is no fault.
+fn print(mut stream: impl Write, text: &str) -> Result<(), WriteError> {
+    match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
+        Err(source) if source.kind() != io::ErrorKind::BrokenPipe => {
+            Err(WriteError { target: "the output".to_owned(), source })
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Every report of one plan.
+pub(crate) struct Reports {
+    runs: Vec<RunId>,
+    places: Places,
+    terminal: Terminal,
+    junit: Junit,
+    json: bool,
+}
+
+impl Reports {
+    pub(crate) fn new(places: Places, style: Style) -> Self {
+        let terminal = Terminal::new(style, places.shown());
+        Self { runs: Vec::new(), places, terminal, junit: Junit::default(), json: style.json }
+    }
+
+    /// Reads `events` to their end. After a failed write it calls `give_up`, so that no more
+    /// results are made to be lost, and still writes all that it can.
+    pub(crate) fn read_all(
+        mut self,
+        events: Receiver<RunEvent>,
+        give_up: impl Fn(),
+    ) -> Result<(), WriteError> {
+        let mut result = Ok(());
+        for event in events {
+            result = result.and(self.read(&event).inspect_err(|_| give_up()));
+            if matches!(event, RunEvent::Ended(_)) {
+                break;
+            }
+        }
+        result
+    }
+
+    fn read(&mut self, event: &RunEvent) -> Result<(), WriteError> {
+        let saved = match event {
+            RunEvent::Planned { runs, .. } => {
+                self.runs.clone_from(runs);
+                Ok(())
+            }
+            RunEvent::Started { .. } | RunEvent::Progress { .. } => Ok(()),
+            RunEvent::Finished { run, result } => self.save(*run, result),
+            RunEvent::Ended(summary) => self.places.folder.as_ref().map_or(Ok(()), |folder| {
+                folder.write_junit(&self.junit.report(&self.runs, summary))
+            }),
+        };
+        saved.and(self.terminal.read(&self.runs, event))
+    }
+
+    fn save(&mut self, run: usize, result: &RunResult) -> Result<(), WriteError> {
+        let id = &self.runs[run];
+        let (artifacts, mut written) = self.places.save(id, result);
+        let line = Record::new(id, result, artifacts).line();
+        if let Some(folder) = &mut self.places.folder {
+            self.junit.add(run, id, result);
+            written = written.and(folder.append_result(&line));
+        }
+        if self.json {
+            written = written.and(self.terminal.suspended(|| print(io::stdout().lock(), &line)));
+        }
+        written
+    }
+}

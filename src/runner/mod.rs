@@ -1,7 +1,21 @@
-//! Runs scenarios.
+//! Many runs: a [`Plan`] goes in, and [`RunEvent`]s come out for reporters to read.
 
+mod bot_process;
+mod event;
+mod execute;
+mod plan;
+mod port;
 mod progress;
+mod queue;
 mod session;
+mod stem;
+mod suite;
+mod summary;
 
+pub(crate) use event::{RunEvent, RunId, RunResult};
+pub(crate) use execute::{CallOptions, Runner, Unready};
+pub(crate) use plan::{Plan, ScenarioKind, Shard, Work};
 pub use progress::Progress;
 pub use session::Session;
+pub(crate) use suite::Selection;
+pub(crate) use summary::{Conclusion, Gate, PassRate, Summary, Tally};

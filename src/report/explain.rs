@@ -1,0 +1,132 @@
+//! A run in plain words, the same for the terminal and JUnit. All that a bot or a file wrote is
+//! made printable here.
+
+use crate::runner::{RunId, RunResult};
+use crate::scenario::Measure;
+use crate::store::{Failure, Judgement, Outcome, Status};
+use crate::text::printable;
+
+/// The most that is shown of one text. `results.jsonl` has all of it.
+const MAX_CHARS: usize = 2000;
+/// How much of a turn's words tells it from the others.
+const INPUT_CHARS: usize = 60;
+
+/// `text` on one line, cut to about `max_chars`.
+pub(super) fn clip(text: &str, max_chars: usize) -> String {
+    match text.char_indices().nth(max_chars) {
+        Some((end, _)) => format!("{}...", printable(&text[..end])),
+        None => printable(text),
+    }
+}
+
+pub(super) fn shown(text: &str) -> String {
+    clip(text, MAX_CHARS)
+}
+
+/// The scenario's name, with the attempt if there are several.
+pub(super) fn title(id: &RunId) -> String {
+    match id.attempts {
+        1 => shown(&id.scenario),
+        _ => format!("{} #{}", shown(&id.scenario), id.attempt),
+    }
+}
+
+/// Every failure of a run, and the end of the bot's log where that may hold the cause.
+pub(super) fn failures(result: &RunResult) -> Vec<String> {
+    let mut lines: Vec<_> = result.outcome.failures.iter().flat_map(failure).collect();
+    if let Some(log) = &result.bot_log {
+        let log = shown(&log.to_string_lossy());
+        if result.bot_log_tail.is_empty() {
+            lines.push(format!("the bot's log: {log}"));
+        } else {
+            lines.push(format!("the end of the bot's log, {log}:"));
+            lines.extend(result.bot_log_tail.iter().map(|line| format!("  {}", shown(line))));
+        }
+    }
+    lines
+}
+
+/// Where and how it failed, on one line.
+pub(super) fn headline(failure: &Failure) -> String {
+    let turn = failure.turn_index.map(|turn| format!("turn {turn}, ")).unwrap_or_default();
+    let (event, reason) = (shown(&failure.event_name), shown(&failure.reason));
+    format!("{} ({turn}{event}): {reason}", failure.kind)
+}
+
+fn failure(failure: &Failure) -> Vec<String> {
+    let mut lines = vec![headline(failure)];
+    if let Some(location) = &failure.location {
+        lines.push(format!("  --> {}", shown(&location.to_string())));
+        let numbered = (location.line as usize..).zip(location.source.lines());
+        lines.extend(numbered.map(|(number, line)| format!("  {number:>3} | {}", shown(line))));
+    }
+    for (label, text) in
+        [("expected:", &failure.expected), ("heard:", &failure.heard), ("hint:", &failure.hint)]
+    {
+        lines.extend(text.iter().map(|text| format!("  {label:<9} {}", shown(text))));
+    }
+    if !failure.last_events.is_empty() {
+        lines.push("  the bot's last events:".to_owned());
+        lines.extend(failure.last_events.iter().map(|event| format!("    {}", shown(event))));
+    }
+    lines
+}
+
+/// How fast the bot was: the greeting, and each turn that the caller took.
+pub(super) fn timings(outcome: &Outcome) -> Vec<String> {
+    let mut lines: Vec<_> =
+        outcome.greeting_ms.iter().map(|ms| format!("greeting_ms {ms:.0}")).collect();
+    let spoken = outcome.clock.mic_late_max_ms.is_some();
+    for timing in &outcome.timings {
+        let mut figures = Vec::new();
+        for measure in [Measure::VoiceToVoice, Measure::Answer, Measure::BargeInStop] {
+            match (timing.get(measure), timing.missing.get(&measure)) {
+                (Some(_), _) if measure == Measure::Answer && !timing.used_tool => {}
+                (Some(ms), _) => figures.push(format!("{measure} {ms:.0}")),
+                (None, Some(why)) if spoken && measure == Measure::VoiceToVoice => {
+                    figures.push(format!("no {measure} ({})", shown(why)));
+                }
+                (None, _) => {}
+            }
+        }
+        if !figures.is_empty() {
+            let turn = outcome.turns.iter().find(|turn| turn.turn_index == timing.turn_index);
+            let input = turn.and_then(|turn| turn.input.as_deref());
+            let input =
+                input.map(|text| format!("  \"{}\"", clip(text, INPUT_CHARS))).unwrap_or_default();
+            lines.push(format!("turn {}  {}{input}", timing.turn_index, figures.join("  ")));
+        }
+    }
+    lines
+}
+
+/// Reasons to trust a result less: close calls of the judge, and lateness of ours.
+pub(super) fn cautions(outcome: &Outcome) -> Vec<String> {
+    let mut lines = Vec::new();
+    for turn in &outcome.turns {
+        let judgements = turn.expectations.iter().flat_map(|one| &one.judgements);
+        let unsure = judgements.filter(|one| one.verdict.unsure);
+        lines.extend(
+            unsure.map(|one| format!("unsure: turn {}: {}", turn.turn_index, judgement(one))),
+        );
+    }
+    if !outcome.clock.trusted {
+        let cause = outcome.clock.cause.as_deref().unwrap_or("voxcheck ran late");
+        lines.push(format!("untrusted clock: {}", shown(cause)));
+    }
+    lines
+}
+
+/// A criterion, and what the judge made of it.
+pub(super) fn judgement(Judgement { question, verdict, reason, .. }: &Judgement) -> String {
+    let met = if verdict.passed() { "met" } else { "not met" };
+    let reason = reason.as_deref().map(|why| format!(": {}", shown(why))).unwrap_or_default();
+    let criterion = shown(&question.criterion);
+    format!("\"{criterion}\" judged {met}, with confidence {:.2}{reason}", verdict.confidence)
+}
+
+/// The failure that gave `outcome` its status.
+pub(super) fn deciding_failure(outcome: &Outcome) -> Option<&Failure> {
+    let ours = outcome.status() == Status::Error;
+    outcome.failures.iter().find(|failure| failure.kind.is_ours() == ours)
+}

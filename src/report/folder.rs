@@ -1,0 +1,127 @@
+//! The run folder: it holds one run, never a mixture.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::WriteError;
+use super::results::{RESULTS, saved_runs};
+use crate::store::call_folder::{OUTCOME, TIMELINE};
+
+const JUNIT: &str = "junit.xml";
+const CALLS: &str = "calls";
+const LOGS: &str = "logs";
+const RECORDINGS: &str = "recordings";
+
+/// Why a folder cannot take a run.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum FolderError {
+    #[error("{0:?} holds an earlier run; name another folder, or pass --overwrite to replace it")]
+    Taken(PathBuf),
+    #[error("another voxcheck is writing to {0:?}; name another folder")]
+    Busy(PathBuf),
+    #[error(transparent)]
+    Write(#[from] WriteError),
+}
+
+/// A folder that this run has to itself.
+pub(crate) struct RunFolder {
+    dir: PathBuf,
+    /// Locked for as long as the run lasts.
+    results: File,
+}
+
+impl RunFolder {
+    /// Takes `dir`. With `overwrite`, the files of an earlier run in it are removed, and no others.
+    pub(crate) fn claim(dir: &Path, overwrite: bool) -> Result<Self, FolderError> {
+        fs::create_dir_all(dir).map_err(WriteError::at(dir))?;
+        let path = dir.join(RESULTS);
+        let results =
+            File::options().append(true).create(true).open(&path).map_err(WriteError::at(&path))?;
+        // A file system without locks loses only this guard.
+        if let Err(TryLockError::WouldBlock) = results.try_lock() {
+            return Err(FolderError::Busy(dir.to_owned()));
+        }
+        let folder = Self { dir: dir.to_owned(), results };
+        if folder.holds_a_run() {
+            if !overwrite {
+                return Err(FolderError::Taken(folder.dir));
+            }
+            folder.remove_earlier_run().map_err(WriteError::at(dir))?;
+        }
+        Ok(folder)
+    }
+
+    /// Takes a new folder under `base`, named for the time in UTC.
+    pub(crate) fn claim_new(base: &Path) -> Result<Self, FolderError> {
+        let stamp = jiff::Timestamp::now().strftime("%Y%m%d_%H%M%S").to_string();
+        let mut dir = base.join(&stamp);
+        let mut count = 1;
+        loop {
+            match Self::claim(&dir, false) {
+                Err(FolderError::Taken(_) | FolderError::Busy(_)) => count += 1,
+                other => return other,
+            }
+            dir = base.join(format!("{stamp}_{count}"));
+        }
+    }
+
+    pub(super) fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    pub(crate) fn calls_dir(&self) -> PathBuf {
+        self.dir.join(CALLS)
+    }
+
+    pub(crate) fn logs_dir(&self) -> PathBuf {
+        self.dir.join(LOGS)
+    }
+
+    pub(crate) fn recordings_dir(&self) -> PathBuf {
+        self.dir.join(RECORDINGS)
+    }
+
+    /// Adds a whole line or nothing, so that a full disk leaves the file readable.
+    pub(super) fn append_result(&mut self, line: &str) -> Result<(), WriteError> {
+        let append = |mut file: &File| {
+            let length = file.metadata()?.len();
+            file.write_all(line.as_bytes()).inspect_err(|_| drop(file.set_len(length)))
+        };
+        append(&self.results).map_err(WriteError::at(&self.dir.join(RESULTS)))
+    }
+
+    pub(super) fn write_junit(&self, report: &quick_junit::Report) -> Result<(), WriteError> {
+        let path = self.dir.join(JUNIT);
+        let xml = report.to_string().map_err(io::Error::other);
+        xml.and_then(|xml| fs::write(&path, xml)).map_err(WriteError::at(&path))
+    }
+
+    fn holds_a_run(&self) -> bool {
+        self.results.metadata().is_ok_and(|results| results.len() > 0)
+            || self.dir.join(JUNIT).exists()
+            || !self.saved_calls().is_empty()
+    }
+
+    /// The folders under `calls/` that hold a call, whole or cut short.
+    fn saved_calls(&self) -> Vec<PathBuf> {
+        let entries = fs::read_dir(self.calls_dir()).into_iter().flatten().flatten();
+        let is_call =
+            |dir: &PathBuf| [TIMELINE, OUTCOME].iter().any(|name| dir.join(name).exists());
+        entries.map(|entry| entry.path()).filter(is_call).collect()
+    }
+
+    fn remove_earlier_run(&self) -> io::Result<()> {
+        // Only a listed file's name is believed, so that nothing outside this folder can be named.
+        let runs = saved_runs(&self.dir).ok().flatten().unwrap_or_default();
+        let names =
+            runs.iter().flat_map(|run| run.artifacts.values()).filter_map(|path| path.file_name());
+        let listed =
+            names.flat_map(|name| [self.logs_dir().join(name), self.recordings_dir().join(name)]);
+        for file in listed.chain([self.dir.join(JUNIT)]).filter(|file| file.is_file()) {
+            fs::remove_file(file)?;
+        }
+        self.saved_calls().into_iter().try_for_each(fs::remove_dir_all)?;
+        self.results.set_len(0)
+    }
+}

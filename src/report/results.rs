@@ -1,0 +1,53 @@
+//! `results.jsonl`, read back.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufReader};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::record::SCHEMA;
+use crate::runner::ScenarioKind;
+use crate::store::FailureKind;
+
+pub(super) const RESULTS: &str = "results.jsonl";
+
+/// What is needed of a record to find its run's files, and to name the run again.
+#[derive(Debug, Deserialize)]
+pub(crate) struct SavedRun {
+    #[serde(default)]
+    schema: u32,
+    pub(crate) bot: String,
+    pub(crate) name: String,
+    pub(crate) scenario: String,
+    pub(crate) kind: ScenarioKind,
+    pub(crate) attempt: usize,
+    pub(crate) skipped: Option<String>,
+    #[serde(default)]
+    pub(crate) failures: Vec<SavedFailure>,
+    pub(crate) call: Option<PathBuf>,
+    #[serde(default)]
+    pub(super) artifacts: BTreeMap<String, PathBuf>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct SavedFailure {
+    pub(crate) event_name: String,
+    pub(crate) kind: FailureKind,
+    pub(crate) reason: String,
+}
+
+/// The runs that the run folder `dir` holds, or `None` if it is no run folder.
+pub(crate) fn saved_runs(dir: &Path) -> io::Result<Option<Vec<SavedRun>>> {
+    let file = match File::open(dir.join(RESULTS)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        other => other?,
+    };
+    let lines = serde_json::Deserializer::from_reader(BufReader::new(file)).into_iter();
+    let runs: Vec<SavedRun> = lines.collect::<Result<_, _>>()?;
+    if runs.iter().any(|run| run.schema > SCHEMA) {
+        return Err(io::Error::other("a newer voxcheck wrote it"));
+    }
+    Ok(Some(runs))
+}

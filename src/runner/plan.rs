@@ -1,0 +1,194 @@
+//! The runs to make, in order.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::RunId;
+use super::bot_process::BotCommand;
+use super::stem::Stems;
+use crate::scenario::{Plot, Scenario};
+use crate::store::Outcome;
+
+/// The most runs in one plan.
+pub(super) const MAX_RUNS: usize = 100_000;
+
+/// Why there is no plan.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum PlanError {
+    #[error("the `spawn` command {command:?} {problem}")]
+    Spawn { command: String, problem: String },
+    #[error("{label:?}: its {what} {path:?} does not exist; {fix}")]
+    Missing { label: String, what: &'static str, path: PathBuf, fix: &'static str },
+    #[error("that is more than {MAX_RUNS} runs; lower the repeat")]
+    TooManyRuns,
+}
+
+/// The runs to make. They start in this order, as far as their limits allow.
+#[derive(Default)]
+pub(crate) struct Plan {
+    pub(super) runs: Vec<Run>,
+    pub(super) concurrency: usize,
+    stems: Stems,
+}
+
+/// One attempt at one scenario with one bot.
+pub(super) struct Run {
+    pub(super) id: RunId,
+    pub(super) work: Work,
+    /// The same for all attempts of one bot at one scenario, and counted from 0.
+    pub(super) pair: usize,
+    pub(super) lane: Lane,
+}
+
+/// Runs that share a limit on how many go at once.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Lane {
+    pub(super) index: usize,
+    pub(super) limit: Option<usize>,
+}
+
+/// What a run does.
+#[derive(Clone)]
+pub(crate) enum Work {
+    /// Calls a bot that is listening. The URL may hold credentials.
+    Call { scenario: Arc<Scenario>, url: String },
+    /// Starts a bot for this run alone, and calls it.
+    Spawn { scenario: Arc<Scenario>, command: Arc<BotCommand> },
+    /// Scores a saved call, by its own scenario or an edited one.
+    Replay { call_dir: PathBuf, edited: Option<Arc<Scenario>> },
+    /// Repeats what a saved run came to, where it left no call to score.
+    Restate(Box<Outcome>),
+}
+
+/// Whether a scenario's turns are written out or made up.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum ScenarioKind {
+    Script,
+    Simulation,
+}
+
+impl ScenarioKind {
+    pub(super) fn of(scenario: &Scenario) -> Self {
+        match scenario.plot {
+            Plot::Script(_) => Self::Script,
+            Plot::Simulation(_) => Self::Simulation,
+        }
+    }
+}
+
+impl RunId {
+    /// The only attempt at `scenario` by the bot called `bot`.
+    pub(crate) fn only(bot: &str, scenario: &Scenario) -> Self {
+        Self {
+            bot: bot.to_owned(),
+            label: bot.to_owned(),
+            scenario: scenario.name.clone(),
+            kind: ScenarioKind::of(scenario),
+            attempt: 1,
+            attempts: 1,
+            stem: scenario.name.replace('/', "__"),
+        }
+    }
+}
+
+impl Plan {
+    /// Each of `scenarios` once, one at a time, against the bot at `url`.
+    pub(crate) fn against(url: &str, scenarios: impl IntoIterator<Item = Scenario>) -> Self {
+        let shown = crate::wire::shown_url(url);
+        Self::in_turn(scenarios.into_iter().map(|scenario| {
+            let id = RunId::only(&shown, &scenario);
+            (id, Work::Call { scenario: scenario.into(), url: url.to_owned() })
+        }))
+    }
+
+    /// `runs`, one at a time. Repeated ones are paired by their label and scenario.
+    pub(crate) fn in_turn(runs: impl IntoIterator<Item = (RunId, Work)>) -> Self {
+        let mut plan = Self::with_concurrency(1);
+        let mut repeated = HashMap::new();
+        for (place, (id, work)) in runs.into_iter().enumerate() {
+            let pair = match id.attempts {
+                1 => place,
+                _ => *repeated.entry((id.label.clone(), id.scenario.clone())).or_insert(place),
+            };
+            plan.push(Run { id, work, pair, lane: Lane::default() });
+        }
+        plan
+    }
+
+    pub(super) fn with_concurrency(concurrency: usize) -> Self {
+        Self { concurrency, ..Self::default() }
+    }
+
+    /// Adds `run`, and makes its stem safe and unique.
+    pub(super) fn push(&mut self, mut run: Run) {
+        run.id.stem = self.stems.claim(&run.id.stem);
+        self.runs.push(run);
+    }
+
+    /// Keeps one shard's share. A pair's attempts stay together, so that its pass rate is whole,
+    /// and stems stay as they were, so that shards' files can be put side by side.
+    pub(crate) fn keep_shard(&mut self, shard: Shard) {
+        self.runs.retain(|run| run.pair % shard.count == shard.number - 1);
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.runs.is_empty()
+    }
+}
+
+/// One of several equal parts of a plan, written `2/4`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Shard {
+    number: usize,
+    count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let whole = |part: &str| part.trim().parse().ok();
+        match text.split_once('/').map(|(number, count)| (whole(number), whole(count))) {
+            Some((Some(number), Some(count))) if (1..=count).contains(&number) => {
+                Ok(Self { number, count })
+            }
+            _ => Err("write I/N with I from 1 to N, such as 1/4"),
+        }
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.number, self.count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shards_share_out_every_run_once() {
+        let stems = |shard: &str| {
+            let scenarios = (0..5).map(|_| Scenario::scripted("a/b", Vec::new()));
+            let mut plan = Plan::against("ws://127.0.0.1/ws", scenarios);
+            plan.keep_shard(shard.parse().unwrap());
+            plan.runs.into_iter().map(|run| run.id.stem).collect::<Vec<_>>()
+        };
+        assert_eq!(stems("1/2"), ["a__b", "a__b-3", "a__b-5"]);
+        assert_eq!(stems("2/2"), ["a__b-2", "a__b-4"]);
+    }
+
+    #[test]
+    fn a_shard_counts_from_one() {
+        for bad in ["0/2", "3/2", "1/0", "1", "a/b", "-1/2", ""] {
+            assert!(bad.parse::<Shard>().is_err(), "{bad}");
+        }
+    }
+}
