@@ -156,6 +156,15 @@ impl Sent {
         }
     }
 
+    /// Adds a later sentence of the same spoken turn.
+    pub(super) fn go_on(&mut self, more: Self) {
+        if let (SentInput::Spoken(so_far), SentInput::Spoken(more)) = (&mut self.input, more.input)
+        {
+            so_far.text = format!("{} {}", so_far.text, more.text);
+            (so_far.last_audible, so_far.end) = (more.last_audible, more.end);
+        }
+    }
+
     /// Where the turn's deadlines count from.
     pub(crate) fn start(&self) -> Duration {
         self.utterance().map_or(self.at, |utterance| utterance.start)

@@ -80,6 +80,7 @@ pub(crate) fn seconds(time: Duration) -> Value {
 pub(super) struct EventLog {
     pub(super) all: Vec<Event>,
     pub(super) first_tokens: Vec<Duration>,
+    pub(super) last_token: Option<Duration>,
     run: Option<LlmRun>,
 }
 
@@ -109,6 +110,7 @@ impl EventLog {
             Report::LlmText(token) => {
                 let Some(run) = &mut self.run else { return };
                 run.text.push_str(&token);
+                self.last_token = Some(at);
                 if run.first_token.is_none() {
                     run.first_token = Some(at);
                     self.first_tokens.push(at);

@@ -61,7 +61,10 @@ impl Timeline {
             Happening::MicFrame { late } => self.mic.note(at, late),
             Happening::Sound(sound) => self.speech.note(at, sound),
             Happening::Transcript { piece, text } => self.speech.transcribed(piece, text),
-            Happening::Sent(sent) => self.sends.push(sent),
+            Happening::Sent(sent) => match self.sends.last_mut() {
+                Some(last) if last.turn == sent.turn => last.go_on(sent),
+                _ => self.sends.push(sent),
+            },
             Happening::Judged(judged) => self.verdicts.push(*judged),
             Happening::Closed(closing) => {
                 self.events.note(at, Report::signal(EventKind::BotEnded));
@@ -100,6 +103,11 @@ impl Timeline {
     /// When each LLM run gave its first token.
     pub(crate) fn first_tokens(&self) -> &[Duration] {
         &self.events.first_tokens
+    }
+
+    /// When the bot's LLM last gave a token.
+    pub(crate) fn last_token(&self) -> Option<Duration> {
+        self.events.last_token
     }
 
     pub(crate) fn sent(&self, turn: usize) -> Option<&Sent> {
