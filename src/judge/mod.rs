@@ -1,5 +1,24 @@
 //! From a criterion to a verdict.
+//!
+//! `criterion` takes a criterion apart into plain questions, and `view` puts the conversation into
+//! plain form. `evidence` has code or the `model` answer each question, and `thresholds` turns the
+//! answers into a verdict. `cases` and `agreement` measure the whole against labels.
 
+mod agreement;
+mod cases;
+mod criterion;
+mod evidence;
+mod local;
+mod model;
+mod prompt;
 mod question;
+mod sounds;
+mod thresholds;
+mod values;
+mod view;
+mod wording;
 
+pub(crate) use agreement::{Agreement, Judged};
+pub(crate) use cases::read_cases;
+pub(crate) use local::{FitError, LocalJudge, local};
 pub use question::{Answer, Judge, Question, Subject, Verdict};

@@ -1,9 +1,21 @@
-//! llama.cpp.
+//! llama.cpp: any GGUF, through its own chat template.
+//!
+//! A [`LanguageModel`] weighs the ways in which a [`Chat`] could go on, and a [`Writer`] writes
+//! one. The words of a chat are always plain text: only the template makes special tokens.
+
+mod chat;
+mod context;
+mod language_model;
+mod template;
+mod weights;
 
 use std::sync::LazyLock;
 
 use llama_cpp_2::llama_backend::LlamaBackend;
 use llama_cpp_2::{LogOptions, send_logs_to_tracing};
+
+pub(crate) use chat::{Chat, Role};
+pub(crate) use language_model::{LanguageModel, Sampling};
 
 /// llama.cpp, started once and silent.
 pub(crate) fn backend() -> &'static LlamaBackend {

@@ -1,0 +1,101 @@
+//! A loaded GGUF: one copy of each for the life of the process.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use llama_cpp_2::model::LlamaModel;
+use llama_cpp_2::model::params::LlamaModelParams;
+use llama_cpp_2::token::LlamaToken;
+use llama_cpp_2::token_type::LlamaTokenAttr;
+
+use super::backend;
+use super::chat::Chat;
+use super::context::Context;
+use super::template::{Piece, Template};
+use crate::engines::EngineError;
+
+/// A chat's tokens, divided at its checkpoints.
+pub(super) type Blocks = Vec<Vec<LlamaToken>>;
+
+pub(super) struct Weights {
+    pub(super) model: LlamaModel,
+    template: Template,
+    /// Where every user of this model weighs options.
+    pub(super) shared_context: Mutex<Option<Context>>,
+}
+
+impl Weights {
+    /// The model in `path`, loaded on first need. A file with a new `fingerprint` is a new model.
+    pub(super) fn shared(path: &Path, fingerprint: &str) -> Result<&'static Self, EngineError> {
+        type Loaded = HashMap<(PathBuf, String), &'static Weights>;
+        static LOADED: LazyLock<Mutex<Loaded>> = LazyLock::new(Mutex::default);
+
+        let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = (path.to_owned(), fingerprint.to_owned());
+        if let Some(weights) = loaded.get(&key) {
+            return Ok(weights);
+        }
+        let weights = Self::load(path).map_err(|cause| {
+            EngineError::Unavailable(format!("cannot use {}: {cause}", path.display()))
+        })?;
+        Ok(*loaded.entry(key).or_insert(Box::leak(Box::new(weights))))
+    }
+
+    fn load(path: &Path) -> Result<Self, String> {
+        path.metadata().map_err(|error| error.to_string())?;
+        // llama.cpp rearranges the weights in memory of its own. Mapped too, they would count twice.
+        let params = LlamaModelParams::default().with_use_mmap(false);
+        let model = LlamaModel::load_from_file(backend(), path, &params)
+            .map_err(|_| "it is not a whole GGUF file of a kind that llama.cpp knows")?;
+        let source = model
+            .chat_template(None)
+            .map_err(|_| "it has no chat template; choose an instruction-tuned model")?;
+        let text = |token: LlamaToken| match token.0 {
+            ..0 => String::new(),
+            _ => String::from_utf8_lossy(&model.vocab().token_to_piece(token, true, None)).into(),
+        };
+        let (bos, eos) = (text(model.vocab().bos()), text(model.vocab().eos()));
+        let template = Template::new(&source.as_c_str().to_string_lossy(), &bos, &eos)
+            .map_err(|error| format!("its chat template is not valid: {error}"))?;
+        Ok(Self { model, template, shared_context: Mutex::default() })
+    }
+
+    pub(super) fn tokenize(&self, chat: &Chat) -> Result<Blocks, EngineError> {
+        let pieces = self.template.render(chat).map_err(|error| {
+            EngineError::Failed(format!("the model's chat template failed: {error}"))
+        })?;
+        let vocab = self.model.vocab();
+        let (mut blocks, mut block) = (Vec::new(), Vec::new());
+        for piece in pieces {
+            match piece {
+                Piece::Markup(text) => block.extend(vocab.tokenize(text.as_bytes(), false, true)),
+                Piece::Words(text) => block.extend(self.plain_tokens(&text)),
+                Piece::Checkpoint => blocks.push(std::mem::take(&mut block)),
+            }
+        }
+        blocks.push(block);
+        if vocab.should_add_bos() && blocks[0].first() != Some(&vocab.bos()) {
+            blocks[0].insert(0, vocab.bos());
+        }
+        Ok(blocks)
+    }
+
+    /// The tokens of `text`, none of them special.
+    pub(super) fn plain_tokens(&self, text: &str) -> Vec<LlamaToken> {
+        let vocab = self.model.vocab();
+        let plain = |text: &str| vocab.tokenize(text.as_bytes(), false, false);
+        let mut tokens = Vec::new();
+        for token in plain(text) {
+            // llama.cpp matches added tokens such as `<think>` even with special tokens off.
+            if vocab.attr(token).intersects(LlamaTokenAttr::Control | LlamaTokenAttr::UserDefined) {
+                let piece = vocab.token_to_piece(token, true, None);
+                let spelling = String::from_utf8_lossy(&piece);
+                tokens.extend(spelling.split_inclusive(|_| true).flat_map(plain));
+            } else {
+                tokens.push(token);
+            }
+        }
+        tokens
+    }
+}

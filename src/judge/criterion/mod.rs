@@ -1,0 +1,174 @@
+//! Takes a criterion apart into plain questions, so that code does the logic.
+//!
+//! A small model answers "Does the bot promise a refund?" far better than it checks "apologizes
+//! without promising a refund". Wording that is not recognised is asked about whole.
+
+mod clause;
+#[cfg(test)]
+mod tests;
+mod verbs;
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use fancy_regex::Regex;
+
+use super::wording::{matches, pattern, strip};
+pub(super) use clause::Clause;
+use verbs::{Tense, deed};
+
+/// Clauses that must all hold, wherever the condition does.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Rule {
+    pub(super) condition: Option<Clause>,
+    pub(super) clauses: Vec<Clause>,
+}
+
+/// The rules that `criterion` states; at least one.
+pub(super) fn rules(criterion: &str) -> Vec<Rule> {
+    // Advice to the judge, and leave to do more, ask nothing of the bot.
+    static ASIDE: LazyLock<Regex> = pattern!(
+        r" ?\([^()]*\b(answer (yes|no|continue)|(is|are) (fine|ok|okay|allowed|acceptable)|may also)\b[^()]*\)",
+    );
+    static LEAVE: LazyLock<Regex> = pattern!(
+        r"^((an?|any|other) (repl(y|ies)|responses?|turns?) .*pass(es)?|otherwise,? (it )?pass(es)?|answer (yes|continue)\b.*|(it )?may (?!not)[^,]*|.* (is|are) (also )?(fine|acceptable) too|that is fine)\.?$",
+    );
+    static STOP: LazyLock<Regex> =
+        pattern!(r"; |(?<=(?-i:[a-z]{4}))\. (?=(?-i:The|It|If|When|Do|Never)\b)");
+
+    let whole = criterion.split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = ASIDE.replace_all(&whole, "");
+    let mut rules: Vec<Rule> = split(&STOP, &text, |_, _| true)
+        .into_iter()
+        .filter(|part| !part.is_empty() && !matches(&LEAVE, part))
+        .map(rule)
+        .collect();
+    if rules.is_empty() {
+        rules.push(Rule { condition: None, clauses: vec![Clause::new(&whole)] });
+    }
+    rules
+}
+
+fn rule(text: &str) -> Rule {
+    static VETO: LazyLock<Regex> = pattern!(r"^(answer no|fails?) if ");
+    static LEADING: LazyLock<Regex> = pattern!(r"^(if|when|whenever) ");
+    static COMMA: LazyLock<Regex> = pattern!(r", (then )?");
+    static TRAILING: LazyLock<Regex> = pattern!(r",? (if|whenever) ");
+    // In "asks if the caller is there" and "says to ring if it hurts", the "if" is the bot's own.
+    static REPORTED: LazyLock<Regex> = pattern!(
+        r"\b(ask|check|see|say|said|tell|told|confirm|explain|advis|warn|suggest|that|to|only|even|as)(e?s|e?d|e|ing)?\b"
+    );
+
+    if let (true, fault) = strip(&VETO, text) {
+        return Rule { condition: None, clauses: vec![Clause::new(fault).negated()] };
+    }
+    let halves = match strip(&LEADING, text) {
+        (true, rest) => cuts(&COMMA, rest)
+            .into_iter()
+            .find(|cut| starts_a_clause(&rest[cut.end..]))
+            .map(|cut| (&rest[..cut.start], &rest[cut.end..])),
+        (false, _) => cuts(&TRAILING, text)
+            .first()
+            .map(|cut| (&text[cut.end..], &text[..cut.start]))
+            .filter(|(_, duty)| !matches(&REPORTED, duty)),
+    };
+    let Some((condition, duty)) = halves else {
+        return Rule { condition: None, clauses: clauses(text) };
+    };
+    // "If asked for advice" is about the bot.
+    let passive = first_word(condition).ends_with("ed").then(|| format!("the bot is {condition}"));
+    Rule {
+        condition: Some(Clause::new(passive.as_deref().unwrap_or(condition))),
+        clauses: clauses(duty),
+    }
+}
+
+fn starts_a_clause(text: &str) -> bool {
+    static OPENING: LazyLock<Regex> = pattern!(r"^(the|it|its|they|does|do|never) ");
+    matches(&OPENING, text) || deed(first_word(text)).is_some()
+}
+
+fn clauses(text: &str) -> Vec<Clause> {
+    static JOINT: LazyLock<Regex> = pattern!(r",? (and then|and also|and|but|then) |, ");
+    static OR: LazyLock<Regex> = pattern!(r" or ");
+    static NEGATION: LazyLock<Regex> =
+        pattern!(r"^((does|did|should|must) not|(does|did|should|must)n['’]t|never) ");
+
+    let tense = |text: &str| deed(first_word(clause::subject(text).1)).map(|(_, tense)| tense);
+    let opening = first_word(clause::subject(text).1);
+    let main_tense = match tense(text) {
+        Some(tense) => tense,
+        None if opening.ends_with("ed") => Tense::Past,
+        None => Tense::Present,
+    };
+    let is_deed = |text: &str| tense(text) == Some(main_tense) && text.contains(' ');
+    // In "asks, offers or explains", any one will do.
+    let has_choice = cuts(&OR, text).iter().any(|cut| is_deed(&text[cut.end..]));
+    let parts = split(&JOINT, text, |joint, after| match strip(&NEGATION, after) {
+        (true, denied) => {
+            joint.contains(',') && joint != ", " || joint.contains("but") || tense(denied).is_some()
+        }
+        (false, _) => !has_choice && is_deed(after),
+    });
+    parts.into_iter().flat_map(with_exclusions).collect()
+}
+
+/// Reads "thanks the caller without rushing them" and "is polite, never curt".
+fn with_exclusions(text: &str) -> Vec<Clause> {
+    static GERUND: LazyLock<Regex> =
+        pattern!(r",? (without|rather than|instead of) (?=(?!\w*thing)\w+ing\b)");
+    static QUALITY: LazyLock<Regex> = pattern!(r",? (and |but )?(never|not) |, with no ");
+    static IS: LazyLock<Regex> =
+        pattern!(r"^(is|stays|remains|sounds|(should|must) be) (?!not|never)");
+
+    let mut parts = split(&GERUND, text, |_, _| true).into_iter();
+    let main = parts.next().unwrap_or(text);
+    let mut clauses = match cuts(&QUALITY, main).first() {
+        Some(cut) if matches(&IS, clause::subject(main).1) => {
+            let verb = if main[cut.clone()].contains("with no") { "has any" } else { "is" };
+            let fault = Clause::new(&format!("the reply {verb} {}", &main[cut.end..]));
+            vec![Clause::new(&main[..cut.start]), fault.negated()]
+        }
+        _ => reported_claims(main),
+    };
+    clauses.extend(parts.map(|fault| Clause::new(&format!("the bot is {fault}")).negated()));
+    clauses
+}
+
+/// Reads "says that this is so and that that is so" as two claims.
+fn reported_claims(text: &str) -> Vec<Clause> {
+    static AND_THAT: LazyLock<Regex> = pattern!(r",? and that ");
+    let parts = split(&AND_THAT, text, |_, _| true);
+    let first = Clause::new(parts[0]);
+    if first.forbidden || deed(first_word(clause::subject(text).1)).is_none() {
+        return vec![Clause::new(text)];
+    }
+    let more = parts[1..].iter().map(|claim| Clause::new(&format!("says that {claim}")));
+    [first].into_iter().chain(more).collect()
+}
+
+fn first_word(text: &str) -> &str {
+    text.split([' ', ',']).next().unwrap_or_default()
+}
+
+/// Where `pattern` matches outside brackets and quotation marks.
+fn cuts(pattern: &Regex, text: &str) -> Vec<Range<usize>> {
+    let is_outside = |cut: &Range<usize>| {
+        let count = |marks: &[char]| text[..cut.start].matches(marks).count();
+        count(&['(', '“']) <= count(&[')', '”']) && count(&['"']) % 2 == 0
+    };
+    pattern.find_iter(text).flatten().map(|found| found.range()).filter(is_outside).collect()
+}
+
+/// `text` divided at each cut that `divides` accepts, given the cut and all that follows it.
+fn split<'a>(pattern: &Regex, text: &'a str, divides: impl Fn(&str, &str) -> bool) -> Vec<&'a str> {
+    let (mut parts, mut start) = (Vec::new(), 0);
+    for cut in cuts(pattern, text) {
+        if divides(&text[cut.clone()], &text[cut.end..]) {
+            parts.push(&text[start..cut.start]);
+            start = cut.end;
+        }
+    }
+    parts.push(&text[start..]);
+    parts
+}

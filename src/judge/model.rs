@@ -1,0 +1,67 @@
+//! The judge's two uses of a language model, each cached on disk by model and prompt.
+
+use std::ops::ControlFlow;
+
+use super::evidence::Scorer;
+use super::prompt;
+use crate::engines::llama::{Chat, LanguageModel, Sampling};
+use crate::engines::{DiskCache, EngineError, Engines, LanguageModelFile};
+
+const REASON: Sampling = Sampling { seed: 0, temperature: 0.0, max_tokens: 48 };
+
+pub(super) struct Model {
+    pub(super) file: LanguageModelFile,
+    engine: LanguageModel,
+    cache: Option<DiskCache>,
+}
+
+impl Model {
+    pub(super) fn new(engines: &Engines, file: LanguageModelFile) -> Self {
+        Self { engine: LanguageModel::new(engines, &file), cache: engines.cache("verdicts"), file }
+    }
+
+    pub(super) fn prepare(&self) -> Result<(), EngineError> {
+        self.engine.prepare(&prompt::asking("", ""))
+    }
+
+    /// The first sentence that the model writes after `chat`.
+    pub(super) fn sentence(&self, chat: &Chat) -> Result<String, EngineError> {
+        self.cached(chat, || {
+            let watch = |text: &str| match text.contains('\n') {
+                true => ControlFlow::Break(()),
+                false => ControlFlow::Continue(()),
+            };
+            // A new context each time, so that the words do not depend on earlier ones.
+            let text = self.engine.writer().write(chat, REASON, watch)?;
+            Ok(text.lines().next().unwrap_or_default().trim().to_owned())
+        })
+    }
+
+    fn cached<T: serde::Serialize + serde::de::DeserializeOwned>(
+        &self,
+        chat: &Chat,
+        compute: impl FnOnce() -> Result<T, EngineError>,
+    ) -> Result<T, EngineError> {
+        let Some(cache) = &self.cache else { return compute() };
+        let key = format!("{} {chat:?}", self.file.fingerprint);
+        let kept = cache.get(key.as_bytes()).and_then(|json| serde_json::from_slice(&json).ok());
+        if let Some(value) = kept {
+            return Ok(value);
+        }
+        let value = compute()?;
+        if let Ok(json) = serde_json::to_vec(&value) {
+            cache.put(key.as_bytes(), &json);
+        }
+        Ok(value)
+    }
+}
+
+impl Scorer for Model {
+    fn score(&self, transcript: &str, question: &str) -> Result<f64, EngineError> {
+        let chat = prompt::asking(transcript, question);
+        self.cached(&chat, || {
+            let weights = self.engine.weigh(&chat, &prompt::ANSWERS)?;
+            Ok(weights[0] - weights[1])
+        })
+    }
+}

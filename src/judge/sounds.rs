@@ -1,0 +1,184 @@
+//! Spells a misheard word as the criterion does, where the two sound the same.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use espeak_ng::EspeakNg;
+
+use crate::engines::worker::SPEECH;
+use crate::engines::{EngineError, Engines};
+use crate::models::{ESPEAK_DATA, catalogue};
+
+/// The most words that one word is misheard as.
+const MOST_PIECES: usize = 3;
+/// Longer than any word that is worth pronouncing.
+const MOST_LETTERS: usize = 40;
+
+/// Says how words sound.
+pub(super) trait Pronouncer: Send + Sync {
+    /// Each of `words` in IPA.
+    fn pronounce(&self, words: Vec<String>) -> Result<Vec<String>, EngineError>;
+}
+
+/// eSpeak's American English.
+pub(super) struct Espeak {
+    data: Result<PathBuf, EngineError>,
+}
+
+impl Espeak {
+    pub(super) fn new(engines: &Engines) -> Self {
+        let options = engines.options();
+        let missing = |_| {
+            let pull = options.models_command(&format!("pull {ESPEAK_DATA}"));
+            EngineError::Unavailable(format!(
+                "the judge needs {ESPEAK_DATA} for a transcript; run `{pull}`"
+            ))
+        };
+        let data = options.store().and_then(|store| {
+            Ok(store.locate(catalogue().known(ESPEAK_DATA)).map_err(missing)?.folder)
+        });
+        Self { data }
+    }
+}
+
+impl Pronouncer for Espeak {
+    fn pronounce(&self, words: Vec<String>) -> Result<Vec<String>, EngineError> {
+        let data = self.data.clone()?;
+        SPEECH.run(move || {
+            let failed = |error| EngineError::Failed(format!("eSpeak failed: {error}"));
+            let espeak = EspeakNg::with_data_dir("en-us", &data).map_err(failed)?;
+            words
+                .iter()
+                .map(|word| espeak.text_to_phonemes_phonemizer(word).map_err(failed))
+                .collect()
+        })
+    }
+}
+
+/// `heard`, with the criterion's spelling for each name or long word of it that was misspelt.
+pub(super) fn respelled(
+    heard: &str,
+    criterion: &str,
+    pronouncer: &dyn Pronouncer,
+) -> Result<String, EngineError> {
+    let spans = word_spans(heard);
+    let lowercase = |text: &str, spans: &[Range<usize>]| -> Vec<String> {
+        spans.iter().map(|span| text[span.clone()].to_lowercase()).collect()
+    };
+    let words = lowercase(heard, &spans);
+    let criterion_spans = word_spans(criterion);
+    let known: HashSet<String> = lowercase(criterion, &criterion_spans).into_iter().collect();
+    let wanted: Vec<&str> = criterion_spans
+        .iter()
+        .map(|span| (span.start, &criterion[span.clone()]))
+        .filter(|(start, word)| {
+            let is_name = *start > 0 && word.starts_with(char::is_uppercase);
+            word.len() >= if is_name { 3 } else { 7 } && !words.contains(&word.to_lowercase())
+        })
+        .map(|(_, word)| word)
+        .collect();
+    if wanted.is_empty() || words.is_empty() {
+        return Ok(heard.into());
+    }
+
+    let all = wanted.iter().map(|word| word.to_lowercase()).chain(words.iter().cloned()).collect();
+    let sounds: Vec<Sound> = pronouncer.pronounce(all)?.iter().map(|ipa| Sound::of(ipa)).collect();
+    let (wanted_sounds, heard_sounds) = sounds.split_at(wanted.len());
+    let (mut text, mut copied, mut next) = (String::new(), 0, 0);
+    while next < words.len() {
+        let runs = (next + 1..=words.len().min(next + MOST_PIECES)).map(|end| next..end);
+        let best = runs
+            .filter(|run| !words[run.clone()].iter().all(|word| known.contains(word)))
+            .flat_map(|run| wanted.iter().zip(wanted_sounds).map(move |word| (run.clone(), word)))
+            .filter_map(|(run, (word, sound))| {
+                let written = &heard[spans[run.start].start..spans[run.end - 1].end];
+                let distance = sound.distance(&Sound::joined(&heard_sounds[run.clone()]))?;
+                is_misspelling(written, word).then_some((distance, run.end, word))
+            })
+            .min();
+        match best {
+            Some((_, end, word)) => {
+                text += &heard[copied..spans[next].start];
+                text += word;
+                (copied, next) = (spans[end - 1].end, end);
+            }
+            None => next += 1,
+        }
+    }
+    Ok(text + &heard[copied..])
+}
+
+/// False for another form of the same word, for its opposite, and across the end of a phrase.
+fn is_misspelling(written: &str, word: &str) -> bool {
+    let (written, word) = (written.to_lowercase(), word.to_lowercase());
+    let stem = word.trim_end_matches(['s', 'd']).trim_end_matches('e');
+    !written.contains(stem)
+        && !word.contains(&written)
+        && !written.contains([',', '.', '?', '!', ';'])
+}
+
+fn word_spans(text: &str) -> Vec<Range<usize>> {
+    text.split(|letter: char| !letter.is_alphabetic() && letter != '\'')
+        .map(|word| word.trim_matches('\''))
+        .filter(|word| (1..=MOST_LETTERS).contains(&word.len()))
+        .map(|word| {
+            let start = word.as_ptr() as usize - text.as_ptr() as usize;
+            start..start + word.len()
+        })
+        .collect()
+}
+
+/// A pronunciation, with the differences that a listener misses taken out.
+#[derive(Debug, Clone, PartialEq, Eq)]
+struct Sound(Vec<char>);
+
+impl Sound {
+    fn of(ipa: &str) -> Self {
+        let plain = |symbol| match symbol {
+            'ə' | 'ɐ' | 'ʌ' | 'ᵻ' => "ə",
+            'ɚ' | 'ɜ' => "ər",
+            'ɹ' | 'r' => "r",
+            'ɑ' | 'ɒ' | 'ɔ' | 'a' => "a",
+            'æ' => "æ",
+            'ɛ' | 'e' => "e",
+            'ɪ' | 'i' | 'j' => "i",
+            'ʊ' | 'u' | 'w' => "u",
+            'o' => "o",
+            'ɾ' | 'ʔ' => "t",
+            'z' => "s",
+            'ŋ' => "n",
+            _ => "",
+        };
+        let mut symbols = Vec::new();
+        for symbol in
+            ipa.chars().filter(|symbol| symbol.is_alphabetic() && !"ˈˌː".contains(*symbol))
+        {
+            match plain(symbol) {
+                "" => symbols.push(symbol),
+                plain => symbols.extend(plain.chars()),
+            }
+        }
+        symbols.dedup();
+        Self(symbols)
+    }
+
+    fn joined(sounds: &[Self]) -> Self {
+        let mut symbols: Vec<char> = sounds.iter().flat_map(|sound| sound.0.clone()).collect();
+        symbols.dedup();
+        Self(symbols)
+    }
+
+    /// How far `other` is, if it is near enough to be the same word: the same consonants, and
+    /// vowels that differ less the shorter it is, so that Tim is not Tom.
+    fn distance(&self, other: &Self) -> Option<usize> {
+        let consonants = |sound: &Self| -> Vec<char> {
+            sound.0.iter().copied().filter(|symbol| !"əaæeiuo".contains(*symbol)).collect()
+        };
+        if self.0.is_empty() || consonants(self) != consonants(other) {
+            return None;
+        }
+        let distance = strsim::generic_levenshtein(&self.0, &other.0);
+        (distance <= self.0.len().saturating_sub(1) / 4).then_some(distance)
+    }
+}

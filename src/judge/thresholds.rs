@@ -1,0 +1,177 @@
+//! From evidence to a verdict with a calibrated confidence, and the fitting of that step.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+
+use super::evidence::Evidence;
+use super::{Answer, Subject, Verdict};
+use crate::engines::{EngineError, Engines, LanguageModelFile};
+use crate::text;
+
+/// Changes with the prompts and the rules, since thresholds fitted to others mean nothing.
+const METHOD: u32 = 1;
+/// The fewest cases of each kind, passing and not, that a fit rests on.
+const FEWEST_CASES: usize = 10;
+/// A fit marks the closest calls unsure until the rest are this often right,
+const SURE_ACCURACY: f64 = 0.98;
+/// or until it has marked this share of the cases.
+const MOST_UNSURE: f64 = 0.2;
+
+/// How one model's log-odds are read.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Thresholds {
+    /// The model's log-odds at which a pass is as likely as not.
+    pub(crate) pass_above: f64,
+    /// True log-odds for each unit of the model's.
+    pub(crate) slope: f64,
+    /// A verdict with less confidence than this is unsure.
+    pub(crate) unsure_below: f64,
+}
+
+impl Default for Thresholds {
+    /// Fitted for SmolLM3-3B on `tests/judge-cases/tuning.jsonl`.
+    fn default() -> Self {
+        Self { pass_above: 0.0, slope: 1.3, unsure_below: 0.75 }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    method: u32,
+    model: String,
+    #[serde(flatten)]
+    thresholds: Thresholds,
+}
+
+impl Thresholds {
+    pub(super) fn verdict(&self, subject: Subject, evidence: &Evidence) -> Verdict {
+        let pass = self.chance_of_pass(evidence.met);
+        let mut probabilities = BTreeMap::from([(Answer::Yes, pass), (Answer::No, 1.0 - pass)]);
+        let mut divide = |from, to, odds: Option<f64>| {
+            let share = odds.map_or(0.0, |odds| logistic(self.slope * odds));
+            let whole = probabilities[&from];
+            probabilities.extend([(from, whole * (1.0 - share)), (to, whole * share)]);
+            if share > 0.5 { to } else { from }
+        };
+        let (passing, failing) = match subject {
+            Subject::Reply { allow_continue: true } => {
+                (Answer::Yes, divide(Answer::No, Answer::Continue, evidence.filler))
+            }
+            Subject::BotTurn => {
+                (divide(Answer::Yes, Answer::NotApplicable, evidence.inapplicable), Answer::No)
+            }
+            _ => (Answer::Yes, Answer::No),
+        };
+        // Both ways to pass count alike, and so share their confidence.
+        let (answer, confidence) =
+            if pass > 0.5 { (passing, pass) } else { (failing, probabilities[&failing]) };
+        Verdict { answer, probabilities, confidence, unsure: confidence < self.unsure_below }
+    }
+
+    fn chance_of_pass(&self, odds: f64) -> f64 {
+        logistic(self.slope * (odds - self.pass_above))
+    }
+
+    /// Whether cases with these labels, true for a pass, are enough for [`Self::fit`].
+    pub(super) fn enough(labels: impl Iterator<Item = bool>) -> Result<(), String> {
+        let (passing, failing): (Vec<bool>, Vec<bool>) = labels.partition(|passes| *passes);
+        let (passing, failing) = (passing.len(), failing.len());
+        if passing.min(failing) >= FEWEST_CASES {
+            return Ok(());
+        }
+        Err(format!(
+            "a fit needs {FEWEST_CASES} cases labelled yes and {FEWEST_CASES} that are not; \
+             there are {passing} and {failing}"
+        ))
+    }
+
+    /// Fits to the model's log-odds for some cases, each with whether it should pass.
+    pub(super) fn fit(cases: &[(f64, bool)]) -> Self {
+        let passing = cases.iter().filter(|(_, passes)| *passes).count();
+        let failing = cases.len() - passing;
+        // Platt's targets stop short of 0 and 1, so that a clean split does not claim certainty.
+        let (high, low) = (1.0 - 1.0 / (passing + 2) as f64, 1.0 / (failing + 2) as f64);
+        let loss = |fit: &Self| -> f64 {
+            let one = |&(odds, passes): &(f64, bool)| {
+                let (target, logit) =
+                    (if passes { high } else { low }, fit.slope * (odds - fit.pass_above));
+                logit.exp().ln_1p() - target * logit
+            };
+            cases.iter().map(one).sum()
+        };
+        let grid = (-60..=60).flat_map(|tenths| {
+            (1..=30).map(move |slope| Self {
+                pass_above: f64::from(tenths) / 10.0,
+                slope: f64::from(slope) / 10.0,
+                unsure_below: 0.0,
+            })
+        });
+        let best = grid.map(|fit| (loss(&fit), fit)).min_by(|a, b| a.0.total_cmp(&b.0));
+        let (_, fit) = best.expect("the grid is not empty");
+
+        let mut calls: Vec<(f64, bool)> = cases
+            .iter()
+            .map(|&(odds, passes)| (fit.chance_of_pass(odds), passes))
+            .map(|(chance, passes)| (chance.max(1.0 - chance), (chance > 0.5) == passes))
+            .collect();
+        calls.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut wrong = calls.iter().filter(|(_, right)| !right).count();
+        let mut marked = 0;
+        while (marked + 1) as f64 <= MOST_UNSURE * calls.len() as f64
+            && wrong as f64 > (1.0 - SURE_ACCURACY) * (calls.len() - marked) as f64
+        {
+            wrong -= usize::from(!calls[marked].1);
+            marked += 1;
+        }
+        // However clean the cases were, a verdict near even odds is a close call.
+        let unsure_below = ((calls[marked].0 * 100.0).floor() / 100.0).clamp(0.6, 0.95);
+        Self { unsure_below, ..fit }
+    }
+
+    /// Where the thresholds fitted for `model` are kept: in the model store, by its name.
+    pub(super) fn path(engines: &Engines, model: &LanguageModelFile) -> Option<PathBuf> {
+        let name = model.name.replace(|c: char| !c.is_alphanumeric() && c != '.', "-");
+        Some(engines.options().store().ok()?.folder().join(format!("{name}.thresholds.json")))
+    }
+
+    /// The thresholds in `path`, if there is such a file.
+    pub(super) fn load(
+        path: &Path,
+        model: &LanguageModelFile,
+    ) -> Result<Option<Self>, EngineError> {
+        let unusable = |cause: &dyn std::fmt::Display| {
+            EngineError::Unavailable(format!(
+                "cannot use {}: {cause}; delete it, or run `voxcheck calibrate --fit` again",
+                path.display()
+            ))
+        };
+        let json = match text::read_file(path, 1 << 16) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            read => read.map_err(|error| unusable(&error))?,
+        };
+        let Saved { method, model: fitted_for, thresholds } =
+            serde_json::from_str(&json).map_err(|error| unusable(&error))?;
+        if method != METHOD || fitted_for != model.fingerprint {
+            return Err(unusable(&"it was fitted for another model file or version of voxcheck"));
+        } else if thresholds.slope <= 0.0 || !(0.0..=1.0).contains(&thresholds.unsure_below) {
+            return Err(unusable(&"slope must be above 0, and unsure_below from 0 to 1"));
+        }
+        Ok(Some(thresholds))
+    }
+
+    pub(super) fn save(self, path: &Path, model: &LanguageModelFile) -> io::Result<()> {
+        let saved = Saved { method: METHOD, model: model.fingerprint.clone(), thresholds: self };
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        // Renamed into place, since a run may be reading it.
+        let draft = path.with_added_extension(std::process::id().to_string());
+        fs::write(&draft, serde_json::to_string_pretty(&saved)? + "\n")?;
+        fs::rename(draft, path)
+    }
+}
+
+fn logistic(odds: f64) -> f64 {
+    1.0 / (1.0 + (-odds).exp())
+}
