@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Session, engine_failure, off_thread};
 use crate::engines::{Chosen, EngineError, Speech, Transcriber};
-use crate::judge::Judge;
+use crate::judge::{self, Judge};
 use crate::scenario::{Input, Modality, Plot};
 use crate::script::expectations;
 use crate::store::{EngineNames, Failure, FailureKind};
@@ -65,9 +65,8 @@ impl Session {
         let transcriber = pick(needs.transcriber, &own.transcriber, stand_ins, || {
             engines.transcriber(&scenario.judge.transcription)
         });
-        let judge = pick(needs.judge, &own.judge, stand_ins, || {
-            super::local_judge(engines, &scenario.judge)
-        });
+        let judge =
+            pick(needs.judge, &own.judge, stand_ins, || judge::local(engines, &scenario.judge));
         Ok(Cast {
             speech: speech.map_err(engine_failure(FailureKind::Error))?,
             transcriber: transcriber.map_err(engine_failure(FailureKind::Error))?,

@@ -240,10 +240,3 @@ fn engine_failure(kind: FailureKind) -> impl Fn(EngineError) -> Failure {
 fn unsaved(error: &StoreError) -> Failure {
     Failure::new(FailureKind::Error, HARNESS, format!("the call could not be saved: {error}"))
 }
-
-fn local_judge(
-    _: &Engines,
-    _: &crate::scenario::JudgeSettings,
-) -> Result<crate::engines::Chosen<Arc<dyn Judge>>, EngineError> {
-    Err(EngineError::Unavailable("this build has no local judge".into()))
-}

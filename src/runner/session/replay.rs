@@ -31,7 +31,7 @@ impl Session {
         let modalities = |scenario: &Scenario| (scenario.user.modality, scenario.judge.modality);
         let recorded_in = modalities(&header.scenario);
         let scenario = edited.unwrap_or(header.scenario);
-        let judge = super::local_judge(&engines, &scenario.judge).map(|chosen| chosen.engine);
+        let judge = crate::judge::local(&engines, &scenario.judge).map(|chosen| chosen.engine);
         let judge_name = judge.as_ref().ok().map(|judge| judge.name());
         let is_stale = |what: &Happening| match (what, &judge_name) {
             (Happening::Judged(judged), Some(name)) => judged.judge != *name,
