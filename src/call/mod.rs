@@ -2,9 +2,12 @@
 
 mod dial;
 mod ear;
+#[cfg(test)]
+pub(crate) mod fake;
 mod hearing;
 mod limits;
 mod link;
+mod log;
 mod mic;
 
 use std::future::pending;
@@ -14,27 +17,22 @@ use std::time::Duration;
 
 pub(crate) use dial::DialError;
 pub(crate) use ear::LEAD_IN;
+pub(crate) use log::Tape;
 
-use crate::audio::{Pcm, SampleRate, Side};
+use crate::audio::{Pcm, SampleRate};
 use crate::engines::{EngineError, Transcriber};
-use crate::scenario::EventKind;
-use crate::timeline::{Closing, Entry, Happening, Report, Sent, SentInput, Timeline, Utterance};
+
+use crate::timeline::{Closing, Happening, Report, Sent, SentInput, Timeline, Utterance};
 use crate::wire::{Address, Incoming, Outgoing, Wire};
-use ear::{Ear, Heard};
 use hearing::Hearing;
 use link::{Crossing, Link};
+use log::Log;
 
 /// How often a call looks up with no message to prompt it: while the bot sounds, and otherwise.
 const LISTENING_TICK: Duration = Duration::from_millis(20);
 const IDLE_TICK: Duration = Duration::from_millis(250);
 /// How long after the caller's speech inference is held back for a bot that makes no sound.
 const LONGEST_HUSH: Duration = Duration::from_secs(5);
-
-/// What a call hands to its recording.
-pub(crate) enum Tape {
-    Entry(Entry),
-    Audio(Side, Duration, Pcm),
-}
 
 /// How to place a call.
 pub(crate) struct CallSetup {
@@ -64,33 +62,13 @@ pub(crate) struct Call {
     link: Link,
     wire: Box<dyn Wire>,
     hearing: Option<Hearing>,
-    ear: Ear,
+
     log: Log,
     now: Duration,
     /// Whether the bot takes audio, and whether it gives any.
     abilities: (bool, bool),
     reports: usize,
     report_bytes: usize,
-}
-
-struct Log {
-    timeline: Timeline,
-    tape: Option<mpsc::Sender<Tape>>,
-}
-
-impl Log {
-    fn note(&mut self, at: Duration, what: Happening) {
-        let entry = Entry { at, what };
-        self.record(|| Tape::Entry(entry.clone()));
-        self.timeline.push(entry);
-    }
-
-    fn record(&self, item: impl FnOnce() -> Tape) {
-        if let Some(tape) = &self.tape {
-            // A recording that has failed says so when it is finished.
-            let _ = tape.send(item());
-        }
-    }
 }
 
 impl Call {
@@ -104,8 +82,8 @@ impl Call {
             link,
             wire,
             hearing: transcriber.map(Hearing::new),
-            ear: Ear::default(),
-            log: Log { timeline: Timeline::default(), tape },
+
+            log: Log::new(tape),
             now: Duration::ZERO,
             abilities: (true, true),
             reports: 0,
@@ -144,7 +122,7 @@ impl Call {
 
     /// Returns when the timeline may have grown, and at `until` at the latest. Safe to cancel.
     pub(crate) async fn wait(&mut self, until: Option<Duration>) -> Result<(), EngineError> {
-        let tick = if self.ear.is_busy() { LISTENING_TICK } else { IDLE_TICK };
+        let tick = if self.log.ear.is_busy() { LISTENING_TICK } else { IDLE_TICK };
         let until = until.unwrap_or(Duration::MAX).min(self.now + tick);
         let hushed = self.is_hushed();
         let transcript = async {
@@ -195,11 +173,8 @@ impl Call {
     /// Ends the call. With `transcribe_rest`, all that was heard is transcribed first.
     pub(crate) async fn hang_up(mut self, transcribe_rest: bool) -> Timeline {
         self.catch_up();
-        self.note(Happening::HungUp);
-        // Just after the hang-up, so that speech which it cut short never counts as finished.
-        self.now += Duration::from_nanos(1);
-        self.ear.cut(self.now);
-        self.listen(self.now);
+        self.now = self.log.hang_up(self.now);
+        self.pass_on_pieces();
         for message in self.wire.closing() {
             self.link.send(message);
         }
@@ -220,84 +195,62 @@ impl Call {
     fn catch_up(&mut self) {
         let (now, crossings) = self.link.take();
         for (at, crossing) in crossings {
-            self.listen(at);
             match crossing {
                 Crossing::MicFrame { late, captured, pcm } => {
-                    self.log.note(at, Happening::MicFrame { late });
-                    self.log.record(|| Tape::Audio(Side::Caller, captured, pcm));
+                    self.log.mic_frame(at, late, captured, pcm)
                 }
                 _ if self.timeline().closed.is_some() => {}
-                Crossing::Closed(closing) => self.close(at, closing),
+                Crossing::Closed(closing) => self.log.close(at, closing),
                 Crossing::Message(message) => {
                     if let Err(fault) = self.receive(at, &message) {
-                        self.ear.interrupt(at);
-                        self.close(at, Closing::Misbehaved(fault));
+                        self.log.close(at, Closing::Misbehaved(fault));
                     }
                 }
             }
         }
-        self.listen(now);
+        self.log.listen(now);
+        self.pass_on_pieces();
         self.now = now;
     }
 
-    fn close(&mut self, at: Duration, closing: Closing) {
-        self.ear.bot_stopped(at);
-        self.log.note(at, Happening::Closed(closing));
+    fn pass_on_pieces(&mut self) {
+        let pieces = self.log.take_pieces();
+        if let Some(hearing) = &mut self.hearing {
+            pieces.into_iter().for_each(|piece| hearing.add(piece));
+        }
     }
 
+    /// An error says what the bot did wrong.
     fn receive(&mut self, at: Duration, message: &str) -> Result<(), String> {
-        let report = match self.wire.decode(message)? {
-            Incoming::Report(report) => report,
+        match self.wire.decode(message)? {
             Incoming::Audio(pcm) => {
-                self.log
-                    .note(at, Happening::BotAudio { samples: pcm.samples.len(), rate: pcm.rate });
-                self.ear.audio(at, pcm);
-                let (frames, audio) = self.ear.backlog(at);
+                self.log.audio(at, pcm);
+                let (frames, audio) = self.log.ear.backlog(at);
                 if frames > limits::QUEUED_FRAMES || audio > limits::QUEUED_AUDIO {
                     return Err(format!(
                         "sent {} s of audio ahead of time, in {frames} frames",
                         audio.as_secs()
                     ));
                 }
-                return Ok(());
             }
-        };
-        self.reports += 1;
-        self.report_bytes += message.len();
-        if self.reports > limits::REPORTS || self.report_bytes > limits::REPORT_BYTES {
-            return Err(format!(
-                "flooded the call with {} messages of {} MiB",
-                self.reports,
-                self.report_bytes >> 20
-            ));
-        }
-        match report {
-            Report::Ready { hears, speaks } if self.timeline().ready.is_none() => {
-                self.abilities = (hears, speaks);
-                for message in self.wire.setup() {
-                    self.link.send(message);
+            Incoming::Report(report) => {
+                self.reports += 1;
+                self.report_bytes += message.len();
+                if self.reports > limits::REPORTS || self.report_bytes > limits::REPORT_BYTES {
+                    let (count, size) = (self.reports, self.report_bytes >> 20);
+                    return Err(format!(
+                        "flooded the call with {count} messages of {size} MiB in all"
+                    ));
                 }
-            }
-            Report::Event { kind: EventKind::BotStartedSpeaking, .. } => self.ear.bot_started(at),
-            Report::Event { kind: EventKind::BotStoppedSpeaking, .. } => self.ear.bot_stopped(at),
-            Report::Event { kind: EventKind::BotInterrupted, .. } => self.ear.interrupt(at),
-            _ => {}
-        }
-        self.log.note(at, Happening::Bot(report));
-        Ok(())
-    }
-
-    fn listen(&mut self, now: Duration) {
-        for heard in self.ear.listen(now) {
-            match heard {
-                Heard::Sound(at, sound) => self.log.note(at, Happening::Sound(sound)),
-                Heard::Played(at, pcm) => self.log.record(|| Tape::Audio(Side::Bot, at, pcm)),
-                Heard::PieceAudio(pcm) => {
-                    if let Some(hearing) = &mut self.hearing {
-                        hearing.add(pcm);
+                if let (Report::Ready { hears, speaks }, None) = (&report, self.timeline().ready) {
+                    self.abilities = (*hears, *speaks);
+                    for message in self.wire.setup() {
+                        self.link.send(message);
                     }
                 }
+                self.log.report(at, report);
             }
         }
+        Ok(())
     }
 }

@@ -36,12 +36,9 @@ impl Voices {
     }
 
     pub(super) fn measure_gap(self, measure: Measure) -> Option<Gap> {
-        use Measure::*;
         let needed = match measure {
-            VoiceToVoice | Answer | BargeInStop | TalkOver => Self::BOTH,
-            Endpointing | Transcription | TurnDecision => Self::CALLER,
-            LeadingSilence | TtsFirstAudio | Stall => Self::BOT,
-            LlmFirstToken => Self::NEITHER,
+            Measure::LeadingSilence | Measure::Stall => Self::BOT,
+            _ => Self::BOTH,
         };
         self.gap(format_args!("`{measure}`"), needed)
     }

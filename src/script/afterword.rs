@@ -125,7 +125,7 @@ impl Afterword<'_> {
 
     /// A budget needs a reply to measure, even where no expectation has waited for one.
     fn reply_begun(&self, scope: &Scope<'_>, deadline: Duration) -> Pending<Duration> {
-        let measured = self.window.sent.as_ref().filter(|sent| sent.utterance().is_some());
+        let measured = self.window.sent.as_ref().filter(|_| scope.rules.bot_audio);
         let Some(sent) = measured.filter(|_| !self.budgets.is_empty() && self.expects_reply())
         else {
             return Ok(Duration::ZERO);

@@ -230,11 +230,11 @@ impl Ear {
         if recent.rate != block.rate {
             *recent = recent.resampled(block.rate);
         }
+        recent.samples.extend(&block.samples);
         if self.stretch.as_ref().is_none_or(|stretch| stretch.piece.is_none()) {
             let surplus = recent.samples.len().saturating_sub(block.rate.samples_in(LEAD_IN));
             recent.samples.drain(..surplus);
         }
-        recent.samples.extend(&block.samples);
     }
 
     /// Closes what the silence up to `time` has ended.

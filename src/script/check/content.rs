@@ -29,6 +29,8 @@ pub(in crate::script) struct Content {
     text_is: Text,
     /// The latest verdict, on all the text as it then was.
     judged: Option<Judgement>,
+    /// Whether a whole stretch of sound has been read.
+    heard_out: bool,
 }
 
 /// How far the gathered text has been checked.
@@ -53,6 +55,7 @@ impl Content {
             known: search.from.at,
             text_is: Text::Checked,
             judged: None,
+            heard_out: false,
         }
     }
 
@@ -71,7 +74,7 @@ impl Content {
                 {
                     (self.known, self.text_is) = (self.known.max(at), Text::Unchecked);
                 }
-                Read::StretchEnded(_) => {}
+                Read::StretchEnded(_) => self.heard_out = true,
                 Read::Lapsed(lapse) => {
                     let failure = self.unmet(&lapse, search, &reading);
                     self.end = self.end.later_of(Cursor::at(reading.scope.timeline, lapse.at));
@@ -273,7 +276,7 @@ impl Content {
         let failure = search.lapsed(lapse, || {
             let (event, budget) = (expectation.event, search.budget.as_millis());
             if self.claims.is_empty() {
-                let why = self.is_heard.then(|| why_unheard(search, reading)).flatten();
+                let why = self.is_heard.then(|| why_unheard(search, reading, self.heard_out)).flatten();
                 let why = why.map(|why| format!(": {why}")).unwrap_or_default();
                 return search.failure(
                     FailureKind::Timeout,
@@ -341,7 +344,7 @@ pub(in crate::script) fn forbidden_text(
 }
 
 /// What the bot did in place of a spoken reply, where that is telling.
-fn why_unheard(search: &Search<'_>, reading: &Reading<'_>) -> Option<String> {
+fn why_unheard(search: &Search<'_>, reading: &Reading<'_>, heard_out: bool) -> Option<String> {
     let (timeline, window) = (reading.scope.timeline, reading.window);
     let stretches = timeline.speech.stretches_from(window.start.at).iter();
     let begun = stretches.take_while(|stretch| stretch.onset <= search.deadline).last();
@@ -355,11 +358,7 @@ fn why_unheard(search: &Search<'_>, reading: &Reading<'_>) -> Option<String> {
             "the bot began to speak after {} ms and had not paused, and speech counts from its end",
             millis(stretch.onset.saturating_sub(window.anchor))
         ),
-        Some(stretch)
-            if timeline.speech.pieces_of(stretch).iter().all(|piece| piece.words().is_none()) =>
-        {
-            "the bot made a sound, but no intelligible speech".into()
-        }
+        Some(_) if heard_out => "the bot made a sound, but no intelligible speech".into(),
         None if timeline.has_event(
             EventKind::BotStartedSpeaking,
             window.start.at,

@@ -1,0 +1,103 @@
+//! Writes a call's timeline: what crossed the socket, and what the ear made of it.
+
+use std::mem;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use super::ear::{Ear, Heard};
+use crate::audio::{Pcm, Side};
+use crate::scenario::EventKind;
+use crate::timeline::{Closing, Entry, Happening, Report, Timeline};
+
+/// What a call hands to its recording.
+pub(crate) enum Tape {
+    Entry(Entry),
+    Audio(Side, Duration, Pcm),
+}
+
+/// Its methods take times that never go back.
+#[derive(Default)]
+pub(super) struct Log {
+    pub(super) timeline: Timeline,
+    pub(super) ear: Ear,
+    tape: Option<mpsc::Sender<Tape>>,
+    /// The audio of the pieces that have not been taken for transcription.
+    pieces: Vec<Pcm>,
+}
+
+impl Log {
+    pub(super) fn new(tape: Option<mpsc::Sender<Tape>>) -> Self {
+        Self { tape, ..Self::default() }
+    }
+
+    pub(super) fn note(&mut self, at: Duration, what: Happening) {
+        self.listen(at);
+        self.write(at, what);
+    }
+
+    pub(super) fn mic_frame(&mut self, at: Duration, late: Duration, captured: Duration, pcm: Pcm) {
+        self.note(at, Happening::MicFrame { late });
+        self.record(|| Tape::Audio(Side::Caller, captured, pcm));
+    }
+
+    pub(super) fn audio(&mut self, at: Duration, pcm: Pcm) {
+        self.note(at, Happening::BotAudio { samples: pcm.samples.len(), rate: pcm.rate });
+        self.ear.audio(at, pcm);
+    }
+
+    pub(super) fn report(&mut self, at: Duration, report: Report) {
+        let kind = if let Report::Event { kind, .. } = report { Some(kind) } else { None };
+        self.note(at, Happening::Bot(report));
+        match kind {
+            Some(EventKind::BotStartedSpeaking) => self.ear.bot_started(at),
+            Some(EventKind::BotStoppedSpeaking) => self.ear.bot_stopped(at),
+            Some(EventKind::BotInterrupted) => self.ear.interrupt(at),
+            _ => {}
+        }
+    }
+
+    /// What the bot sent before it went still plays, unless that is what was wrong.
+    pub(super) fn close(&mut self, at: Duration, closing: Closing) {
+        let misbehaved = matches!(closing, Closing::Misbehaved(_));
+        self.note(at, Happening::Closed(closing));
+        if misbehaved { self.ear.interrupt(at) } else { self.ear.bot_stopped(at) }
+    }
+
+    /// Returns the time of the last entry.
+    pub(super) fn hang_up(&mut self, at: Duration) -> Duration {
+        self.note(at, Happening::HungUp);
+        // Just after the hang-up, so that speech which it cut short never counts as finished.
+        let after = at + Duration::from_nanos(1);
+        self.ear.cut(after);
+        self.listen(after);
+        after
+    }
+
+    /// Brings the timeline up to `now`.
+    pub(super) fn listen(&mut self, now: Duration) {
+        for heard in self.ear.listen(now) {
+            match heard {
+                Heard::Sound(at, sound) => self.write(at, Happening::Sound(sound)),
+                Heard::Played(at, pcm) => self.record(|| Tape::Audio(Side::Bot, at, pcm)),
+                Heard::PieceAudio(pcm) => self.pieces.push(pcm),
+            }
+        }
+    }
+
+    pub(super) fn take_pieces(&mut self) -> Vec<Pcm> {
+        mem::take(&mut self.pieces)
+    }
+
+    fn write(&mut self, at: Duration, what: Happening) {
+        let entry = Entry { at, what };
+        self.record(|| Tape::Entry(entry.clone()));
+        self.timeline.push(entry);
+    }
+
+    fn record(&self, item: impl FnOnce() -> Tape) {
+        if let Some(tape) = &self.tape {
+            // A recording that has failed says so when it is finished.
+            let _ = tape.send(item());
+        }
+    }
+}
