@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Refusal;
-use crate::report::{FolderError, Places, RunFolder, Style, WriteError};
+use crate::report::{FolderError, RunFolder, Style, WriteError};
 use crate::runner::{CallOptions, Gate, PassRate, Plan, Shard, Unready};
 use crate::text;
 
@@ -39,11 +39,6 @@ impl OutputFlags {
     pub(super) fn folder(&self) -> Result<Option<RunFolder>, FolderError> {
         self.out.as_deref().map(|dir| RunFolder::claim(dir, self.overwrite)).transpose()
     }
-
-    /// Results and calls under `--out`, and nothing else.
-    pub(super) fn places(&self) -> Result<Places, FolderError> {
-        Ok(Places::new(self.folder()?, true))
-    }
 }
 
 /// What counts as a pass.
@@ -62,7 +57,7 @@ pub(super) struct VerdictFlags {
 enum Unsure {
     /// Keep it, and mark it in every report
     Mark,
-    /// Do not let the run pass
+    /// Count the run as undecided
     Fail,
 }
 
