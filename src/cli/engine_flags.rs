@@ -9,15 +9,9 @@ use crate::models::Profile;
 #[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "Engines")]
 pub(super) struct StoreFlags {
-    /// Which models serve as defaults
-    #[arg(
-        long,
-        global = true,
-        env = "VOXCHECK_PROFILE",
-        ignore_case = true,
-        default_value = "cpu"
-    )]
-    profile: Profile,
+    /// Which models serve as defaults [default: cpu]
+    #[arg(long, global = true, env = "VOXCHECK_PROFILE", ignore_case = true)]
+    pub(super) profile: Option<Profile>,
     /// The model store [default: voxcheck/models in the XDG data folder]
     #[arg(long, global = true, env = "VOXCHECK_MODELS", value_name = "DIR")]
     models_dir: Option<PathBuf>,
@@ -25,7 +19,7 @@ pub(super) struct StoreFlags {
 
 impl StoreFlags {
     pub(super) fn options(&self) -> EngineOptions {
-        let (profile, models_dir) = (self.profile, self.models_dir.clone());
+        let (profile, models_dir) = (self.profile.unwrap_or_default(), self.models_dir.clone());
         EngineOptions { profile, models_dir, ..EngineOptions::default() }
     }
 }

@@ -1,5 +1,6 @@
 //! `voxcheck models`.
 
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anstream::{eprintln, println};
@@ -9,7 +10,9 @@ use serde_json::json;
 use super::engine_flags::StoreFlags;
 use super::{Exit, Refusal};
 use crate::engines::EngineOptions;
-use crate::models::{self, Absence, Hub, Installed, Kind, Model, Pulled, Store, catalogue};
+use crate::models::{
+    self, Absence, Hub, Installed, Kind, Model, ModelError, Pulled, Store, catalogue,
+};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -34,6 +37,18 @@ enum Action {
     },
     /// Checks every byte of the installed models
     Verify,
+    /// Writes installed models to one tar file, for a machine with no network
+    Export {
+        /// The archive to write
+        file: PathBuf,
+        /// Catalogue names [default: the profile's models if one is given, else all installed]
+        names: Vec<String>,
+    },
+    /// Verifies and installs the models of an exported file
+    Import {
+        /// An archive that `export` wrote
+        file: PathBuf,
+    },
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
@@ -44,6 +59,15 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         Action::List { json: true } => list_as_json(&store),
         Action::Pull { names } => pull(&store, &selected(&names, &options)?)?,
         Action::Verify => verify(&store, &options)?,
+        Action::Export { file, names } => {
+            let mut models = selected(&names, &options)?;
+            let present = present(&store);
+            if names.is_empty() && args.store.profile.is_none() && !present.is_empty() {
+                models = catalogue().with_support(&present);
+            }
+            export(&store, &models, &file, &options)?;
+        }
+        Action::Import { file } => import(&store, &file)?,
     }
     Ok(Exit::Passed)
 }
@@ -60,6 +84,12 @@ fn selected(names: &[String], options: &EngineOptions) -> Result<Vec<&'static Mo
         })
     };
     Ok(catalogue().with_support(&names.iter().map(find).collect::<Result<Vec<_>, _>>()?))
+}
+
+/// The models in the store, whole or not.
+fn present(store: &Store) -> Vec<&'static Model> {
+    let is_present = |model: &&Model| !matches!(store.locate(model), Err(Absence::Missing));
+    catalogue().models.iter().filter(is_present).collect()
 }
 
 fn role(model: &Model) -> &'static str {
@@ -111,7 +141,7 @@ fn pull(store: &Store, models: &[&Model]) -> Result<(), Refusal> {
     let hub = Hub::from_environment();
     for model in models {
         let bar = progress_bar(&model.name);
-        if bar.is_hidden() && store.locate(model).is_err() {
+        if bar.is_hidden() && model.download_size() > 0 && store.locate(model).is_err() {
             eprintln!("{}: pulling {}", model.name, DecimalBytes(model.download_size()));
         }
         let pulled = models::pull(store, &hub, model, &bar);
@@ -133,13 +163,27 @@ fn progress_bar(name: &str) -> ProgressBar {
 }
 
 fn verify(store: &Store, options: &EngineOptions) -> Result<(), Refusal> {
-    let (mut whole, mut unfit) = (0, Vec::new());
-    for model in &catalogue().models {
+    let models = present(store);
+    if models.is_empty() {
+        let fix = options.models_command(&format!("pull --profile {}", options.profile));
+        let folder = store.folder().display();
+        return Err(Refusal::undecided(format!("{folder} holds no models; run `{fix}`")));
+    }
+    verified(store, &models, options).map(drop)
+}
+
+/// Reports on each model, and refuses unless all are whole.
+fn verified<'a>(
+    store: &Store,
+    models: &[&'a Model],
+    options: &EngineOptions,
+) -> Result<Vec<(&'a Model, Installed)>, Refusal> {
+    let (mut whole, mut unfit) = (Vec::new(), Vec::new());
+    for &model in models {
         match store.locate(model).and_then(Installed::verified) {
-            Err(Absence::Missing) => {}
-            Ok(_) => {
+            Ok(installed) => {
                 println!("{}: ok", model.name);
-                whole += 1;
+                whole.push((model, installed));
             }
             Err(absence) => {
                 println!("{}: {absence}", model.name);
@@ -147,11 +191,32 @@ fn verify(store: &Store, options: &EngineOptions) -> Result<(), Refusal> {
             }
         }
     }
-    let (problem, pull) = match (whole, unfit.as_slice()) {
-        (1.., []) => return Ok(()),
-        (_, []) => ("holds no models", format!("pull --profile {}", options.profile)),
-        _ => ("needs repair", format!("pull {}", unfit.join(" "))),
-    };
-    let (folder, fix) = (store.folder().display(), options.models_command(&pull));
-    Err(Refusal::undecided(format!("{folder} {problem}; run `{fix}`")))
+    if unfit.is_empty() {
+        return Ok(whole);
+    }
+    let fix = options.models_command(&format!("pull {}", unfit.join(" ")));
+    Err(Refusal::undecided(format!("{} needs repair; run `{fix}`", store.folder().display())))
+}
+
+fn export(
+    store: &Store,
+    models: &[&Model],
+    file: &Path,
+    options: &EngineOptions,
+) -> Result<(), Refusal> {
+    let sha256 =
+        models::export(&verified(store, models, options)?, file).map_err(Refusal::usage)?;
+    println!("wrote {}, with the SHA-256 {sha256}", file.display());
+    Ok(())
+}
+
+fn import(store: &Store, file: &Path) -> Result<(), Refusal> {
+    let models = models::import(store, file).map_err(|error| match error {
+        ModelError::Archive { .. } => Refusal::usage(error),
+        _ => Refusal::undecided(error),
+    })?;
+    for model in models {
+        println!("{}: installed", model.name);
+    }
+    Ok(())
 }

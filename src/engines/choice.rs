@@ -97,6 +97,7 @@ impl Role<'_> {
 
     /// Takes the name in the catalogue or in results, with or without the service.
     fn find(self, name: &str) -> Option<&'static Model> {
+        let name = &name.to_lowercase();
         let is_named = |model: &&Model| {
             let full = self.name_of(&model.name);
             [name, &self.name_of(name)].iter().any(|form| form.eq_ignore_ascii_case(&full))
@@ -223,7 +224,7 @@ pub(super) fn installed(options: &EngineOptions, model: &Model) -> Result<Instal
             format!("pull {}", model.name)
         };
         EngineError::Unavailable(format!(
-            "{} is {absence} in {}; run `{}`",
+            "the model {} is {absence} (store: {}); run `{}`",
             model.name,
             store.folder().display(),
             options.models_command(&pull)

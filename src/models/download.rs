@@ -35,7 +35,11 @@ impl Hub {
         Self::new(endpoint.as_deref().unwrap_or(DEFAULT_ENDPOINT))
     }
 
-    pub(super) fn new(endpoint: &str) -> Self {
+    #[expect(
+        deprecated,
+        reason = "ring lacks only post-quantum key exchange, and needs no further C library"
+    )]
+    fn new(endpoint: &str) -> Self {
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
             .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))

@@ -3,6 +3,7 @@
 //! The catalogue names each model's source. `pull` downloads and converts one in a work folder,
 //! and the store publishes the result with a single rename.
 
+mod archive;
 mod catalogue;
 mod checksum;
 mod convert;
@@ -14,6 +15,8 @@ mod wheel;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::text::printable;
+pub(crate) use archive::{export, import};
 pub use catalogue::Profile;
 pub(crate) use catalogue::{ESPEAK_DATA, Kind, Model, ONNX_RUNTIME, SILERO, catalogue};
 pub(crate) use checksum::sha256_hex;
@@ -32,6 +35,8 @@ pub(crate) enum ModelError {
     Checksum { file: String, expected: String, found: String },
     #[error("could not convert {model}: {source}")]
     Convert { model: String, source: io::Error },
+    #[error("cannot import {}: {}; the store is unchanged", path.display(), printable(&reason.to_string()))]
+    Archive { path: PathBuf, reason: io::Error },
 }
 
 /// Adds the path to an I/O error.

@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use super::checksum::{sha256_hex, sha256_of_file};
 use super::{Model, ModelError, at};
 
-pub(super) const RECEIPT: &str = "receipt.json";
+const RECEIPT: &str = "receipt.json";
 const RECEIPT_VERSION: u32 = 1;
 const WORK: &str = ".work";
 
@@ -22,7 +22,7 @@ struct Receipt {
     files: Vec<StoredFile>,
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 struct StoredFile {
     path: PathBuf,
     size: u64,
@@ -32,7 +32,7 @@ struct StoredFile {
 /// Why a model cannot be used. It reads on from "NAME is".
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub(crate) enum Absence {
-    #[error("not installed")]
+    #[error("missing")]
     Missing,
     #[error("from another version of voxcheck, or for another processor")]
     OutOfDate,
@@ -84,6 +84,11 @@ impl Installed {
     pub(crate) fn fingerprint(&self) -> String {
         let digests: String = self.receipt.files.iter().map(|file| &*file.sha256).collect();
         sha256_hex(digests.as_bytes())
+    }
+
+    /// Its files, the receipt among them, relative to its folder.
+    pub(super) fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.receipt.files.iter().map(|file| &*file.path).chain([Path::new(RECEIPT)])
     }
 
     pub(crate) fn size(&self) -> u64 {
