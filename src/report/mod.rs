@@ -7,6 +7,8 @@ mod junit;
 mod record;
 mod results;
 mod terminal;
+#[cfg(test)]
+mod tests;
 
 use std::io::{self, Write};
 use std::path::Path;
