@@ -1,6 +1,8 @@
 //! PCM: its clock, its rate, and the files that it comes from and goes to.
 
 mod decode;
+pub(crate) mod g711;
+pub(crate) mod line;
 mod pcm;
 mod resample;
 mod wav;
