@@ -20,6 +20,7 @@ mod text;
 mod timeline;
 mod wire;
 
+pub use audio::line::{LinePreset, LineSettings, Noise, NoiseKind};
 pub use audio::{Pcm, SampleRate};
 pub use engines::{EngineError, Speech, Transcriber};
 pub use engines::{EngineOptions, Engines};

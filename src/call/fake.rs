@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::ear::Ear;
 use super::log::{Log, Tape};
 use crate::audio::{Pcm, SampleRate};
 use crate::scenario::EventKind;
@@ -150,7 +151,7 @@ impl FakeCall {
     /// A call whose bot is ready at time zero.
     pub(crate) fn new(conditions: Conditions) -> Self {
         let (tape, recorded) = mpsc::channel();
-        let mut log = Log::new(Some(tape));
+        let mut log = Log::new(Ear::new(None), Some(tape));
         log.report(Duration::ZERO, Report::Ready { hears: true, speaks: true });
         Self {
             log,

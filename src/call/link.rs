@@ -5,7 +5,6 @@
 
 use std::io;
 use std::mem;
-
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -28,7 +27,7 @@ use tokio_tungstenite::tungstenite::{Error, Message, Utf8Bytes};
 use super::dial::{DialError, Socket, dial};
 use super::limits::{BLOCKED_WRITE, MESSAGE_BYTES, UNREAD_BYTES};
 use super::mic::Mic;
-use crate::audio::{Pcm, SampleRate};
+use crate::audio::Pcm;
 use crate::timeline::Closing;
 use crate::wire::{Address, MicEncoder};
 
@@ -83,7 +82,7 @@ impl Link {
         address: Address,
         patience: Duration,
         opening: Vec<String>,
-        mic: Option<(SampleRate, MicEncoder)>,
+        mic: Option<(Mic, MicEncoder)>,
     ) -> io::Result<Result<Self, DialError>> {
         let runtime = RUNTIME.as_ref().map_err(|error| io::Error::other(error.to_string()))?;
         let opened = runtime.spawn(async move {
@@ -92,8 +91,8 @@ impl Link {
                 Ok(socket) => socket,
                 Err(error) => return Ok(Err(error)),
             };
-            let (rate, encoder) = mic.unzip();
-            let state = State { crossings: Vec::new(), unread_bytes: 0, mic: rate.map(Mic::new) };
+            let (mic, encoder) = mic.unzip();
+            let state = State { crossings: Vec::new(), unread_bytes: 0, mic };
             let shared = Arc::new(Shared {
                 opened: Instant::now(),
                 state: Mutex::new(state),

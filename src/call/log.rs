@@ -26,8 +26,8 @@ pub(super) struct Log {
 }
 
 impl Log {
-    pub(super) fn new(tape: Option<mpsc::Sender<Tape>>) -> Self {
-        Self { tape, ..Self::default() }
+    pub(super) fn new(ear: Ear, tape: Option<mpsc::Sender<Tape>>) -> Self {
+        Self { ear, tape, ..Self::default() }
     }
 
     pub(super) fn note(&mut self, at: Duration, what: Happening) {

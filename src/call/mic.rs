@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::audio::line::Line;
 use crate::audio::{Pcm, SampleRate};
 
 const FRAME: Duration = Duration::from_millis(20);
@@ -14,11 +15,14 @@ pub(super) struct Mic {
     frames: u32,
     /// The utterances still to be heard in full, each with the sample that it starts at.
     speech: VecDeque<(usize, Arc<Pcm>)>,
+    line: Option<Line>,
+    /// How long the line holds the next frame back.
+    hold: Duration,
 }
 
 impl Mic {
-    pub(super) fn new(rate: SampleRate) -> Self {
-        Self { rate, frames: 0, speech: VecDeque::new() }
+    pub(super) fn new(rate: SampleRate, line: Option<Line>) -> Self {
+        Self { rate, frames: 0, speech: VecDeque::new(), line, hold: Duration::ZERO }
     }
 
     /// Starts `speech` now, or after what is being said, and tells when. It has the mic's rate.
@@ -31,10 +35,10 @@ impl Mic {
 
     /// When the next frame leaves: once its last sample has been captured.
     pub(super) fn due(&self) -> Duration {
-        FRAME * (self.frames + 1)
+        FRAME * (self.frames + 1) + self.hold
     }
 
-    /// The next frame, and when its first sample was captured.
+    /// The next frame as the line delivers it, and when its first sample was captured.
     pub(super) fn take_frame(&mut self) -> (Duration, Pcm) {
         let (from, until) =
             (self.first_sample_of(self.frames), self.first_sample_of(self.frames + 1));
@@ -47,6 +51,9 @@ impl Mic {
             room[..length].copy_from_slice(&rest[..length]);
         }
         self.speech.retain(|(start, pcm)| start + pcm.samples.len() > until);
+        if let Some(line) = &mut self.line {
+            self.hold = line.carry(&mut samples);
+        }
         (self.rate.duration_of(from), Pcm { rate: self.rate, samples })
     }
 
@@ -66,7 +73,7 @@ mod tests {
 
     #[test]
     fn speech_starts_at_its_own_sample_and_queues_behind_speech() {
-        let mut mic = Mic::new(SampleRate::WIDEBAND);
+        let mut mic = Mic::new(SampleRate::WIDEBAND, None);
         let first = mic.say(Duration::from_millis(15), speech(vec![1; 400]));
         let second = mic.say(Duration::from_millis(16), speech(vec![2; 100]));
         assert_eq!((first, second), (Duration::from_millis(15), Duration::from_millis(40)));
@@ -77,7 +84,7 @@ mod tests {
 
     #[test]
     fn half_an_hour_at_an_odd_rate_does_not_drift() {
-        let mut mic = Mic::new(SampleRate::new(11_025).unwrap());
+        let mut mic = Mic::new(SampleRate::new(11_025).unwrap(), None);
         let samples: usize = (0..90_000).map(|_| mic.take_frame().1.samples.len()).sum();
         assert_eq!((samples, mic.due()), (11_025 * 1800, Duration::from_secs(1800) + FRAME));
     }

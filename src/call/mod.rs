@@ -19,14 +19,17 @@ pub(crate) use dial::DialError;
 pub(crate) use ear::LEAD_IN;
 pub(crate) use log::Tape;
 
+use crate::audio::line::Line;
 use crate::audio::{Pcm, SampleRate};
+use crate::engines::silero::VoiceDetector;
 use crate::engines::{EngineError, Transcriber};
-
 use crate::timeline::{Closing, Happening, Report, Sent, SentInput, Timeline, Utterance};
 use crate::wire::{Address, Incoming, Outgoing, Wire};
+use ear::Ear;
 use hearing::Hearing;
 use link::{Crossing, Link};
 use log::Log;
+use mic::Mic;
 
 /// How often a call looks up with no message to prompt it: while the bot sounds, and otherwise.
 const LISTENING_TICK: Duration = Duration::from_millis(20);
@@ -41,6 +44,9 @@ pub(crate) struct CallSetup {
     pub(crate) wire: Box<dyn Wire>,
     /// The microphone's rate, if the caller speaks.
     pub(crate) mic: Option<SampleRate>,
+    pub(crate) line: Option<Line>,
+    /// What tells the bot's voice from its other sounds.
+    pub(crate) detector: Option<VoiceDetector>,
     pub(crate) transcriber: Option<Arc<dyn Transcriber>>,
     pub(crate) tape: Option<mpsc::Sender<Tape>>,
 }
@@ -62,7 +68,6 @@ pub(crate) struct Call {
     link: Link,
     wire: Box<dyn Wire>,
     hearing: Option<Hearing>,
-
     log: Log,
     now: Duration,
     /// Whether the bot takes audio, and whether it gives any.
@@ -74,16 +79,24 @@ pub(crate) struct Call {
 impl Call {
     /// Connects. The outer error is this machine's, the inner one the bot's.
     pub(crate) async fn place(setup: CallSetup) -> io::Result<Result<Self, DialError>> {
-        let CallSetup { mut address, connect_timeout, wire, mic, transcriber, tape } = setup;
+        let CallSetup {
+            mut address,
+            connect_timeout,
+            wire,
+            mic,
+            line,
+            detector,
+            transcriber,
+            tape,
+        } = setup;
         wire.annotate(&mut address.url);
-        let mic = mic.map(|rate| (rate, wire.mic_encoder(rate)));
+        let mic = mic.map(|rate| (Mic::new(rate, line), wire.mic_encoder(rate)));
         let link = Link::open(address, connect_timeout, wire.opening(), mic).await?;
         Ok(link.map(|link| Self {
             link,
             wire,
             hearing: transcriber.map(Hearing::new),
-
-            log: Log::new(tape),
+            log: Log::new(Ear::new(detector), tape),
             now: Duration::ZERO,
             abilities: (true, true),
             reports: 0,
@@ -140,7 +153,7 @@ impl Call {
         if let Some((piece, text)) = transcript.transpose()? {
             self.note(Happening::Transcript { piece, text });
         }
-        Ok(())
+        self.log.ear.take_fault().map_or(Ok(()), Err)
     }
 
     /// Gives the bot an image to fetch.

@@ -44,6 +44,9 @@ pub(super) struct EngineFlags {
     /// Let a model that is too small to be trusted give verdicts
     #[arg(long)]
     allow_small_judge: bool,
+    /// Time any audible sound as the bot's voice, for a test rig that answers with a tone
+    #[arg(long)]
+    any_sound: bool,
 }
 
 impl EngineFlags {
@@ -54,6 +57,7 @@ impl EngineFlags {
             strict: self.strict_engines,
             threads: self.threads.and_then(|threads| NonZeroUsize::new(threads.into())),
             allow_small_judge: self.allow_small_judge,
+            any_sound: self.any_sound,
             ..self.store.options()
         })
     }

@@ -29,6 +29,8 @@ pub struct EngineOptions {
     pub threads: Option<NonZeroUsize>,
     /// Let a model that is too small to be trusted give verdicts.
     pub allow_small_judge: bool,
+    /// Take any audible sound for the bot's voice, and load no detector to tell them apart.
+    pub any_sound: bool,
 }
 
 impl Default for EngineOptions {
@@ -45,6 +47,7 @@ impl Default for EngineOptions {
             strict: false,
             threads: None,
             allow_small_judge: false,
+            any_sound: false,
         }
     }
 }

@@ -30,6 +30,7 @@ struct Shared {
     caches: Mutex<HashMap<String, DiskCache>>,
     voices: OneOfEach<Voice>,
     whispers: OneOfEach<whisper::Model>,
+    silero: Mutex<Option<Silero>>,
 }
 
 /// Models by their fingerprint.
@@ -122,6 +123,13 @@ impl Engines {
         let language = Language::new(settings.language.as_deref().unwrap_or("en"));
         let whisper = Whisper::new(self.0.whispers.get(file, open)?, &language)?;
         Ok(Chosen { engine: Arc::new(whisper), stand_in })
+    }
+
+    /// The ears' detector. Whisper has its own, so that no call waits for a thread of low priority.
+    pub(crate) fn silero(&self) -> Result<Silero, EngineError> {
+        let mut slot = lock(&self.0.silero);
+        let silero = slot.clone().map_or_else(|| Silero::find(self.options()), Ok)?;
+        Ok(slot.insert(silero).clone())
     }
 
     pub(crate) fn language_model(

@@ -62,6 +62,11 @@ pub(crate) struct VoiceDetector {
 }
 
 impl VoiceDetector {
+    /// Forgets what it has heard.
+    pub(crate) fn reset(&mut self) {
+        *self = self.silero.detector();
+    }
+
     /// The probability of speech in each [`FRAME`] that `samples` complete.
     pub(crate) fn push(&mut self, samples: &[i16]) -> Result<Vec<f32>, EngineError> {
         let mut probabilities = Vec::new();

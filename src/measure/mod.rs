@@ -11,6 +11,7 @@ pub use timing::{Clock, Timing};
 pub(crate) use turn::{Gap, TurnMeasures};
 
 use crate::scenario::{EventKind, Measure};
+use crate::text;
 use crate::timeline::{Sent, Timeline};
 
 /// In milliseconds, to a tenth: finer than any figure here is right.
@@ -31,6 +32,7 @@ fn timing(timeline: &Timeline, sent: &Sent) -> Timing {
         turn_index: sent.turn,
         caller_wait_ms: millis(sent.wait()),
         used_tool: timeline.has_event(EventKind::FunctionCall, sent.start(), until),
+        word_error_rate: word_error_rate(timeline, sent, until),
         ..Timing::default()
     };
     for &measure in Measure::ALL {
@@ -41,13 +43,22 @@ fn timing(timeline: &Timeline, sent: &Sent) -> Timing {
     timing
 }
 
+/// How much of the caller's speech the bot misheard, by the transcripts that it reported.
+fn word_error_rate(timeline: &Timeline, sent: &Sent, until: Duration) -> Option<f64> {
+    let said = &sent.utterance()?.text;
+    let reports = timeline.events_of(EventKind::UserTranscription, sent.start(), until);
+    let heard: Vec<_> = reports.map(|report| report.text.as_str()).collect();
+    let rate = (!heard.is_empty()).then(|| text::word_error_rate(said, &heard.join(" ")))?;
+    Some((rate * 1000.0).round() / 1000.0)
+}
+
 fn turn_end(timeline: &Timeline, sent: &Sent) -> Duration {
     timeline.sent_after(sent.turn).map_or(Duration::MAX, Sent::start)
 }
 
 /// From the connection to the bot's first sound, if the caller had not yet taken a turn.
 pub(crate) fn greeting(timeline: &Timeline) -> Option<f64> {
-    let onset = timeline.speech.stretches.first()?.onset;
+    let onset = timeline.speech.voice_from(Duration::ZERO)?.onset;
     let mut turns = timeline.sends.iter().filter(|sent| sent.text().is_some());
     turns.next().is_none_or(|sent| onset < sent.start()).then(|| millis(onset))
 }

@@ -16,6 +16,9 @@ pub struct Timing {
     pub caller_wait_ms: f64,
     /// Whether the bot called a tool for this turn.
     pub used_tool: bool,
+    /// The bot's errors in its transcript of this turn, over the words spoken; `None` if the
+    /// caller typed, or the bot reported no transcript.
+    pub word_error_rate: Option<f64>,
     /// Why each measure that is `None` could not be taken.
     pub missing: BTreeMap<Measure, String>,
     /// Every measure, in milliseconds.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::scenario::{EventKind, Measure};
-use crate::timeline::{Sent, Stretch, Timeline, Utterance};
+use crate::timeline::{Sent, Stretch, Timeline, Utterance, Voice};
 
 /// The stages between the caller's last sound and the reply's first sample, in order.
 const STAGES: [Measure; 5] = [
@@ -21,6 +21,8 @@ pub(crate) enum Gap {
     NotSpoken,
     #[error("no spoken reply began after the caller had finished")]
     NoReply,
+    #[error("the bot made a sound, but no voice was in it (--any-sound times any sound)")]
+    NoVoice,
     #[error("the bot did not report this stage, or not in order")]
     StageUnreported,
     #[error("the bot's audio runs on through its silences")]
@@ -59,22 +61,30 @@ impl<'a> TurnMeasures<'a> {
     pub(crate) fn get(&self, measure: Measure) -> Result<Duration, Gap> {
         match measure {
             Measure::VoiceToVoice => {
-                Ok(self.speech().and(self.reply())?.onset - self.speech()?.last_audible)
+                Ok(self.speech().and(self.voice())?.onset - self.speech()?.last_audible)
             }
-            Measure::LeadingSilence => Ok(self.reply()?.onset - self.first_sample()?),
+            Measure::LeadingSilence => Ok(self.voice()?.onset - self.first_sample()?),
             Measure::Answer => self.answer(),
             Measure::BargeInStop => self.barge_in_stop(),
             Measure::TalkOver => self.talk_over(),
             Measure::Stall => {
-                self.reply().map(|_| self.replies().map(|stretch| stretch.stalled).sum())
+                self.reply().map(|_| self.replies().map(|reply| reply.0.stalled).sum())
             }
             stage => self.stage(stage),
         }
     }
 
-    /// The first stretch of the reply.
-    pub(crate) fn reply(&self) -> Result<&'a Stretch, Gap> {
-        self.replies().next().ok_or(Gap::NoReply)
+    /// Where the reply's voice begins.
+    pub(crate) fn voice(&self) -> Result<Voice, Gap> {
+        self.reply().map(|reply| reply.1)
+    }
+
+    fn reply(&self) -> Result<(&'a Stretch, Voice), Gap> {
+        self.replies().next().ok_or_else(|| {
+            let mut sounds = self.timeline.reply_stretches(self.sent, self.until);
+            let is_noise = sounds.any(|it| it.voice.is_none() && it.onset >= self.floor_given());
+            if is_noise { Gap::NoVoice } else { Gap::NoReply }
+        })
     }
 
     /// The stretch that the caller began to speak over. One that was in a pause counts only if
@@ -83,8 +93,9 @@ impl<'a> TurnMeasures<'a> {
         let first = self.sent.utterance()?.first_audible;
         self.timeline.speech.open_at(first).filter(|stretch| {
             let closed = stretch.closed.unwrap_or(Duration::MAX);
-            stretch.end >= first
-                || self.timeline.has_event(EventKind::BotInterrupted, first, closed)
+            stretch.voice.is_some_and(|voice| voice.onset <= first)
+                && (stretch.end >= first
+                    || self.timeline.has_event(EventKind::BotInterrupted, first, closed))
         })
     }
 
@@ -92,7 +103,7 @@ impl<'a> TurnMeasures<'a> {
     pub(super) fn decisive_spans(&self) -> impl Iterator<Item = (Duration, Duration)> + use<> {
         let speech = self.sent.utterance();
         let reply =
-            speech.zip(self.reply().ok()).map(|(speech, reply)| (speech.last_audible, reply.onset));
+            speech.zip(self.voice().ok()).map(|(speech, reply)| (speech.last_audible, reply.onset));
         let barge_in =
             speech.zip(self.talked_over()).map(|(speech, over)| (speech.first_audible, over.end));
         reply.into_iter().chain(barge_in)
@@ -107,22 +118,23 @@ impl<'a> TurnMeasures<'a> {
         self.sent.utterance().map_or(self.sent.at, |speech| speech.last_audible)
     }
 
-    fn replies(&self) -> impl Iterator<Item = &'a Stretch> + use<'a> {
+    fn replies(&self) -> impl Iterator<Item = (&'a Stretch, Voice)> + use<'a> {
         let floor_given = self.floor_given();
         self.timeline
             .reply_stretches(self.sent, self.until)
-            .filter(move |stretch| stretch.onset >= floor_given)
+            .filter_map(|stretch| Some((stretch, stretch.voice?)))
+            .filter(move |(_, voice)| voice.onset >= floor_given)
     }
 
     fn first_sample(&self) -> Result<Duration, Gap> {
-        let first_sample = self.reply()?.first_sample;
+        let first_sample = self.reply()?.0.first_sample;
         if first_sample < self.floor_given() { Err(Gap::UnbrokenAudio) } else { Ok(first_sample) }
     }
 
     /// A stage that is missing or out of order gives its time to the next, so that all still sum.
     fn stage(&self, wanted: Measure) -> Result<Duration, Gap> {
         let start = self.speech()?.last_audible;
-        let first_sample = self.first_sample().unwrap_or(self.reply()?.onset);
+        let first_sample = self.first_sample().unwrap_or(self.voice()?.onset);
         let mut previous = start;
         for stage in STAGES {
             let last =
@@ -159,8 +171,8 @@ impl<'a> TurnMeasures<'a> {
         // A slow filler may begin after the result, but not after the answer's first token.
         let worded =
             self.first_token_from(result.at).filter(|&at| at <= self.until).unwrap_or(result.at);
-        let answer =
-            self.replies().find(|stretch| stretch.arrived >= worded).ok_or(Gap::NoAnswer)?;
+        let (_, answer) =
+            self.replies().find(|reply| reply.0.arrived >= worded).ok_or(Gap::NoAnswer)?;
         Ok(answer.onset - start)
     }
 
@@ -180,7 +192,7 @@ impl<'a> TurnMeasures<'a> {
         let begun = heard.stretches_from(speech.first_audible).iter();
         Ok(begun
             .take_while(|stretch| stretch.onset < speech.last_audible)
-            .filter(|stretch| stretch.onset > speech.first_audible)
+            .filter(|stretch| stretch.voice.is_some_and(|voice| voice.onset > speech.first_audible))
             .flat_map(|stretch| heard.pieces_of(stretch))
             .map(|piece| piece.end - piece.onset)
             .sum())

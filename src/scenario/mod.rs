@@ -13,6 +13,7 @@ mod simulation;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::audio::line::LineSettings;
 pub use budget::{Budget, Measure};
 pub use event::EventKind;
 pub(crate) use event::named_enum;
@@ -46,6 +47,8 @@ pub struct Scenario {
     pub trigger_disconnect: bool,
     /// Bounds on every turn's measures. A turn's own budget replaces the one of the same measure.
     pub budgets: Vec<Budget>,
+    /// What happens to the caller's audio on its way to the bot.
+    pub line: Option<LineSettings>,
     /// Where it was written.
     pub location: Option<Location>,
 }
@@ -61,6 +64,7 @@ impl Scenario {
             context: Vec::new(),
             trigger_disconnect: false,
             budgets: Vec::new(),
+            line: None,
             location: None,
         }
     }

@@ -43,6 +43,10 @@ impl Voices {
         self.gap(format_args!("`{measure}`"), needed)
     }
 
+    pub(super) fn line_gap(self) -> Option<Gap> {
+        self.gap("`line`", Self::CALLER)
+    }
+
     pub(super) fn input_gap(self, input: &Input) -> Option<Gap> {
         match input {
             Input::Recording { .. } => self.gap("a recording", Self::CALLER),
@@ -88,7 +92,7 @@ impl Scenario {
     pub(crate) fn unservable(&self) -> Option<String> {
         let voices = Voices::of(self.user.modality, self.judge.modality);
         let mut measures: Vec<_> = self.budgets.iter().map(|budget| budget.measure).collect();
-        let mut gaps = Vec::new();
+        let mut gaps = Vec::from_iter(self.line.as_ref().and_then(|_| voices.line_gap()));
         match &self.plot {
             Plot::Script(script) => {
                 for turn in &script.turns {

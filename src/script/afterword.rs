@@ -130,14 +130,10 @@ impl Afterword<'_> {
         else {
             return Ok(Duration::ZERO);
         };
-        let reply = TurnMeasures::new(scope.timeline, sent, deadline).reply().ok();
+        let reply = TurnMeasures::new(scope.timeline, sent, deadline).voice().ok();
         let gone = scope.timeline.bot_gone();
         scope.reach(
-            reply
-                .map(|stretch| stretch.onset)
-                .into_iter()
-                .chain(gone)
-                .fold(deadline, Duration::min),
+            reply.map(|voice| voice.known).into_iter().chain(gone).fold(deadline, Duration::min),
         )
     }
 
@@ -171,7 +167,7 @@ fn over_budget(
             format!("{measure} was {taken}, over its budget of {limit}"),
             Some(format!("{taken} ms")),
         ),
-        Err(Gap::NoReply | Gap::NoAnswer) if !reply_is_owed => return None,
+        Err(Gap::NoReply | Gap::NoVoice | Gap::NoAnswer) if !reply_is_owed => return None,
         Err(gap) if gap.is_a_fault() => {
             (format!("{measure} has a budget of {limit}, but {gap}"), None)
         }

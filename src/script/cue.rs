@@ -9,6 +9,9 @@ use crate::timeline::Activity;
 
 /// How long a send waits for the event that it is timed from.
 const CUE_TIMEOUT: Duration = Duration::from_secs(30);
+/// How far a bot's word that it has started speaking may be ahead of its voice, and behind it.
+const LONGEST_LEAD: Duration = Duration::from_secs(5);
+const LONGEST_LAG: Duration = Duration::from_secs(1);
 /// Between an LLM run's end and its synthesis, a speaking bot is quiet for a moment.
 const BREATH: Duration = Duration::from_millis(100);
 
@@ -42,7 +45,11 @@ pub(super) fn when_timed(
     let times = occurrences(scope, kind, give_up.min(scope.now));
     // The latest that the turn before saw, or else the first to come.
     if let Some(&cue) = times.iter().rfind(|&&at| at <= previous.decided).or(times.first()) {
-        return due(cue);
+        let (cue, known) = match kind {
+            EventKind::BotStartedSpeaking if scope.rules.bot_audio => audible_onset(scope, cue)?,
+            _ => (cue, cue),
+        };
+        return due(cue.max(known.saturating_sub(after.delay)));
     }
     let (failure, reason) = match scope.closed_by(give_up) {
         Some((_, closing)) => (
@@ -59,6 +66,20 @@ pub(super) fn when_timed(
         }
     };
     Ok(Err(Failure::new(failure, kind.name(), reason)))
+}
+
+/// When the speech that the bot announced at `announced` began to be heard, and when that was
+/// known. A bot's word may come well before its sound, and the caller goes by the sound.
+fn audible_onset(scope: &Scope<'_>, announced: Duration) -> Pending<(Duration, Duration)> {
+    let give_up = announced + LONGEST_LEAD;
+    match scope.timeline.speech.voice_from(announced) {
+        // The speech goes on from an earlier one, with no pause to mark its start.
+        Some(voice) if voice.onset + LONGEST_LAG < announced => Ok((announced, announced)),
+        Some(voice) if voice.known <= give_up => {
+            Ok((voice.onset, scope.reach(voice.known.max(announced))?))
+        }
+        _ => Ok((announced, scope.reach(give_up)?)),
+    }
 }
 
 fn occurrences(scope: &Scope<'_>, kind: EventKind, until: Duration) -> Vec<Duration> {

@@ -95,6 +95,11 @@ pub(crate) enum Sound {
         #[serde(rename = "arrived_ns", with = "nanos")]
         arrived: Duration,
     },
+    /// The stretch turned out to hold a voice, which began then.
+    Voice {
+        #[serde(rename = "onset_ns", with = "nanos")]
+        onset: Duration,
+    },
     /// A pause closed a piece of the stretch.
     Piece {
         #[serde(rename = "onset_ns", with = "nanos")]

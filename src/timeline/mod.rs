@@ -20,7 +20,7 @@ pub(crate) use entry::{
 };
 pub(crate) use event::{Event, seconds};
 pub(crate) use lateness::Lateness;
-pub(crate) use speech::{LONGEST_PAUSE_IN_PIECE, Speech, Stretch};
+pub(crate) use speech::{LONGEST_PAUSE_IN_PIECE, Speech, Stretch, Voice};
 
 use crate::scenario::EventKind;
 use event::EventLog;

@@ -17,6 +17,8 @@ pub(crate) struct Stretch {
     pub(crate) arrived: Duration,
     /// Its first audible sample.
     pub(crate) onset: Duration,
+    /// Its voice, unless it is some other sound, or that is not known yet.
+    pub(crate) voice: Option<Voice>,
     /// The last audible sample of its closed pieces.
     pub(crate) end: Duration,
     /// When it was known to be over.
@@ -24,6 +26,15 @@ pub(crate) struct Stretch {
     /// How long the speaker ran dry inside it.
     pub(crate) stalled: Duration,
     pub(crate) pieces: Range<usize>,
+}
+
+/// Where the voice in a stretch begins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Voice {
+    /// Its first audible sample.
+    pub(crate) onset: Duration,
+    /// When it was known to be a voice.
+    pub(crate) known: Duration,
 }
 
 impl Stretch {
@@ -58,11 +69,16 @@ impl Speech {
                 first_sample,
                 arrived,
                 onset: at,
+                voice: None,
                 end: at,
                 closed: None,
                 stalled: Duration::ZERO,
                 pieces: next_piece..next_piece,
             }),
+            (Sound::Voice { onset }, Some(stretch)) => {
+                stretch.voice = Some(Voice { onset, known: at });
+                stretch.first_sample = stretch.first_sample.min(onset);
+            }
             (Sound::Piece { onset, end }, Some(stretch)) => {
                 stretch.end = end;
                 stretch.pieces.end = next_piece + 1;
@@ -94,6 +110,11 @@ impl Speech {
     /// The stretches that were not over before `time`.
     pub(crate) fn stretches_from(&self, time: Duration) -> &[Stretch] {
         &self.stretches[self.stretch_index(time)..]
+    }
+
+    /// The voice of the first stretch that has one, of those that were not over before `time`.
+    pub(crate) fn voice_from(&self, time: Duration) -> Option<Voice> {
+        self.stretches_from(time).iter().find_map(|stretch| stretch.voice)
     }
 
     pub(crate) fn open_at(&self, time: Duration) -> Option<&Stretch> {

@@ -24,6 +24,7 @@ scenarios:
     context: [{role: system, content: Be brief.}]
     stop_on_failure: false
     trigger_disconnect: true
+    line: {preset: phone, noise: {kind: pink, snr_db: 15}, packet_loss: 0.02, jitter_ms: 30, seed: 7}
     budgets:
       voice_to_voice_ms: 1200
       leading_silence_ms: 100
@@ -60,6 +61,7 @@ scenarios:
       - dtmf: "12#"
   - name: simulation
     user: {modality: audio, speech: {model: en_US-ljspeech-medium}}
+    line: {noise: {file: wait.wav, snr_db: 20}}
     persona: A diner.
     goal: Book a table.
     success: a table was booked

@@ -15,6 +15,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 pub use settings::{LinePreset, LineSettings, Noise, NoiseKind};
+pub(crate) use settings::{MOST_JITTER_MS, PACKET_LOSS, SNR_DB};
 
 use super::{AudioError, Pcm, SampleRate};
 use noise::NoiseLoop;
@@ -79,7 +80,7 @@ impl Line {
     }
 
     /// Turns the mic's next frame, silent or not, into what is sent; a lost frame into silence.
-    /// Returns how long past its deadline to hold it. No frame overtakes another.
+    /// Returns how long past its deadline to hold the one after it. No frame overtakes another.
     pub(crate) fn carry(&mut self, frame: &mut [i16]) -> Duration {
         let length = self.rate.duration_of(frame.len());
         if let Some(noise) = &mut self.noise {

@@ -1,8 +1,13 @@
 //! What a scenario asks of the line.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+
+pub(crate) const PACKET_LOSS: RangeInclusive<f64> = 0.0..=0.8;
+pub(crate) const MOST_JITTER_MS: u64 = 2_000;
+pub(crate) const SNR_DB: RangeInclusive<f64> = -20.0..=80.0;
 
 /// What happens to the caller's audio on its way to the bot. The default changes nothing.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -61,12 +66,13 @@ impl LineSettings {
     pub(crate) fn validate(&self) -> Result<(), String> {
         let snr_db = self.noise.as_ref().map_or(0.0, |noise| noise.snr_db);
         let limits = [
-            ("packet_loss", self.packet_loss, 0.0, 0.8, " (0.02 is 2%)"),
-            ("jitter_ms", self.jitter_ms as f64, 0.0, 2_000.0, ""),
-            ("snr_db", snr_db, -20.0, 80.0, ""),
+            ("packet_loss", self.packet_loss, PACKET_LOSS, " (0.02 is 2%)"),
+            ("jitter_ms", self.jitter_ms as f64, 0.0..=MOST_JITTER_MS as f64, ""),
+            ("snr_db", snr_db, SNR_DB, ""),
         ];
-        for (key, value, least, most, hint) in limits {
-            if !(least..=most).contains(&value) {
+        for (key, value, range, hint) in limits {
+            if !range.contains(&value) {
+                let (least, most) = range.into_inner();
                 return Err(format!("`{key}` is {value}; it must be from {least} to {most}{hint}"));
             }
         }

@@ -4,12 +4,17 @@
 //! audio measure alike. The ear cuts what sounds into stretches, and those into pieces at pauses.
 //! It owns no clock: what it notices is stamped with the moment at which it became true.
 
+mod voice;
+
 use std::collections::VecDeque;
 use std::mem;
 use std::time::Duration;
 
-use crate::audio::{Pcm, is_audible};
+use crate::audio::Pcm;
+use crate::engines::EngineError;
+use crate::engines::silero::VoiceDetector;
 use crate::timeline::{LONGEST_PAUSE_IN_PIECE, Sound};
+use voice::{Sounding, VoiceFinder};
 
 const fn ms(milliseconds: u64) -> Duration {
     Duration::from_millis(milliseconds)
@@ -27,6 +32,7 @@ pub(crate) const LEAD_IN: Duration = ms(200);
 const NEW_AUDIO_AFTER: Duration = ms(250);
 /// Shorter than every pause, so that only a block's first and last audible samples matter.
 const BLOCK: Duration = ms(10);
+const ROUNDING: Duration = Duration::from_micros(1);
 /// The silence that ends a stretch: once the bot has said that it stopped, where it says nothing
 /// of its speaking, and while it says that it is still speaking.
 const GAP_AFTER_STOP: Duration = ms(100);
@@ -59,6 +65,7 @@ struct Frame {
     played: usize,
 }
 
+#[derive(Default)]
 struct OpenStretch {
     /// The onset of its open piece.
     piece: Option<Duration>,
@@ -67,6 +74,7 @@ struct OpenStretch {
     stalled: Duration,
     /// Underruns since `end`: stalls only if more of the stretch follows.
     dry: Duration,
+    has_voice: bool,
 }
 
 #[derive(Default)]
@@ -86,19 +94,32 @@ pub(crate) struct Ear {
     /// What has played of the open piece, or may yet lead into one.
     recent: Option<Pcm>,
     heard: Vec<Heard>,
+    finder: Option<VoiceFinder>,
+    fault: Option<EngineError>,
 }
 
 impl Ear {
+    /// Without a detector, any audible sound is taken for the bot's voice.
+    pub(crate) fn new(detector: Option<VoiceDetector>) -> Self {
+        Self { finder: detector.map(VoiceFinder::new), ..Self::default() }
+    }
+
+    /// Why the detector has failed, if it has. Nothing heard since can be relied on.
+    pub(crate) fn take_fault(&mut self) -> Option<EngineError> {
+        self.fault.take()
+    }
+
     pub(crate) fn audio(&mut self, now: Duration, pcm: Pcm) {
         self.advance(now);
         if pcm.samples.is_empty() {
             return;
         }
         let start = self.free_at.max(now);
-        if let Some((_, last)) = pcm.audible_span()
-            && self.audible_until.replace(start + last).is_none()
+        // Over a bed, what is voice is known only as it plays.
+        if !self.finder.as_ref().is_some_and(VoiceFinder::has_bed)
+            && let Some((_, last)) = pcm.audible_span()
         {
-            self.heard.push(Heard::Sound(now, Sound::Queued));
+            self.expect_sound(now, start + last);
         }
         let underrun = start - mem::replace(&mut self.free_at, start + pcm.duration());
         self.queue.push_back(Queued::Frame(Frame {
@@ -150,7 +171,7 @@ impl Ear {
 
     /// Whether time alone can make it notice something.
     pub(crate) fn is_busy(&self) -> bool {
-        self.audible_until.is_some()
+        self.audible_until.is_some() || !self.queue.is_empty()
     }
 
     /// Plays up to `now`, and hands on all that it has noticed.
@@ -201,23 +222,51 @@ impl Ear {
         }
         let until = rate.samples_in(now - frame.start).min(frame.pcm.samples.len());
         for block in frame.pcm.samples[frame.played..until].chunks(rate.samples_in(BLOCK)) {
-            let time_of = |index| frame.start + rate.duration_of(frame.played + index);
-            let first = block.iter().position(|&sample| is_audible(sample));
-            let last = block.iter().rposition(|&sample| is_audible(sample));
-            self.wait_until(time_of(first.unwrap_or(0)));
-            if let Some((first, last)) = first.zip(last) {
-                self.sounded(time_of(first), time_of(last), frame.arrived);
-            }
-            self.remember(&Pcm { rate, samples: block.to_vec() });
+            let start = frame.start + rate.duration_of(frame.played);
+            self.hear(start, &Pcm { rate, samples: block.to_vec() }, frame.arrived);
             frame.played += block.len();
         }
     }
 
+    fn hear(&mut self, start: Duration, block: &Pcm, arrived: Duration) {
+        self.wait_until(start);
+        let wants_onset = self.stretch.as_ref().is_none_or(|stretch| !stretch.has_voice);
+        let found = self.finder.as_mut().map(|finder| finder.hear(start, block, wants_onset));
+        let sounding = found.and_then(|found| found.map_err(|it| self.fault = Some(it)).ok());
+        let Sounding { span, voice_began, is_only_bed } =
+            sounding.unwrap_or_else(|| Sounding::by_level(start, block));
+        let at = span.map_or(start, |span| span.0);
+        if let Some((first, last)) = span {
+            self.wait_until(first);
+            self.sounded(first, last, arrived);
+        }
+        if let Some(onset) = voice_began
+            && let Some(stretch) = &mut self.stretch
+            && !mem::replace(&mut stretch.has_voice, true)
+        {
+            self.heard.push(Heard::Sound(at, Sound::Voice { onset }));
+        }
+        self.remember(block);
+        if is_only_bed {
+            self.close_piece(at);
+            self.close_stretch(at);
+            self.drain(at);
+        }
+    }
+
+    fn expect_sound(&mut self, now: Duration, until: Duration) {
+        if self.audible_until.is_none() {
+            self.heard.push(Heard::Sound(now, Sound::Queued));
+        }
+        self.audible_until = self.audible_until.max(Some(until));
+    }
+
     fn sounded(&mut self, first: Duration, last: Duration, arrived: Duration) {
+        self.expect_sound(first, last);
         let stretch = self.stretch.get_or_insert_with(|| {
             let first_sample = self.first_sample.unwrap_or(first);
             self.heard.push(Heard::Sound(first, Sound::Began { first_sample, arrived }));
-            OpenStretch { piece: None, end: last, stalled: Duration::ZERO, dry: Duration::ZERO }
+            OpenStretch::default()
         });
         stretch.piece.get_or_insert(first);
         stretch.end = last;
@@ -269,7 +318,8 @@ impl Ear {
     fn close_stretch(&mut self, at: Duration) {
         let Some(OpenStretch { end, stalled, .. }) = self.stretch.take() else { return };
         self.heard.push(Heard::Sound(at, Sound::Ended { stalled }));
-        if self.audible_until.is_some_and(|until| until <= end) {
+        // The two are worked out from different samples' times, which round differently.
+        if self.audible_until.is_some_and(|until| until <= end + ROUNDING) {
             self.drain(at);
         }
     }

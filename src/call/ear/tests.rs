@@ -40,6 +40,7 @@ fn the_onset_is_the_first_audible_sample() {
     let expected = [
         (ms(100), Sound::Queued),
         (ms(405), Sound::Began { first_sample: ms(100), arrived: ms(100) }),
+        (ms(405), Sound::Voice { onset: ms(405) }),
         (end + ms(500), Sound::Piece { onset: ms(405), end }),
         (end + ms(1000), Sound::Ended { stalled: Duration::ZERO }),
         (end + ms(1000), Sound::Drained),

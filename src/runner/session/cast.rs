@@ -82,7 +82,8 @@ impl Session {
             ),
             Plot::Simulation(_) => (true, true),
         };
-        let speech = has_words && self.scenario.user.modality == Modality::Audio;
+        let speech =
+            (has_words || self.line_babbles()) && self.scenario.user.modality == Modality::Audio;
         Needs { speech, transcriber: self.rules().words == Words::Heard, judge }
     }
 }

@@ -1,10 +1,13 @@
 //! The two ends of any call: reaching a ready bot, and taking leave of it.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::cast::Cast;
-use super::{Progress, Session, engine_failure};
+use super::{Progress, Session, engine_failure, off_thread};
+use crate::audio::Pcm;
 use crate::call::{Call, CallSetup};
+use crate::engines::silero::VoiceDetector;
 use crate::scenario::Modality;
 use crate::store::call_folder::Recording;
 use crate::store::{Failure, FailureKind};
@@ -17,9 +20,11 @@ const LONGEST_LINGER: Duration = Duration::from_secs(5);
 const SHORT_LINGER: Duration = Duration::from_millis(100);
 
 impl Session {
+    /// `spoken` is what the caller will say, as far as that is known.
     pub(super) async fn place_call(
         &self,
         cast: &Cast,
+        spoken: &[Arc<Pcm>],
         recording: Option<&Recording>,
     ) -> Result<Call, Failure> {
         let scenario = &self.scenario;
@@ -37,6 +42,8 @@ impl Session {
             connect_timeout: self.connect_timeout,
             wire: Box::new(Rtvi::new(wishes)),
             mic,
+            line: self.line(cast, spoken).await?,
+            detector: self.detector().await?,
             transcriber: cast.transcriber.clone(),
             tape: recording.map(Recording::tape),
         };
@@ -55,6 +62,23 @@ impl Session {
                 ..Failure::new(FailureKind::ConnectFailed, "<connect>", reason)
             }
         })
+    }
+
+    /// A program that brings its own engines need not have a model store, so Silero may be missing.
+    async fn detector(&self) -> Result<Option<VoiceDetector>, Failure> {
+        if self.scenario.judge.modality == Modality::Text || self.engines.options().any_sound {
+            return Ok(None);
+        }
+        let silero = match self.engines.silero() {
+            Ok(silero) => silero,
+            Err(missing) => {
+                let note = format!("any audible sound stands in for the bot's voice: {missing}");
+                self.tell(Progress::StandIn(note));
+                return Ok(None);
+            }
+        };
+        let loaded = off_thread(move || silero.prepare().map(|()| Some(silero.detector())));
+        self.unless_cancelled(loaded).await?.map_err(engine_failure(FailureKind::Error))
     }
 
     /// Waits for the bot's word that it is ready, and that it has the audio which the call needs.

@@ -2,6 +2,7 @@
 
 mod cast;
 mod connection;
+mod line;
 mod replay;
 mod scripted;
 mod verdicts;

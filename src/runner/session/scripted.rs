@@ -48,7 +48,12 @@ impl Session {
             self.unless_cancelled(prepared).await?.map_err(engine_failure(FailureKind::Error))?;
         self.unless_cancelled(cast.load()).await??;
 
-        let mut call = self.place_call(&cast, recording).await?;
+        let spoken = prepared.iter().filter_map(|turn| match &turn.saying {
+            Saying::Spoken { audio, .. } => Some(audio.clone()),
+            _ => None,
+        });
+        let spoken: Vec<_> = spoken.collect();
+        let mut call = self.place_call(&cast, &spoken, recording).await?;
         let mut player = Player::new(script, &self.scenario.budgets, rules);
         let ready = self.handshake(&mut call).await;
         if ready.is_ok() {

@@ -129,6 +129,7 @@ pub(super) fn read(
         let context = if kind.takes("context") { entry.items("context") } else { Vec::new() };
         contents.scenarios.push(Scenario {
             budgets: reader.budgets(&entry),
+            line: reader.line(&entry, user.speech.sample_rate),
             context: context.into_iter().filter_map(Field::as_data).cloned().collect(),
             trigger_disconnect: entry.flag("trigger_disconnect").unwrap_or(false),
             name,

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use super::limits::{MAX_CALL_SECONDS, MAX_COUNT, MAX_PAUSE_MS, MAX_WAIT_MS};
 use super::shape::Shape::{AnyText, Data, Flag, Number, Text, Whole};
 use super::shape::{Key, Role, Shape, Table};
+use crate::audio::line;
 use crate::scenario::{CheckFrom, EventKind, MarkerKind, Measure, Modality, Quantity};
 
 /// The `measure:` that compares tool calls with a list.
@@ -67,6 +68,7 @@ fn scenario_keys() -> Vec<Key> {
         ),
         key("trigger_disconnect", Flag, "whether hanging up fires the bot's disconnect handler"),
         key("budgets", budgets(), "bounds on every turn's measures"),
+        key("line", line(), "what happens to the caller's audio on its way to the bot"),
         key("persona", Text, "who a simulated caller is"),
         key("goal", Text, "what the simulated caller wants"),
         key("success", Text, "what the bot must have done by the end, for the judge"),
@@ -141,6 +143,23 @@ fn budgets() -> Shape {
     let budget =
         |measure: &Measure| key(measure.name(), Whole(0..=MAX_WAIT_MS), "the most it may be");
     map("budgets block", Role::Checks, Measure::ALL.iter().map(budget))
+}
+
+fn line() -> Shape {
+    let kinds = choice("noise", ["white", "pink", "babble", "file"].into_iter());
+    let noise = [
+        key("kind", kinds, "what it sounds like"),
+        key("file", Text, "a recording to loop, in place of a kind"),
+        key("snr_db", Number(line::SNR_DB), "how far it lies below the caller's speech").required(),
+    ];
+    let keys = [
+        key("preset", choice("preset", ["phone"].into_iter()), "a telephone's band and codec"),
+        key("noise", map("noise block", Role::Checks, noise), "sound around the caller"),
+        key("packet_loss", Number(line::PACKET_LOSS), "the share of frames lost; 0.02 is 2%"),
+        key("jitter_ms", Whole(0..=line::MOST_JITTER_MS), "the most that a frame is held back"),
+        key("seed", Whole(0..=u32::MAX as u64), "the same seed gives the same noise and losses"),
+    ];
+    map("line block", Role::Checks, keys)
 }
 
 fn metric() -> Shape {

@@ -9,6 +9,7 @@ mod field;
 mod file;
 mod format;
 mod limits;
+mod line;
 mod manifest;
 mod node;
 mod place;

@@ -97,6 +97,11 @@ impl Reader<'_> {
             self.problems.error(&user.key, "`user` cannot be a list beside `audio`", help);
             return None;
         };
+        Some(Input::Recording { path: self.playable(recording)?, text: text.to_owned() })
+    }
+
+    /// The audio file that `recording` names.
+    pub(super) fn playable(&mut self, recording: &Field) -> Option<PathBuf> {
         let path = self.file(recording)?;
         let fault =
             self.tried.recordings.entry(path.clone()).or_insert_with(|| match audio::read(&path) {
@@ -111,7 +116,7 @@ impl Reader<'_> {
                 "save it as WAV, FLAC, Ogg Vorbis or MP3",
             );
         }
-        Some(Input::Recording { path, text: text.to_owned() })
+        Some(path)
     }
 
     fn dtmf(&mut self, field: &Field) -> Option<Input> {
@@ -131,7 +136,10 @@ impl Reader<'_> {
     fn file(&mut self, field: &Field) -> Option<PathBuf> {
         let path = self.folder.join(field.as_text()?);
         if !path.is_file() {
-            let message = format!("there is no {} file {}", field.name, path.display());
+            let message = match field.name {
+                "file" => format!("there is no file {}", path.display()),
+                kind => format!("there is no {kind} file {}", path.display()),
+            };
             self.problems.error(
                 &field.place,
                 message,

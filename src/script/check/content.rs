@@ -214,14 +214,14 @@ impl Content {
                 let done =
                     timeline.activity.calm(Activity::Working, self.end.at, scope.rules.settle);
                 let done = done.unwrap_or(Duration::MAX).min(search.deadline).max(self.end.at);
-                let first = timeline.speech.stretches_from(reading.window.start.at).first();
-                if first.is_some_and(|stretch| stretch.onset <= done.min(scope.now)) {
+                let voice = timeline.speech.voice_from(reading.window.start.at);
+                if voice.is_some_and(|voice| voice.known <= done.min(scope.now)) {
                     return Ok(Ok(()));
                 }
                 scope.reach(done)?;
                 Ok(Err(search.failure(
                     FailureKind::NoContent,
-                    "the bot reported speech, but sent only silence",
+                    "the bot reported speech, but sent only silence or noise",
                 )))
             }
             _ => Ok(Ok(())),
@@ -276,7 +276,8 @@ impl Content {
         let failure = search.lapsed(lapse, || {
             let (event, budget) = (expectation.event, search.budget.as_millis());
             if self.claims.is_empty() {
-                let why = self.is_heard.then(|| why_unheard(search, reading, self.heard_out)).flatten();
+                let why =
+                    self.is_heard.then(|| why_unheard(search, reading, self.heard_out)).flatten();
                 let why = why.map(|why| format!(": {why}")).unwrap_or_default();
                 return search.failure(
                     FailureKind::Timeout,
