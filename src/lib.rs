@@ -1,4 +1,9 @@
 //! Phones a voice bot, talks to it, and says whether it behaved and how fast.
+//!
+//! Load a [`Scenario`] or build one, make a [`Session`] of it and a bot's URL, and run that for an
+//! [`Outcome`]. The local [`Engines`] speak, listen and judge, unless the session is given a
+//! [`Speech`], a [`Transcriber`] or a [`Judge`] of your own. `examples/check_bot.rs` is a whole
+//! program.
 
 #[doc(hidden)]
 pub mod cli;

@@ -1,7 +1,6 @@
 //! Plays a reply out in real time, with its messages in Pipecat's order. Time is an input.
 
 use std::collections::VecDeque;
-use std::f32::consts::TAU;
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
@@ -18,15 +17,12 @@ pub(super) fn rate() -> SampleRate {
     SampleRate::new(24_000).expect("a rate in range")
 }
 
-/// 400 ms at the pitch of a voice, loud from its very first sample.
+/// 400 ms, loud from its very first sample. It is a word, since the ear times only a voice:
+/// "Okay", by Piper's en_US-ljspeech-medium.
 pub(super) fn buzz() -> Arc<[i16]> {
     static BUZZ: LazyLock<Arc<[i16]>> = LazyLock::new(|| {
-        let sample = |index| {
-            let phase = TAU * 150.0 * index as f32 / rate().hertz() as f32;
-            let harmonic = |number: u8| (phase * f32::from(number)).cos() / f32::from(number);
-            (4000.0 * (1..=8).map(harmonic).sum::<f32>()) as i16
-        };
-        (0..rate().samples_in(Duration::from_millis(400))).map(sample).collect()
+        let clip = hound::WavReader::new(&include_bytes!("okay.wav")[..]).expect("it is a WAV");
+        clip.into_samples().collect::<Result<_, _>>().expect("it has 16 bits")
     });
     Arc::clone(&BUZZ)
 }

@@ -7,6 +7,7 @@
 mod afterword;
 mod check;
 mod cue;
+mod opening;
 mod reader;
 mod scope;
 mod score;
@@ -20,10 +21,10 @@ pub(crate) use score::{Change, Score};
 
 use crate::judge::Question;
 use crate::measure::TurnMeasures;
-use crate::scenario::{Budget, EventKind, Expectation, Input, Measure, Script, Turn};
+use crate::scenario::{Budget, EventKind, Expectation, Measure, Script, Turn};
 use crate::store::{Failure, FailureKind};
 use crate::timeline::{Sent, Timeline};
-use afterword::{Afterword, Sequel, Watch};
+use afterword::{Afterword, Watch};
 use check::{Check, Search};
 use cue::Previous;
 use reader::Reading;
@@ -154,113 +155,8 @@ impl<'a> Player<'a> {
         self.score
     }
 
-    /// Closes the turn before and opens this one. `Some` asks for its send, due at that time.
-    fn open(&mut self, scope: Scope<'_>) -> Pending<Option<Duration>> {
-        let timeline = scope.timeline;
-        if self.turn == 0 {
-            let ready = timeline.ready.unwrap_or_default();
-            self.previous = Previous { last_match: ready, decided: ready, finished: ready };
-        }
-        let turn = self.script.turns.get(self.turn);
-        let sends = turn.is_some_and(|turn| turn.input.is_some() || turn.image.is_some());
-        let sent = timeline.sent(self.turn).filter(|sent| turn.is_some() && sent.at <= scope.now);
-        let timed = turn
-            .and_then(|turn| turn.send_after.as_ref())
-            .map(|after| cue::when_timed(&scope, after, &self.previous));
-        let timed_due = if let Some(Ok(Ok(due))) = timed { Some(due) } else { None };
-
-        if let Some(afterword) = &self.afterword {
-            // A saved call may hold turns that an edited script has dropped.
-            let recorded = timeline
-                .sent_after(afterword.turn_index)
-                .map(|sent| sent.at)
-                .filter(|&at| at <= scope.now);
-            let sequel = match turn {
-                Some(Turn { input: Some(_), .. }) => Sequel::Send(timed_due.or(recorded)),
-                None if recorded.is_some() => Sequel::Send(recorded),
-                _ => Sequel::Listening,
-            };
-            let (over, failures) = match (afterword.poll(scope, sequel), &timed) {
-                // A timed send does not wait for the rest of the reply, nor for its transcript.
-                (Err(_), _) if sends && sent.is_none() && timed_due.is_some() => {
-                    return Ok(timed_due);
-                }
-                (Err(Wait::Until(time)), Some(Err(Wait::Until(due)))) => {
-                    return Err(Wait::Until(time.min(*due)));
-                }
-                (Err(_), Some(Err(Wait::Until(due)))) => return Err(Wait::Until(*due)),
-                (closed, _) => closed?,
-            };
-            for failure in failures {
-                self.score.fail(afterword.turn_index, failure, timeline, over);
-            }
-            self.previous.finished = self.previous.finished.max(over);
-            self.afterword = None;
-        }
-        let stops = self.script.stop_on_failure && self.score.has_failures();
-        let Some(turn) = turn.filter(|_| !stops) else {
-            if !stops {
-                // The caller finishes its own words, and hears out those that it has matched.
-                scope
-                    .reach(self.previous.finished)
-                    .or_else(|wait| if scope.is_cut { Ok(scope.now) } else { Err(wait) })?;
-            }
-            self.phase = Phase::Done;
-            return Ok(None);
-        };
-
-        if let Some(sent) = sent
-            && sent.text() != turn.input.as_ref().map(Input::text).as_deref()
-        {
-            let saved = sent.text().unwrap_or_default();
-            self.abort(
-                timeline,
-                undecidable(&format!("in the saved call this turn sent {saved:?}")),
-            );
-            return Ok(None);
-        }
-        if let Some(sent) = sent.filter(|_| turn.input.is_some()) {
-            self.begin(
-                turn,
-                Window {
-                    anchor: sent.start(),
-                    start: Cursor::at(timeline, sent.start()),
-                    sent: Some(sent.clone()),
-                },
-            );
-            return Ok(None);
-        }
-        let listens_from = match (&timed, &turn.input) {
-            // What the bot is still saying belongs to the turn before. The first keeps the greeting.
-            (None, None) if self.turn > 0 => Some(scope.end_of_speech_at(self.previous.decided)?),
-            _ => None,
-        };
-        let due = match timed.transpose()? {
-            Some(due) => due,
-            None if turn.input.is_some() => Ok(cue::when_quiet(&scope, &self.previous)?),
-            None => Ok(listens_from.unwrap_or(self.previous.decided)),
-        };
-        let due = due.and_then(|due| match scope.closed_by(due).filter(|_| turn.input.is_some()) {
-            Some((_, closing)) => Err(Failure::new(
-                FailureKind::of_closing(closing),
-                "send",
-                format!("{closing} before this turn was sent"),
-            )),
-            None => Ok(due),
-        });
-        match due {
-            Err(failure) => {
-                self.score.fail(self.turn, failure, timeline, self.previous.finished);
-                self.turn += 1;
-            }
-            Ok(due) if sends && sent.is_none() => return Ok(Some(due)),
-            Ok(anchor) => {
-                let waited = listens_from.filter(|&end| end > self.previous.decided);
-                let start = waited.map_or(self.cursor, |end| Cursor::at(timeline, end));
-                self.begin(turn, Window { anchor, start, sent: None });
-            }
-        }
-        Ok(None)
+    fn must_stop(&self) -> bool {
+        self.script.stop_on_failure && self.score.has_failures()
     }
 
     fn begin(&mut self, turn: &Turn, window: Window) {
@@ -334,8 +230,7 @@ impl<'a> Player<'a> {
         self.score.end(self.turn, decided - window.anchor);
         self.previous.finished = window.after_caller(decided);
         let is_measured = window.sent.is_some() && !budgets.is_empty();
-        let stops = self.script.stop_on_failure && self.score.has_failures();
-        if !stops && (is_measured || !watches.is_empty()) {
+        if !self.must_stop() && (is_measured || !watches.is_empty()) {
             self.afterword =
                 Some(Afterword { turn_index: self.turn, turn, window, decided, watches, budgets });
         }

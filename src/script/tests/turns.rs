@@ -141,9 +141,11 @@ fn a_barge_in_is_timed_from_its_cue_and_matches_only_the_new_reply() {
 #[test]
 fn a_barge_in_that_overlaps_no_sound_is_not_exercised() {
     let answer = || Act::at(1_500).says("Tokyo.", 500);
-    let silent_start =
-        Act::at(1_500).writes("").signal(BotStartedSpeaking).silence(2_100).sound("Once", 5_000);
-    case(AUDIO, BARGE_IN, [silent_start, answer()]).play().fails(NotExercised, "made no sound");
+    let silent_start = |length| {
+        Act::at(1_500).writes("").signal(BotStartedSpeaking).silence(length).sound("Once", 5_000)
+    };
+    case(AUDIO, BARGE_IN, [silent_start(2_100), answer()]).play().passes();
+    case(AUDIO, BARGE_IN, [silent_start(7_100), answer()]).play().fails(NotExercised, "no sound");
     case(AUDIO, BARGE_IN, [Act::at(1_500).says("Short.", 1_950), answer()])
         .play()
         .fails(NotExercised, "made no sound");

@@ -124,7 +124,7 @@ impl VoiceFinder {
             sound.voiceless_since = end;
             if wants_onset {
                 self.has_onset = true;
- sounding.voice_began = Some(sound.onset_of_voice(end));
+                sounding.voice_began = Some(sound.onset_of_voice(end));
                 // A voice that is too faint to stand out is a voice all the same.
                 sounding.span = sounding.span.or(sound.bed.as_ref().map(|_| (start, start)));
             }

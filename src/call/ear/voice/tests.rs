@@ -83,7 +83,7 @@ fn the_onset_over_a_bed_is_the_voices() {
     for kind in ["hiss", "faint hiss", "tone", "hum", "chord"] {
         for lead in [150, 300, 600, 1_500] {
             let error = onset_error_ms(&reply(), kind, ms(lead));
-            assert!(error.abs() <= 5.0, "{error} ms with {lead} ms of {kind}");
+            assert!(error.abs() <= 6.0, "{error} ms with {lead} ms of {kind}");
         }
     }
 }

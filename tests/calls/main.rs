@@ -1,0 +1,124 @@
+//! Calls over a real socket to bots that break, stall or misbehave.
+
+mod library;
+mod mock;
+#[path = "../support/mod.rs"]
+mod support;
+mod tls;
+
+use std::io;
+
+use mock::Bot;
+use serde_json::{Value, json};
+use support::{Run, Sandbox};
+use tokio_tungstenite::tungstenite::{Message, accept};
+
+const ASK: &str = "name: s
+turns: [{user: Hello, expect: [{event: response, text_contains: Berlin, within_ms: 1500}]}]";
+
+fn run(yaml: &str, url: &str, flags: &[&str]) -> Run {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.yaml", yaml);
+    sandbox.voxcheck([&["run", "s.yaml", "--json", "--bot-url", url], flags].concat())
+}
+
+#[track_caller]
+fn expect_failure(run: &Run, kind: &str, words: &str) -> Value {
+    let failure = run.expect_exit(1).json()["failures"][0].clone();
+    assert!(
+        failure["kind"] == kind && failure["reason"].as_str().unwrap().contains(words),
+        "{run}"
+    );
+    failure
+}
+
+/// A call in which the bot does `act` once it has been asked.
+fn asked(act: impl FnOnce(Bot) + Send + 'static) -> Run {
+    let (url, _) = mock::answering(|mut bot| {
+        bot.wait_for("send-text");
+        act(bot);
+    });
+    run(ASK, &url, &[])
+}
+
+#[test]
+fn the_bots_own_error_is_in_the_failure() {
+    let run = asked(|mut bot| {
+        bot.send("error", json!({"error": "401 invalid API key", "fatal": false}));
+        bot.stay();
+    });
+    expect_failure(&run, "timeout", "401 invalid API key");
+}
+
+#[test]
+fn a_crash_is_told_from_a_hang_up() {
+    expect_failure(
+        &asked(drop),
+        "bot_ended",
+        "crashed or lost its connection (no close frame, code 1006)",
+    );
+    let hung_up = asked(|mut bot| {
+        bot.0.close(None).unwrap();
+        bot.stay();
+    });
+    expect_failure(&hung_up, "bot_ended", "the bot hung up");
+}
+
+#[test]
+fn a_bot_that_never_answers_fails_at_its_own_stage() {
+    let url = |port| format!("ws://127.0.0.1:{port}/ws");
+    let flags = ["--connect-timeout", "0.5", "--bot-ready-timeout", "0.5"];
+    let nobody = url(support::free_port());
+    expect_failure(&run(ASK, &nobody, &flags), "connect_failed", "nothing is listening");
+
+    let (port, _) = mock::listen(|mut stream| io::copy(&mut stream, &mut io::sink()));
+    expect_failure(&run(ASK, &url(port), &flags), "connect_failed", "no answer within 500 ms");
+
+    let (port, _) = mock::listen(|stream| Bot(accept(stream).unwrap()).stay());
+    expect_failure(&run(ASK, &url(port), &flags), "handshake_timeout", "not ready within 500 ms");
+
+    let (port, _) = mock::listen(|stream| Bot(accept(stream).unwrap()).wait_for("client-ready"));
+    expect_failure(&run(ASK, &url(port), &flags), "closed_before_ready", "before it was ready");
+}
+
+#[test]
+fn a_message_outside_the_protocol_or_its_limits_ends_the_call() {
+    let odd_audio =
+        r#"{"label":"rtvi-ai","type":"eval-bot-audio","data":{"audio":"AAAA","sampleRate":16000}}"#;
+    let cases = [
+        (Message::binary(vec![1, 2, 3]), "binary"),
+        (Message::text("{not json"), "RTVI"),
+        (Message::text(odd_audio), "no whole 16-bit samples"),
+        (Message::text("x".repeat(17 << 20)), "over 16 MiB"),
+    ];
+    for (message, words) in cases {
+        let run = asked(|mut bot| {
+            let _ = bot.0.send(message);
+            bot.stay();
+        });
+        expect_failure(&run, "protocol_error", words);
+    }
+}
+
+#[test]
+fn noise_is_no_reply_and_is_not_timed_as_one() {
+    let _alone = support::real_time();
+    let scatter =
+        |index: u32| (index.wrapping_mul(index).wrapping_mul(2_654_435_761) >> 16) as i16 / 4;
+    let noise: Vec<i16> = (0..16_000).map(|index| scatter(index + 50_000)).collect();
+    let call = |check: &str, flags: &[&str]| {
+        let noise = noise.clone();
+        let (url, _) = mock::answering(move |mut bot| {
+            bot.wait_for("send-text");
+            bot.play(&noise);
+            bot.stay();
+        });
+        let yaml =
+            format!("name: s\njudge: {{modality: audio}}\nturns: [{{user: Hello, {check}}}]");
+        run(&yaml, &url, &[&["--timeout", "3"], flags].concat())
+    };
+    expect_failure(&call("expect: [event: response]", &[]), "timeout", "no intelligible speech");
+    let budget = "budgets: {leading_silence_ms: 500}";
+    expect_failure(&call(budget, &[]), "over_budget", "no voice");
+    call(budget, &["--any-sound"]).expect_exit(0);
+}

@@ -1,0 +1,112 @@
+//! Milliseconds, against a bot that logs its own true timing.
+
+mod support;
+
+use std::thread;
+
+use serde_json::Value;
+use support::{ClockBot, Run, Sandbox};
+
+const IN_AUDIO: &str = "name: s\nuser: {modality: audio}\njudge: {modality: audio}\n";
+const QUESTION: &str =
+    "{user: What is the capital of Germany?, expect: [event: bot_stopped_speaking]}";
+/// A virtual machine can be held up at any moment. A call that says so is made again.
+const TRIES: usize = 3;
+
+/// The result of a call that voxcheck trusts, and the tag under which the bot logged it.
+fn trusted_call(bot: &ClockBot, yaml: &str, options: &str) -> (Value, String) {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.yaml", yaml);
+    let mut calls = (0..TRIES).map(|attempt| {
+        let tag = format!("{}{attempt}", options.replace(['&', '='], "-"));
+        let url = bot.url_with(&tag, &format!("no_greeting=1&{options}"));
+        let run = sandbox.voxcheck(["run", "s.yaml", "--json", "--bot-url", &url]);
+        (run.expect_exit(0).json(), tag)
+    });
+    calls.find(|(result, _)| result["clock"]["trusted"] == true).expect("a trusted call")
+}
+
+fn measure(result: &Value, turn: usize, name: &str) -> f64 {
+    result["timings"][turn][name].as_f64().unwrap_or_else(|| panic!("no {name} in {result}"))
+}
+
+#[test]
+fn voice_to_voice_is_within_5_ms_of_the_truth() {
+    let _alone = support::real_time();
+    let bot = ClockBot::start(&[]);
+    let yaml = format!("{IN_AUDIO}turns: [{QUESTION}]");
+    for options in [
+        "delay_ms=800",
+        "delay_ms=1200&user_stopped_late_ms=800&lead_ms=300",
+        "delay_ms=500&burst=1&lead_ms=250",
+        "delay_ms=700&bot_started_early_ms=400",
+    ] {
+        let (result, tag) = trusted_call(&bot, &yaml, options);
+        let (ours, truth) = (measure(&result, 0, "voice_to_voice_ms"), bot.voice_to_voice_ms(&tag));
+        assert!((ours - truth[0]).abs() <= 5.0, "{options}: {ours} ms, truly {truth:?}");
+    }
+}
+
+#[test]
+fn a_barge_in_counts_from_the_voice_and_its_stop_is_within_10_ms_of_the_truth() {
+    let _alone = support::real_time();
+    let bot = ClockBot::start(&[]);
+    let yaml = format!(
+        "{IN_AUDIO}turns:
+  - {{user: Tell me a story., expect: [event: bot_started_speaking]}}
+  - user: Wait a moment.
+    send_after: {{event: bot_started_speaking, delay_ms: 300}}
+    expect: [event: bot_interrupted, event: bot_started_speaking]"
+    );
+    // Counted from the bot's word, this barge-in would come before any sound.
+    let options = "delay_ms=900&repeat=3&bot_started_early_ms=500&lead_ms=400&barge_stop_ms=250";
+    let (result, tag) = trusted_call(&bot, &yaml, options);
+    let one_mic_frame = 20.0;
+    let truth = bot.truth(&tag, "barge_in")[0]["last_audible_ms"].as_f64().unwrap() + one_mic_frame;
+    let ours = measure(&result, 1, "barge_in_stop_ms");
+    assert!((ours - truth).abs() <= 10.0, "{ours} ms, truly {truth}");
+}
+
+#[test]
+fn a_bot_that_takes_a_pause_in_mid_sentence_fails() {
+    let _alone = support::real_time();
+    let bot = ClockBot::start(&[]);
+    let (sandbox, file) =
+        (Sandbox::new(), support::project_path("scenarios/turn-taking/pause.yaml"));
+    let call = |options| {
+        let flags = ["--json", "--bot-url", &bot.url_with("", options)];
+        Run::of(sandbox.command().arg("run").arg(&file).args(flags))
+    };
+    let (patient, hasty) = thread::scope(|scope| {
+        let patient = scope.spawn(|| call("delay_ms=2500"));
+        let hasty = call("delay_ms=500");
+        (patient.join().unwrap(), hasty)
+    });
+    patient.expect_exit(0);
+    let failure = &hasty.expect_exit(1).json()["failures"][0];
+    assert!(
+        failure["kind"] == "over_budget" && failure["event_name"] == "talk_over_ms",
+        "{failure}"
+    );
+}
+
+#[test]
+fn the_recording_holds_the_line_and_the_measures_do_not() {
+    let _alone = support::real_time();
+    let bot = ClockBot::start(&["--no-greeting", "--threshold", "2000"]);
+    let sandbox = Sandbox::new();
+    let line = "line: {noise: {kind: white, snr_db: 22}, seed: 7}";
+    sandbox.write("s.yaml", format!("{IN_AUDIO}{line}\nturns: [{QUESTION}]"));
+    let run =
+        sandbox.voxcheck(["run", "s.yaml", "--json", "--out", "out", "--bot-url", &bot.url()]);
+    let result = run.expect_exit(0).json();
+    assert!(result["timings"][0]["word_error_rate"] == 0.0, "{result}");
+    // Had the noise counted as the caller's speech, no reply would have come after it.
+    assert!(measure(&result, 0, "voice_to_voice_ms") > 300.0, "{result}");
+
+    let recording = sandbox.path(&format!("out/{}/call.wav", result["call"].as_str().unwrap()));
+    let samples = hound::WavReader::open(recording).unwrap().into_samples::<i16>();
+    let caller: Vec<i16> = samples.step_by(2).map(Result::unwrap).collect();
+    let long_after_the_question = &caller[caller.len() - 24_000..][..8_000];
+    assert!(long_after_the_question.iter().any(|sample| sample.abs() > 328));
+}

@@ -1,0 +1,103 @@
+//! Calls to a real Pipecat bot, with the real engines.
+
+mod faults;
+mod misleading;
+mod no_false_pass;
+#[path = "../support/mod.rs"]
+mod support;
+mod turn_taking;
+
+use serde_json::Value;
+use support::{Pipecat, PipecatBot, Run, Sandbox};
+
+const SCENARIOS: [&str; 6] = [
+    "capital_text",
+    "booking_text",
+    "keypad_text",
+    "capital_audio",
+    "weather_audio",
+    "barge_in_audio",
+];
+const IN_AUDIO: &str = "user: {modality: audio}\njudge: {modality: audio}\n";
+
+fn run_file(file: &str, url: &str) -> Run {
+    Sandbox::new().voxcheck(["run", file, "--json", "--bot-url", url])
+}
+
+/// A scenario that hears the greeting and then takes `turn`.
+fn after_greeting(settings: &str, turn: &str) -> String {
+    format!("name: s\n{settings}turns:\n  - expect: [{{event: response}}]\n  - {turn}\n")
+}
+
+fn run_text(yaml: &str, url: &str) -> Run {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.yaml", yaml);
+    sandbox.voxcheck(["run", "s.yaml", "--json", "--bot-url", url])
+}
+
+/// Asserts that the one run failed as `kind`, with `words` in its reason, and returns the failure.
+#[track_caller]
+fn expect_failure(run: &Run, kind: &str, words: &str) -> Value {
+    let failure = run.expect_exit(1).json()["failures"][0].clone();
+    assert!(
+        failure["kind"] == kind && failure["reason"].as_str().unwrap().contains(words),
+        "{run}"
+    );
+    failure
+}
+
+#[test]
+fn the_six_scenarios_pass_on_1_19() {
+    let _alone = support::real_time();
+    let bot = PipecatBot::start(Pipecat::V1_19, &[]);
+    for name in SCENARIOS {
+        let result = run_file(&PipecatBot::scenario(name), &bot.url()).expect_exit(0).json();
+        let is_timed =
+            result["timings"][0]["voice_to_voice_ms"].as_f64().is_some_and(|ms| ms > 0.0);
+        assert_eq!(is_timed, name.ends_with("_audio"), "{result}");
+    }
+}
+
+#[test]
+fn the_six_scenarios_pass_on_1_7() {
+    let _alone = support::real_time();
+    for name in SCENARIOS {
+        let bot = PipecatBot::start(Pipecat::V1_7, &[]);
+        run_file(&PipecatBot::scenario(name), &bot.url()).expect_exit(0);
+    }
+}
+
+#[test]
+fn the_stages_of_a_real_reply_sum_to_its_latency() {
+    let _alone = support::real_time();
+    let bot = PipecatBot::start(Pipecat::V1_19, &[]);
+    let run = run_file(&PipecatBot::scenario("weather_audio"), &bot.url());
+    let timing = &run.expect_exit(0).json()["timings"][0];
+    let ms = |measure: &str| timing[format!("{measure}_ms")].as_f64();
+    let parts =
+        ["endpointing", "transcription", "llm_first_token", "tts_first_audio", "leading_silence"];
+    let sum: f64 =
+        parts.map(|part| ms(part).unwrap_or_else(|| panic!("no {part}: {timing}"))).iter().sum();
+    let total = ms("voice_to_voice").unwrap();
+    assert!((sum + ms("turn_decision").unwrap_or(0.0) - total).abs() < 0.5, "{timing}");
+    assert!(timing["used_tool"] == true && timing["word_error_rate"].as_f64().unwrap() < 0.5);
+}
+
+mod cpu_profile {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs the cpu profile"]
+    fn a_spoken_answer_is_judged() {
+        let _alone = support::real_time();
+        let bot = PipecatBot::start(Pipecat::V1_19, &[]);
+        let (sandbox, file) = (Sandbox::new(), support::project_path("scenarios/capital.yaml"));
+        let call = |url: &str| {
+            let flags = ["--profile", "cpu", "--json", "--bot-url", url];
+            Run::of(sandbox.command().arg("run").arg(&file).args(flags))
+        };
+        let result = call(&bot.url()).expect_exit(0).json();
+        assert_eq!(result["engines"]["judge"], "llama/smollm3-3b");
+        expect_failure(&call(&bot.url_with_fault("wrong-answer")), "judge_no", "Sydney");
+    }
+}
