@@ -28,7 +28,7 @@ mod wire;
 pub use audio::line::{LinePreset, LineSettings, Noise, NoiseKind};
 pub use audio::{Pcm, SampleRate};
 pub use engines::{EngineError, Speech, Transcriber};
-pub use engines::{EngineOptions, Engines};
+pub use engines::{EngineOptions, Engines, GpuDevice};
 pub use judge::{Answer, Judge, Question, Subject, Verdict};
 pub use measure::{Clock, Timing};
 pub use models::Profile;

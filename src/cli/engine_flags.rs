@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use crate::engines::{EngineOptions, Engines};
+use crate::engines::{EngineOptions, Engines, GpuDevice};
 use crate::models::Profile;
 
 #[derive(Debug, Clone, clap::Args)]
@@ -47,6 +47,12 @@ pub(super) struct EngineFlags {
     /// Time any audible sound as the bot's voice, for a test rig that answers with a tone
     #[arg(long)]
     any_sound: bool,
+    /// The GPU for Whisper and the language model, or `none` [default: 0 in a GPU build]
+    #[arg(long, env = "VOXCHECK_GPU_DEVICE", value_name = "N")]
+    gpu_device: Option<GpuDevice>,
+    /// How many of the language model's layers go on the GPU [default: all]
+    #[arg(long, value_name = "N")]
+    gpu_layers: Option<u32>,
 }
 
 impl EngineFlags {
@@ -58,6 +64,8 @@ impl EngineFlags {
             threads: self.threads.and_then(|threads| NonZeroUsize::new(threads.into())),
             allow_small_judge: self.allow_small_judge,
             any_sound: self.any_sound,
+            gpu_device: self.gpu_device,
+            gpu_layers: self.gpu_layers,
             ..self.store.options()
         })
     }

@@ -3,6 +3,7 @@
 //! Every method may block. The built-in engines load on first use, and work on threads of
 //! their own at low priority.
 
+pub(crate) mod backend;
 mod cache;
 mod choice;
 mod language;
@@ -17,6 +18,8 @@ pub(crate) mod worker;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub(crate) use backend::Backend;
+pub use backend::GpuDevice;
 pub(crate) use cache::DiskCache;
 pub(crate) use choice::Chosen;
 pub use options::EngineOptions;

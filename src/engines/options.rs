@@ -8,7 +8,7 @@ use clap::ValueEnum;
 use etcetera::BaseStrategy;
 use etcetera::base_strategy::Xdg;
 
-use super::EngineError;
+use super::{EngineError, GpuDevice};
 use crate::models::{Profile, Store};
 
 /// The settings of [`Engines`](super::Engines). Start from the default and change its fields.
@@ -31,6 +31,11 @@ pub struct EngineOptions {
     pub allow_small_judge: bool,
     /// Take any audible sound for the bot's voice, and load no detector to tell them apart.
     pub any_sound: bool,
+    /// Where Whisper and the language model compute; `None` for the first GPU in a build with
+    /// the `cuda` or `vulkan` feature, and for the processor in any other.
+    pub gpu_device: Option<GpuDevice>,
+    /// How many of the language model's layers go on the GPU; `None` for all.
+    pub gpu_layers: Option<u32>,
 }
 
 impl Default for EngineOptions {
@@ -48,6 +53,8 @@ impl Default for EngineOptions {
             threads: None,
             allow_small_judge: false,
             any_sound: false,
+            gpu_device: None,
+            gpu_layers: None,
         }
     }
 }

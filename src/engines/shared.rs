@@ -13,7 +13,7 @@ use super::language::Language;
 use super::piper::{Piper, Voice};
 use super::silero::Silero;
 use super::whisper::{self, Whisper};
-use super::{Chosen, DiskCache, EngineError, EngineOptions, Speech, Transcriber, lock};
+use super::{Backend, Chosen, DiskCache, EngineError, EngineOptions, Speech, Transcriber, lock};
 use crate::models::Kind;
 use crate::scenario::{EngineChoice, SpeechSettings, TranscriptionSettings};
 
@@ -65,6 +65,7 @@ pub(crate) struct LanguageModelFile {
     pub(crate) fingerprint: String,
     /// False for a catalogue model that is known to be too small.
     pub(crate) can_judge: bool,
+    pub(crate) backend: Backend,
 }
 
 impl Engines {
@@ -80,6 +81,18 @@ impl Engines {
     /// The threads that one inference may use.
     pub(crate) fn threads(&self) -> usize {
         self.options().threads.map_or_else(|| cores().min(MOST_THREADS), NonZeroUsize::get)
+    }
+
+    pub(crate) fn backend(&self) -> Result<Backend, EngineError> {
+        Backend::find(self.options())
+    }
+
+    /// The back end of a call. One that needs neither Whisper nor a language model starts no GPU,
+    /// unless one was named.
+    pub(crate) fn backend_of_call(&self, infers: bool) -> Result<Backend, EngineError> {
+        let is_named = self.options().gpu_device.is_some() || self.options().gpu_layers.is_some();
+        let found = (infers || is_named).then(|| self.backend()).transpose()?;
+        Ok(found.filter(|_| infers).unwrap_or_default())
     }
 
     /// The cache for one kind of result, unless caching is off or has nowhere to go.
@@ -119,7 +132,9 @@ impl Engines {
         // Whisper works while the bot speaks, and its threads spin when they lack a core.
         let spare_cores = || (cores() - 1).clamp(1, MOST_THREADS);
         let threads = self.options().threads.map_or_else(spare_cores, NonZeroUsize::get);
-        let open = |file| Ok(whisper::Model::new(file, Silero::find(self.options())?, threads));
+        let open = |file| {
+            Ok(whisper::Model::new(file, Silero::find(self.options())?, threads, self.backend()?))
+        };
         let language = Language::new(settings.language.as_deref().unwrap_or("en"));
         let whisper = Whisper::new(self.0.whispers.get(file, open)?, &language)?;
         Ok(Chosen { engine: Arc::new(whisper), stand_in })
@@ -136,7 +151,10 @@ impl Engines {
         &self,
         choice: &EngineChoice,
     ) -> Result<Chosen<LanguageModelFile>, EngineError> {
-        Ok(choose(self.options(), Role::LanguageModel, choice)?.map(|file| LanguageModelFile {
+        let chosen = choose(self.options(), Role::LanguageModel, choice)?;
+        let backend = self.backend()?;
+        Ok(chosen.map(|file| LanguageModelFile {
+            backend,
             can_judge: file
                 .entry
                 .is_none_or(|model| matches!(model.kind, Kind::Llama { can_judge: true, .. })),

@@ -43,7 +43,7 @@ impl Model {
         compute: impl FnOnce() -> Result<T, EngineError>,
     ) -> Result<T, EngineError> {
         let Some(cache) = &self.cache else { return compute() };
-        let key = format!("{} {chat:?}", self.file.fingerprint);
+        let key = format!("{} {} {chat:?}", self.file.fingerprint, self.file.backend);
         let kept = cache.get(key.as_bytes()).and_then(|json| serde_json::from_slice(&json).ok());
         if let Some(value) = kept {
             return Ok(value);

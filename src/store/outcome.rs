@@ -147,4 +147,6 @@ pub struct EngineNames {
     pub transcription: Option<String>,
     /// The judge.
     pub judge: Option<String>,
+    /// Where they computed: `cpu`, or a GPU such as `cuda:0 (NVIDIA L4)`.
+    pub backend: Option<String>,
 }

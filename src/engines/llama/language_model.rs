@@ -11,7 +11,7 @@ use super::chat::Chat;
 use super::context::Context;
 use super::weights::{Blocks, Weights};
 use crate::engines::worker::GGML;
-use crate::engines::{DiskCache, EngineError, Engines, LanguageModelFile};
+use crate::engines::{Backend, DiskCache, EngineError, Engines, LanguageModelFile};
 
 /// Changes when a saved prefix would no longer be what reading it gives.
 const STATE_FORMAT: &str = "llama-cpp-2 0.1.161, 1";
@@ -21,6 +21,7 @@ const STATE_FORMAT: &str = "llama-cpp-2 0.1.161, 1";
 pub(crate) struct LanguageModel {
     path: PathBuf,
     fingerprint: String,
+    backend: Backend,
     threads: usize,
     prefixes: Option<DiskCache>,
 }
@@ -39,6 +40,7 @@ impl LanguageModel {
         Self {
             path: file.path.clone(),
             fingerprint: file.fingerprint.clone(),
+            backend: file.backend,
             threads: engines.threads(),
             prefixes: engines.cache("prefixes"),
         }
@@ -92,7 +94,7 @@ impl LanguageModel {
         job: impl FnOnce(&Self, &'static Weights) -> Result<T, EngineError> + Send + 'static,
     ) -> Result<T, EngineError> {
         let model = self.clone();
-        GGML.run(move || job(&model, Weights::shared(&model.path, &model.fingerprint)?))
+        GGML.run(move || job(&model, Weights::shared(&model.path, &model.fingerprint, model.backend)?))
     }
 
     /// The context in `slot`, with room for `blocks` and `extra` tokens, and the fixed prefix read.
@@ -108,7 +110,7 @@ impl LanguageModel {
         if let [prefix, _, ..] = blocks.as_slice()
             && !context.starts_with(prefix)
         {
-            let key = format!("{STATE_FORMAT} {} {prefix:?}", self.fingerprint);
+            let key = format!("{STATE_FORMAT} {} {} {prefix:?}", self.fingerprint, self.backend);
             let saved = self.prefixes.as_ref().and_then(|cache| cache.get(key.as_bytes()));
             if !saved.is_some_and(|state| context.restore_block(&state, prefix)) {
                 context.read_exactly(&[prefix])?;

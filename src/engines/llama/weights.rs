@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use llama_cpp_2::model::LlamaModel;
-use llama_cpp_2::model::params::LlamaModelParams;
 use llama_cpp_2::token::LlamaToken;
 use llama_cpp_2::token_type::LlamaTokenAttr;
 
@@ -13,7 +12,7 @@ use super::backend;
 use super::chat::Chat;
 use super::context::Context;
 use super::template::{Piece, Template};
-use crate::engines::EngineError;
+use crate::engines::{Backend, EngineError};
 
 /// A chat's tokens, divided at its checkpoints.
 pub(super) type Blocks = Vec<Vec<LlamaToken>>;
@@ -27,27 +26,27 @@ pub(super) struct Weights {
 
 impl Weights {
     /// The model in `path`, loaded on first need. A file with a new `fingerprint` is a new model.
-    pub(super) fn shared(path: &Path, fingerprint: &str) -> Result<&'static Self, EngineError> {
-        type Loaded = HashMap<(PathBuf, String), &'static Weights>;
+    pub(super) fn shared(path: &Path, fingerprint: &str, on: Backend) -> Result<&'static Self, EngineError> {
+        type Loaded = HashMap<(PathBuf, String, Backend), &'static Weights>;
         static LOADED: LazyLock<Mutex<Loaded>> = LazyLock::new(Mutex::default);
 
         let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (path.to_owned(), fingerprint.to_owned());
+        let key = (path.to_owned(), fingerprint.to_owned(), on);
         if let Some(weights) = loaded.get(&key) {
             return Ok(weights);
         }
-        let weights = Self::load(path).map_err(|cause| {
+        let weights = Self::load(path, on).map_err(|cause| {
             EngineError::Unavailable(format!("cannot use {}: {cause}", path.display()))
         })?;
         Ok(*loaded.entry(key).or_insert(Box::leak(Box::new(weights))))
     }
 
-    fn load(path: &Path) -> Result<Self, String> {
+    fn load(path: &Path, on: Backend) -> Result<Self, String> {
         path.metadata().map_err(|error| error.to_string())?;
         // llama.cpp rearranges the weights in memory of its own. Mapped too, they would count twice.
-        let params = LlamaModelParams::default().with_use_mmap(false);
+        let params = on.llama_parameters()?.with_use_mmap(false);
         let model = LlamaModel::load_from_file(backend(), path, &params)
-            .map_err(|_| "it is not a whole GGUF file of a kind that llama.cpp knows")?;
+            .map_err(|_| format!("it is not a whole GGUF file of a kind that llama.cpp knows{}", on.doubt()))?;
         let source = model
             .chat_template(None)
             .map_err(|_| "it has no chat template; choose an instruction-tuned model")?;

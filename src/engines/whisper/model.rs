@@ -12,7 +12,7 @@ use super::windows::windows;
 use crate::audio::{Pcm, SampleRate};
 use crate::engines::choice::ModelFile;
 use crate::engines::silero::{FRAME, Silero};
-use crate::engines::{EngineError, lock};
+use crate::engines::{Backend, EngineError, lock};
 
 const SAMPLES_PER_POSITION: usize = 320;
 /// Flash attention reads whole blocks of positions, and a part-filled one holds stale data.
@@ -35,6 +35,7 @@ pub(in crate::engines) struct Model {
     file: ModelFile,
     silero: Silero,
     threads: usize,
+    backend: Backend,
     /// Set once the model has loaded.
     is_multilingual: OnceLock<bool>,
     loaded: Mutex<Option<Loaded>>,
@@ -59,8 +60,8 @@ impl Reading {
 }
 
 impl Model {
-    pub(in crate::engines) fn new(file: ModelFile, silero: Silero, threads: usize) -> Self {
-        Self { file, silero, threads, is_multilingual: OnceLock::new(), loaded: Mutex::new(None) }
+    pub(in crate::engines) fn new(file: ModelFile, silero: Silero, threads: usize, backend: Backend) -> Self {
+        Self { file, silero, threads, backend, is_multilingual: OnceLock::new(), loaded: Mutex::new(None) }
     }
 
     pub(super) fn name(&self) -> &str {
@@ -75,7 +76,10 @@ impl Model {
         let mut slot = lock(&self.loaded);
         if slot.is_none() {
             self.silero.prepare()?;
-            let unfit = |_| self.file.unloadable("it is not a whole Whisper model in ggml format");
+            let unfit = |_| {
+    let doubt = self.backend.doubt();
+    self.file.unloadable(format!("it is not a whole Whisper model in ggml format{doubt}"))
+};
             let loaded = slot.insert(self.load().map_err(unfit)?);
             self.is_multilingual.get_or_init(|| loaded.context.is_multilingual());
         }
@@ -88,7 +92,7 @@ impl Model {
     fn load(&self) -> Result<Loaded, WhisperError> {
         // With no logging back end compiled in, this silences whisper.cpp.
         whisper_rs::install_logging_hooks();
-        let parameters = WhisperContextParameters { flash_attn: true, ..Default::default() };
+        let parameters = WhisperContextParameters { flash_attn: true, ..self.backend.whisper_parameters() };
         let context = WhisperContext::new_with_params(&self.file.path, parameters)?;
         Ok(Loaded { state: context.create_state()?, context })
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Session, engine_failure, off_thread};
-use crate::engines::{Chosen, EngineError, Speech, Transcriber};
+use crate::engines::{Backend, Chosen, EngineError, Speech, Transcriber};
 use crate::judge::{self, Judge};
 use crate::scenario::{Input, Modality, Plot};
 use crate::script::expectations;
@@ -22,6 +22,7 @@ pub(super) struct Cast {
     pub(super) speech: Option<Arc<dyn Speech>>,
     pub(super) transcriber: Option<Arc<dyn Transcriber>>,
     pub(super) judge: Option<Arc<dyn Judge>>,
+    backend: Backend,
 }
 
 impl Cast {
@@ -30,6 +31,7 @@ impl Cast {
             speech: self.speech.as_ref().map(|engine| engine.name()),
             transcription: self.transcriber.as_ref().map(|engine| engine.name()),
             judge: self.judge.as_ref().map(|engine| engine.name()),
+            backend: Some(self.backend.to_string()),
         }
     }
 
@@ -67,10 +69,13 @@ impl Session {
         });
         let judge =
             pick(needs.judge, &own.judge, stand_ins, || judge::local(engines, &scenario.judge));
+        let infers = (needs.transcriber && own.transcriber.is_none())
+ || (needs.judge && own.judge.is_none());
         Ok(Cast {
             speech: speech.map_err(engine_failure(FailureKind::Error))?,
             transcriber: transcriber.map_err(engine_failure(FailureKind::Error))?,
             judge: judge.map_err(engine_failure(FailureKind::NoJudge))?,
+            backend: engines.backend_of_call(infers).map_err(engine_failure(FailureKind::Error))?,
         })
     }
 
