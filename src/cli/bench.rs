@@ -1,10 +1,192 @@
 //! `voxcheck bench`.
 
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::value_parser;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+use super::engine_flags::EngineFlags;
+use super::run::execute_watched;
+use super::run_flags::{ConnectionFlags, OutputFlags, VerdictFlags};
 use super::{Exit, Refusal};
+use crate::report::{BenchReport, Places, Style};
+use crate::runner::bench::{
+    FEWEST_CALLS, Gates, Harvest, Limit, Load, Tolerance, Workload, differences,
+};
+use crate::runner::{CallOptions, Gate};
+use crate::scenario::{self, Scenario};
+use crate::store::bench::{Bench, CallFigures, Settings};
+use crate::text::printable;
+use crate::wire::shown_url;
+
+const MOST_CALLS: i64 = 100_000;
+pub(super) const MOST_AT_ONCE: i64 = 2_000;
+const LONGEST_RAMP_SECONDS: f64 = 3600.0;
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// A scripted scenario in audio
+    #[arg(value_name = "SCENARIO")]
+    path: PathBuf,
+    /// Which of the file's scenarios, if it has several
+    #[arg(short, long = "scenario", value_name = "NAME")]
+    scenario: Option<String>,
+    /// The bot's WebSocket URL; credentials in it are never shown or saved
+    #[arg(long, value_name = "URL", default_value = "ws://localhost:7860/ws")]
+    bot_url: String,
+    /// How many calls to time
+    #[arg(short = 'n', long, value_name = "N", default_value_t = 20)]
+    #[arg(value_parser = value_parser!(u32).range(1..=MOST_CALLS))]
+    calls: u32,
+    /// How many go at once
+    #[arg(short, long, value_name = "C", default_value_t = 1)]
+    #[arg(value_parser = value_parser!(u32).range(1..=MOST_AT_ONCE))]
+    concurrency: u32,
+    /// Calls that go first and are not counted
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = value_parser!(u32).range(..=MOST_CALLS))]
+    warmup: u32,
+    /// The time over which the first calls begin
+    #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = ramp)]
+    ramp: Duration,
+    /// Also makes the scenario's checks, with Whisper and the judge if it needs them
+    #[arg(long)]
+    verify: bool,
+    /// The --out folder of an earlier bench; exits 1 on a regression
+    #[arg(long, value_name = "DIR")]
+    baseline: Option<PathBuf>,
+    /// A rise up to this is no regression: milliseconds, or a percentage such as 5%
+    #[arg(long, value_name = "RISE", default_value = "25ms", requires = "baseline")]
+    tolerance: Tolerance,
+    /// Compares with a baseline whose settings differ
+    #[arg(long, requires = "baseline")]
+    allow_unlike: bool,
+    /// A limit such as voice_to_voice_ms.p95=1200; exits 1 above it
+    #[arg(long, value_name = "FIGURE=MS", value_delimiter = ',')]
+    max: Vec<Limit>,
+    /// Also saves each call's timeline and audio under --out, which takes processor time
+    #[arg(long, requires = "out")]
+    save_calls: bool,
+    #[command(flatten)]
+    connection: ConnectionFlags,
+    #[command(flatten)]
+    verdict: VerdictFlags,
+    #[command(flatten)]
+    output: OutputFlags,
+    #[command(flatten)]
+    engines: EngineFlags,
+}
 
-pub(super) fn run(_: Args) -> Result<Exit, Refusal> {
-    Err(Refusal::usage("this command is not built yet"))
+pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+    let options = CallOptions {
+        engines: args.engines.engines(),
+        fail_when_unsure: args.verdict.fail_when_unsure(),
+        timing_only: !args.verify,
+        ..args.connection.options()?
+    };
+    let load = Load {
+        calls: args.calls as usize,
+        concurrency: args.concurrency as usize,
+        warmup: args.warmup as usize,
+        ramp: args.ramp,
+        settle: options.settle.unwrap_or_default(),
+        verify: args.verify,
+    };
+    let scenario = one_scenario(&args.path, args.scenario.as_deref())?;
+    let name = printable(&scenario.name);
+    let workload = Workload::new(scenario, load)
+        .map_err(|why| Refusal::usage(format!("{name} cannot be benchmarked: {why}")))?;
+    options.check(&workload.plan(&args.bot_url, 1))?;
+    let settings = workload.settings(&options.engines)?;
+    let (baseline, unlike) = args.baseline(&settings)?;
+    let folder = args.output.folder()?;
+    allow_many_sockets();
+
+    let style = Style { is_summed_up: true, ..args.output.style() };
+    let place_calls = |calls, places| {
+        let (plan, mut harvest) = (workload.plan(&args.bot_url, calls), Harvest::default());
+        let gate = args.verdict.gate_or(Gate::AllPass);
+        let watch = |event: &_| harvest.read(&workload, event);
+        execute_watched(plan, options.clone(), gate, places, style, watch).map(|_| harvest)
+    };
+    let warmup = (load.warmup > 0).then(|| place_calls(load.warmup, Places::default()));
+    let harvest = match warmup.transpose()?.filter(Harvest::is_hopeless) {
+        Some(warmup) => warmup,
+        None => place_calls(load.calls, Places::new(folder, args.save_calls))?,
+    };
+
+    let gates = Gates { limits: args.max, baseline, tolerance: args.tolerance };
+    let verdict = gates.judge(&harvest);
+    let report = BenchReport {
+        bot: &shown_url(&args.bot_url),
+        workload: &workload,
+        settings: &settings,
+        unlike: &unlike,
+        harvest: &harvest,
+        gates: &gates,
+        verdict: &verdict,
+    };
+    let printed = report.print(style.json);
+    if let Some(out) = args.output.out.filter(|_| !harvest.is_hopeless()) {
+        Bench { settings, calls: harvest.calls }.save(&out).map_err(Refusal::undecided)?;
+    }
+    printed?;
+    Ok(verdict.conclusion.into())
+}
+
+impl Args {
+    /// The baseline's calls, and how its settings differ. All that could refuse it comes before
+    /// the first call.
+    fn baseline(
+        &self,
+        settings: &Settings,
+    ) -> Result<(Option<Vec<CallFigures>>, Vec<String>), Refusal> {
+        let Some(path) = &self.baseline else { return Ok((None, Vec::new())) };
+        let baseline = Bench::open(path).map_err(Refusal::usage)?;
+        if baseline.calls.len().min(self.calls as usize) < FEWEST_CALLS {
+            return Err(Refusal::usage(format!(
+                "a comparison needs {FEWEST_CALLS} calls on each side, and 20 are better; the \
+                 baseline has {}, and --calls is {}",
+                baseline.calls.len(),
+                self.calls
+            )));
+        }
+        let unlike = differences(&baseline.settings, settings);
+        if !unlike.is_empty() && !self.allow_unlike {
+            return Err(Refusal::usage(format!(
+                "the baseline was made with other settings: {}; match them, or pass --allow-unlike",
+                printable(&unlike.join("; "))
+            )));
+        }
+        Ok((Some(baseline.calls), unlike))
+    }
+}
+
+/// Figures of different scenarios do not mix.
+fn one_scenario(path: &Path, name: Option<&str>) -> Result<Scenario, Refusal> {
+    let loaded = scenario::load_paths(&[path.to_owned()]).map_err(Refusal::usage)?;
+    let mut scenarios = Vec::from_iter(loaded.files.into_iter().flat_map(|file| file.1));
+    let names = Vec::from_iter(scenarios.iter().map(|scenario| printable(&scenario.name)));
+    if let Some(name) = name {
+        scenarios.retain(|one| one.name == name || one.name.ends_with(&format!("/{name}")));
+    }
+    let [scenario] = scenarios.try_into().map_err(|_| match names.is_empty() {
+        true => Refusal::usage("nothing to run: this path holds no scenario"),
+        false => Refusal::usage(format!("name one with --scenario: {}", names.join(", "))),
+    })?;
+    Ok(scenario)
+}
+
+fn ramp(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().filter(|it| (0.0..=LONGEST_RAMP_SECONDS).contains(it));
+    let wrong = || format!("write a number of seconds, from 0 to {LONGEST_RAMP_SECONDS}");
+    seconds.map(Duration::from_secs_f64).ok_or_else(wrong)
+}
+
+/// The usual soft limit of 1,024 open files would end at about 500 calls.
+pub(super) fn allow_many_sockets() {
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    // A call that then finds no descriptor says so itself.
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
 }

@@ -1,10 +1,30 @@
 //! `voxcheck doctor`.
 
+use super::bench::{MOST_AT_ONCE, allow_many_sockets};
+use super::engine_flags::EngineFlags;
 use super::{Exit, Refusal};
+use crate::report;
+use crate::runner::Checkup;
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// Measures the error with this many calls at once
+    #[arg(short, long, value_name = "C", default_value_t = 8)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=MOST_AT_ONCE))]
+    concurrency: u32,
+    /// Prints the findings as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    engines: EngineFlags,
+}
 
-pub(super) fn run(_: Args) -> Result<Exit, Refusal> {
-    Err(Refusal::usage("this command is not built yet"))
+pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+    allow_many_sockets();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let engines = args.engines.engines();
+    let checkup = Checkup::make(&engines, args.concurrency as usize);
+    let checkup = runtime.map_err(Refusal::undecided)?.block_on(checkup);
+    report::print_checkup(&checkup, args.json)?;
+    Ok(if checkup.problems.is_empty() { Exit::Passed } else { Exit::Undecided })
 }

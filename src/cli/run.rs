@@ -12,7 +12,7 @@ use super::engine_flags::EngineFlags;
 use super::run_flags::{CallFlags, OutputFlags, VerdictFlags};
 use super::{Exit, Refusal};
 use crate::report::{self, Places, Reports, RunFolder, Style};
-use crate::runner::{CallOptions, Conclusion, Gate, Plan, Runner};
+use crate::runner::{CallOptions, Gate, Plan, RunEvent, Runner};
 use crate::scenario;
 
 #[derive(clap::Args)]
@@ -50,7 +50,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         engines: args.engines.engines(),
         trigger_disconnect: args.trigger_disconnect,
         fail_when_unsure: args.verdict.fail_when_unsure(),
-        ..args.calls.options()?
+        ..args.calls.connection.options()?
     };
     let loaded = scenario::load_paths(&args.paths).map_err(Refusal::usage)?;
     loaded.warnings.iter().for_each(|warning| report::warn(warning));
@@ -80,6 +80,18 @@ pub(super) fn execute(
     places: Places,
     style: Style,
 ) -> Result<Exit, Refusal> {
+    execute_watched(plan, options, gate, places, style, |_| {})
+}
+
+/// The same, and shows each event to `watch`.
+pub(super) fn execute_watched(
+    plan: Plan,
+    options: CallOptions,
+    gate: Gate,
+    places: Places,
+    style: Style,
+    watch: impl FnMut(&RunEvent) + Send,
+) -> Result<Exit, Refusal> {
     let cancel = CancellationToken::new();
     let runtime = runtime(cancel.clone())
         .map_err(|error| Refusal::undecided(format!("cannot start the runner: {error}")))?;
@@ -89,16 +101,14 @@ pub(super) fn execute(
     let runner = Runner { options, gate, calls_dir, logs_dir, events, cancel: cancel.clone() };
 
     let reports = Reports::new(places, style);
-    let reporting = std::thread::spawn(move || reports.read_all(inbox, || cancel.cancel()));
-    let summary = runtime.block_on(runner.run(plan));
-    // An engine may still be at work for a cancelled call.
-    runtime.shutdown_background();
-    reporting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-    Ok(match summary.conclusion {
-        Conclusion::Passed => Exit::Passed,
-        Conclusion::Failed => Exit::Failed,
-        Conclusion::NothingRan => Exit::Usage,
-        Conclusion::Undecided | Conclusion::Interrupted => Exit::Undecided,
+    std::thread::scope(|scope| {
+        let events = inbox.into_iter().inspect(watch);
+        let reporting = scope.spawn(|| reports.read_all(events, || cancel.cancel()));
+        let summary = runtime.block_on(runner.run(plan));
+        // An engine may still be at work for a cancelled call.
+        runtime.shutdown_background();
+        reporting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        Ok(summary.conclusion.into())
     })
 }
 

@@ -32,7 +32,7 @@ pub(super) struct OutputFlags {
 
 impl OutputFlags {
     pub(super) fn style(&self) -> Style {
-        Style { json: self.json, verbose: self.verbose }
+        Style { json: self.json, verbose: self.verbose, is_summed_up: false }
     }
 
     /// The folder that `--out` names.
@@ -71,10 +71,10 @@ impl VerdictFlags {
     }
 }
 
-/// Which calls are made, and how.
+/// How a bot is reached, and how long it is waited for.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Calls")]
-pub(super) struct CallFlags {
+pub(super) struct ConnectionFlags {
     /// How long a check without `within_ms` waits
     #[arg(short, long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     timeout: Duration,
@@ -95,6 +95,14 @@ pub(super) struct CallFlags {
     /// A file of such headers, one on each line
     #[arg(long, value_name = "FILE")]
     header_file: Vec<PathBuf>,
+}
+
+/// Which calls are made, and how.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Calls")]
+pub(super) struct CallFlags {
+    #[command(flatten)]
+    pub(super) connection: ConnectionFlags,
     /// Makes only the I-th of N equal shares of the runs
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -106,7 +114,7 @@ pub(super) struct CallFlags {
     pub(super) debug: bool,
 }
 
-impl CallFlags {
+impl ConnectionFlags {
     /// Call this before anything that repeats an argument: a header typed without quotes leaves
     /// its value among the paths.
     pub(super) fn options(&self) -> Result<CallOptions, Refusal> {
@@ -127,7 +135,9 @@ impl CallFlags {
             ..CallOptions::default()
         })
     }
+}
 
+impl CallFlags {
     /// This shard's share of `plan`, which must hold something to run.
     pub(super) fn share_of(&self, mut plan: Plan, why_empty: &str) -> Result<Plan, Refusal> {
         if plan.is_empty() {

@@ -91,7 +91,7 @@ impl Overrides {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
-    let options = args.calls.options()?;
+    let options = args.calls.connection.options()?;
     let manifest = args.overrides.load(&args.manifest)?;
     manifest.warnings.iter().for_each(|warning| report::warn(warning));
     let selection = Selection { pattern: args.pattern, scenario: args.scenario, kind: args.kind };

@@ -17,6 +17,7 @@ use std::{io, thread};
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
+use crate::audio::Pcm;
 use crate::engines::{EngineError, Engines};
 use talker::Talker;
 
@@ -25,6 +26,11 @@ pub(crate) const SCENARIO: &str = include_str!("../../scenarios/demo.yaml");
 
 /// How long to wait when `accept` fails, as it does when descriptors run out.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
+
+/// The sound that the timing-only bot answers with.
+pub(crate) fn buzz() -> Pcm {
+    Pcm { rate: mouth::rate(), samples: mouth::buzz().to_vec() }
+}
 
 pub(crate) struct DemoOptions {
     /// 0 for any free port.

@@ -19,7 +19,7 @@ use crate::text::printable;
 pub(crate) use archive::{export, import};
 pub use catalogue::Profile;
 pub(crate) use catalogue::{ESPEAK_DATA, Kind, Model, ONNX_RUNTIME, SILERO, catalogue};
-pub(crate) use checksum::sha256_hex;
+pub(crate) use checksum::{sha256_hex, sha256_of_file};
 pub(crate) use download::Hub;
 pub(crate) use pull::{Pulled, pull};
 pub(crate) use store::{Absence, Installed, Store};

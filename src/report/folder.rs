@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::WriteError;
 use super::results::{RESULTS, saved_runs};
+use crate::store::bench::BENCH;
 use crate::store::call_folder::{OUTCOME, TIMELINE};
 
 const JUNIT: &str = "junit.xml";
@@ -99,7 +100,7 @@ impl RunFolder {
 
     fn holds_a_run(&self) -> bool {
         self.results.metadata().is_ok_and(|results| results.len() > 0)
-            || self.dir.join(JUNIT).exists()
+            || [JUNIT, BENCH].iter().any(|name| self.dir.join(name).exists())
             || !self.saved_calls().is_empty()
     }
 
@@ -118,7 +119,10 @@ impl RunFolder {
             runs.iter().flat_map(|run| run.artifacts.values()).filter_map(|path| path.file_name());
         let listed =
             names.flat_map(|name| [self.logs_dir().join(name), self.recordings_dir().join(name)]);
-        for file in listed.chain([self.dir.join(JUNIT)]).filter(|file| file.is_file()) {
+        for file in listed
+            .chain([JUNIT, BENCH].map(|name| self.dir.join(name)))
+            .filter(|file| file.is_file())
+        {
             fs::remove_file(file)?;
         }
         self.saved_calls().into_iter().try_for_each(fs::remove_dir_all)?;

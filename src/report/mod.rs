@@ -1,5 +1,7 @@
 //! Reads run events and writes what people and programs read. It decides nothing.
 
+mod bench;
+mod checkup;
 mod explain;
 mod files;
 mod folder;
@@ -12,8 +14,9 @@ mod tests;
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::mpsc::Receiver;
 
+pub(crate) use bench::BenchReport;
+pub(crate) use checkup::print_checkup;
 pub(crate) use files::Places;
 pub(crate) use folder::{FolderError, RunFolder};
 pub(crate) use results::{SavedRun, saved_runs};
@@ -61,14 +64,20 @@ pub(crate) struct Reports {
 impl Reports {
     pub(crate) fn new(places: Places, style: Style) -> Self {
         let terminal = Terminal::new(style, places.shown());
-        Self { runs: Vec::new(), places, terminal, junit: Junit::default(), json: style.json }
+        Self {
+            runs: Vec::new(),
+            places,
+            terminal,
+            junit: Junit::default(),
+            json: style.json && !style.is_summed_up,
+        }
     }
 
     /// Reads `events` to their end. After a failed write it calls `give_up`, so that no more
     /// results are made to be lost, and still writes all that it can.
     pub(crate) fn read_all(
         mut self,
-        events: Receiver<RunEvent>,
+        events: impl IntoIterator<Item = RunEvent>,
         give_up: impl Fn(),
     ) -> Result<(), WriteError> {
         let mut result = Ok(());

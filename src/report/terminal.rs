@@ -27,6 +27,8 @@ pub(crate) struct Style {
     pub(crate) json: bool,
     /// A line for each turn and check, as it happens.
     pub(crate) verbose: bool,
+    /// Another report sums the runs up, so each is shown only if `verbose`.
+    pub(crate) is_summed_up: bool,
 }
 
 /// Prints a warning, which may span lines, to standard error.
@@ -76,7 +78,8 @@ impl Terminal {
             RunEvent::Finished { run, result } => self.finished(*run, &runs[*run], result),
             RunEvent::Ended(summary) => self.ended(runs, summary),
         };
-        if lines.is_empty() {
+        let is_detail = self.style.verbose && !matches!(event, RunEvent::Ended(_));
+        if lines.is_empty() || (self.style.is_summed_up && !is_detail) {
             return Ok(());
         }
         let text = lines.join("\n") + "\n";
@@ -256,7 +259,7 @@ fn badge(status: Status) -> String {
     }
 }
 
-fn paint(color: AnsiColor, text: &str) -> String {
+pub(super) fn paint(color: AnsiColor, text: &str) -> String {
     let style = color.on_default().bold();
     format!("{style}{text}{style:#}")
 }
@@ -269,6 +272,6 @@ fn seconds(duration: Duration) -> String {
     format!("{:.1} s", duration.as_secs_f64())
 }
 
-fn count(n: usize, noun: &str) -> String {
+pub(super) fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }

@@ -25,7 +25,7 @@ use crate::wire::AddressError;
 const LAST_WORD: Duration = Duration::from_millis(250);
 
 /// What is asked of every call. Where a field is `None`, the session's default holds.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct CallOptions {
     pub(crate) engines: Engines,
     /// Secret: never shown or saved.
@@ -36,6 +36,7 @@ pub(crate) struct CallOptions {
     pub(crate) settle: Option<Duration>,
     pub(crate) trigger_disconnect: bool,
     pub(crate) fail_when_unsure: bool,
+    pub(crate) timing_only: bool,
 }
 
 /// Why a plan cannot begin.
@@ -68,6 +69,7 @@ impl CallOptions {
         let mut session = Session::new(scenario.clone(), url)?
             .engines(self.engines.clone())
             .trigger_disconnect(self.trigger_disconnect)
+            .timing_only(self.timing_only)
             .fail_when_unsure(self.fail_when_unsure);
         for (name, value) in &self.headers {
             session = session.header(name, value)?;
@@ -105,7 +107,7 @@ pub(crate) struct Runner {
 impl Runner {
     /// Returns when every run has ended and every spawned bot is gone.
     pub(crate) async fn run(self, plan: Plan) -> Summary {
-        let Plan { runs, concurrency, .. } = plan;
+        let Plan { runs, concurrency, ramp, .. } = plan;
         let began = Instant::now();
         let ids = runs.iter().map(|run| run.id.clone()).collect();
         self.emit(RunEvent::Planned { runs: ids, concurrency });
@@ -117,7 +119,9 @@ impl Runner {
             while !self.cancel.is_cancelled()
                 && let Some(index) = queue.start()
             {
-                running.push(self.run_one(index, &runs[index]));
+                let share =
+                    if index < concurrency { index as f64 / concurrency as f64 } else { 0.0 };
+                running.push(self.run_one(index, &runs[index], ramp.mul_f64(share)));
             }
             let Some((index, status)) = running.next().await else { break };
             statuses[index] = Some(status);
@@ -135,7 +139,10 @@ impl Runner {
         let _ = self.events.send(event);
     }
 
-    async fn run_one(&self, index: usize, run: &Run) -> (usize, Status) {
+    async fn run_one(&self, index: usize, run: &Run, delay: Duration) -> (usize, Status) {
+        if !delay.is_zero() {
+            self.cancel.run_until_cancelled(tokio::time::sleep(delay)).await;
+        }
         self.emit(RunEvent::Started { run: index });
         let (started_at, began) = (jiff::Timestamp::now(), Instant::now());
         let mut attempt = Attempt::new(self, index, run);

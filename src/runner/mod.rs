@@ -1,6 +1,8 @@
 //! Many runs: a [`Plan`] goes in, and [`RunEvent`]s come out for reporters to read.
 
+pub(crate) mod bench;
 mod bot_process;
+mod checkup;
 mod event;
 mod execute;
 mod plan;
@@ -12,6 +14,7 @@ mod stem;
 mod suite;
 mod summary;
 
+pub(crate) use checkup::Checkup;
 pub(crate) use event::{RunEvent, RunId, RunResult};
 pub(crate) use execute::{CallOptions, Runner, Unready};
 pub(crate) use plan::{Plan, ScenarioKind, Shard, Work};

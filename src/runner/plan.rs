@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +34,8 @@ pub(crate) enum PlanError {
 pub(crate) struct Plan {
     pub(super) runs: Vec<Run>,
     pub(super) concurrency: usize,
+    /// The time over which the first runs begin.
+    pub(super) ramp: Duration,
     stems: Stems,
 }
 

@@ -52,10 +52,16 @@ pub(crate) struct Header {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Versioned<T> {
+pub(super) struct Versioned<T> {
     version: u32,
     #[serde(flatten)]
     content: T,
+}
+
+impl<T> Versioned<T> {
+    pub(super) fn new(content: T) -> Self {
+        Self { version: VERSION, content }
+    }
 }
 
 /// Writes a call's folder as the call goes on, from a thread of its own.
@@ -74,7 +80,7 @@ impl Recording {
         let start = || {
             fs::create_dir_all(folder)?;
             let mut timeline = BufWriter::new(File::create(folder.join(TIMELINE))?);
-            write_line(&mut timeline, &Versioned { version: VERSION, content: header })?;
+            write_line(&mut timeline, &Versioned::new(header))?;
             let rate = SampleRate::new(RECORDING_HERTZ).filter(|_| with_audio);
             let audio = rate
                 .map(|rate| StereoRecorder::create(folder.join(RECORDING), rate))
@@ -102,10 +108,7 @@ impl Recording {
                 folder.join(CONVERSATION),
                 serde_json::to_vec_pretty(&outcome.conversation)?,
             )?;
-            fs::write(
-                folder.join(OUTCOME),
-                serde_json::to_vec(&Versioned { version: VERSION, content: outcome })?,
-            )
+            fs::write(folder.join(OUTCOME), serde_json::to_vec(&Versioned::new(outcome))?)
         };
         finish().map_err(|error: io::Error| StoreError::new(&folder, error))
     }
@@ -197,7 +200,10 @@ pub(crate) fn saved_outcome(folder: &Path) -> Result<Outcome, StoreError> {
     )
 }
 
-fn parse_versioned<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T, StoreError> {
+pub(super) fn parse_versioned<T: DeserializeOwned>(
+    text: &str,
+    path: &Path,
+) -> Result<T, StoreError> {
     #[derive(Deserialize)]
     struct Stamp {
         version: u32,

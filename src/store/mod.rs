@@ -1,5 +1,6 @@
 //! Outcomes and call folders: written, and read back.
 
+pub(crate) mod bench;
 pub(crate) mod call_folder;
 mod digest;
 mod failure;

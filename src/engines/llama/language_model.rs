@@ -94,7 +94,9 @@ impl LanguageModel {
         job: impl FnOnce(&Self, &'static Weights) -> Result<T, EngineError> + Send + 'static,
     ) -> Result<T, EngineError> {
         let model = self.clone();
-        GGML.run(move || job(&model, Weights::shared(&model.path, &model.fingerprint, model.backend)?))
+        GGML.run(move || {
+            job(&model, Weights::shared(&model.path, &model.fingerprint, model.backend)?)
+        })
     }
 
     /// The context in `slot`, with room for `blocks` and `extra` tokens, and the fixed prefix read.

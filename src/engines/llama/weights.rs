@@ -26,7 +26,11 @@ pub(super) struct Weights {
 
 impl Weights {
     /// The model in `path`, loaded on first need. A file with a new `fingerprint` is a new model.
-    pub(super) fn shared(path: &Path, fingerprint: &str, on: Backend) -> Result<&'static Self, EngineError> {
+    pub(super) fn shared(
+        path: &Path,
+        fingerprint: &str,
+        on: Backend,
+    ) -> Result<&'static Self, EngineError> {
         type Loaded = HashMap<(PathBuf, String, Backend), &'static Weights>;
         static LOADED: LazyLock<Mutex<Loaded>> = LazyLock::new(Mutex::default);
 
@@ -45,8 +49,9 @@ impl Weights {
         path.metadata().map_err(|error| error.to_string())?;
         // llama.cpp rearranges the weights in memory of its own. Mapped too, they would count twice.
         let params = on.llama_parameters()?.with_use_mmap(false);
-        let model = LlamaModel::load_from_file(backend(), path, &params)
-            .map_err(|_| format!("it is not a whole GGUF file of a kind that llama.cpp knows{}", on.doubt()))?;
+        let model = LlamaModel::load_from_file(backend(), path, &params).map_err(|_| {
+            format!("it is not a whole GGUF file of a kind that llama.cpp knows{}", on.doubt())
+        })?;
         let source = model
             .chat_template(None)
             .map_err(|_| "it has no chat template; choose an instruction-tuned model")?;

@@ -60,8 +60,20 @@ impl Reading {
 }
 
 impl Model {
-    pub(in crate::engines) fn new(file: ModelFile, silero: Silero, threads: usize, backend: Backend) -> Self {
-        Self { file, silero, threads, backend, is_multilingual: OnceLock::new(), loaded: Mutex::new(None) }
+    pub(in crate::engines) fn new(
+        file: ModelFile,
+        silero: Silero,
+        threads: usize,
+        backend: Backend,
+    ) -> Self {
+        Self {
+            file,
+            silero,
+            threads,
+            backend,
+            is_multilingual: OnceLock::new(),
+            loaded: Mutex::new(None),
+        }
     }
 
     pub(super) fn name(&self) -> &str {
@@ -77,9 +89,10 @@ impl Model {
         if slot.is_none() {
             self.silero.prepare()?;
             let unfit = |_| {
-    let doubt = self.backend.doubt();
-    self.file.unloadable(format!("it is not a whole Whisper model in ggml format{doubt}"))
-};
+                let doubt = self.backend.doubt();
+                self.file
+                    .unloadable(format!("it is not a whole Whisper model in ggml format{doubt}"))
+            };
             let loaded = slot.insert(self.load().map_err(unfit)?);
             self.is_multilingual.get_or_init(|| loaded.context.is_multilingual());
         }
@@ -92,7 +105,8 @@ impl Model {
     fn load(&self) -> Result<Loaded, WhisperError> {
         // With no logging back end compiled in, this silences whisper.cpp.
         whisper_rs::install_logging_hooks();
-        let parameters = WhisperContextParameters { flash_attn: true, ..self.backend.whisper_parameters() };
+        let parameters =
+            WhisperContextParameters { flash_attn: true, ..self.backend.whisper_parameters() };
         let context = WhisperContext::new_with_params(&self.file.path, parameters)?;
         Ok(Loaded { state: context.create_state()?, context })
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Session, engine_failure, off_thread};
+use crate::audio::Pcm;
 use crate::engines::{Backend, Chosen, EngineError, Speech, Transcriber};
 use crate::judge::{self, Judge};
 use crate::scenario::{Input, Modality, Plot};
@@ -17,6 +18,19 @@ struct Needs {
     judge: bool,
 }
 
+/// The hearing of a call that is only timed.
+struct Untranscribed;
+
+impl Transcriber for Untranscribed {
+    fn name(&self) -> String {
+        String::new()
+    }
+
+    fn transcribe(&self, _: &Pcm) -> Result<String, EngineError> {
+        Ok("(not transcribed)".into())
+    }
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Cast {
     pub(super) speech: Option<Arc<dyn Speech>>,
@@ -29,7 +43,11 @@ impl Cast {
     pub(super) fn names(&self) -> EngineNames {
         EngineNames {
             speech: self.speech.as_ref().map(|engine| engine.name()),
-            transcription: self.transcriber.as_ref().map(|engine| engine.name()),
+            transcription: self
+                .transcriber
+                .as_ref()
+                .map(|engine| engine.name())
+                .filter(|name| !name.is_empty()),
             judge: self.judge.as_ref().map(|engine| engine.name()),
             backend: Some(self.backend.to_string()),
         }
@@ -64,13 +82,17 @@ impl Session {
         let (Self { scenario, engines, own, .. }, needs) = (self, self.needs());
         let speech =
             pick(needs.speech, &own.speech, stand_ins, || engines.speech(&scenario.user.speech));
-        let transcriber = pick(needs.transcriber, &own.transcriber, stand_ins, || {
+        let hearing = match self.timing_only {
+            true => Some(Arc::new(Untranscribed) as Arc<dyn Transcriber>),
+            false => own.transcriber.clone(),
+        };
+        let transcriber = pick(needs.transcriber, &hearing, stand_ins, || {
             engines.transcriber(&scenario.judge.transcription)
         });
         let judge =
             pick(needs.judge, &own.judge, stand_ins, || judge::local(engines, &scenario.judge));
-        let infers = (needs.transcriber && own.transcriber.is_none())
- || (needs.judge && own.judge.is_none());
+        let infers =
+            (needs.transcriber && hearing.is_none()) || (needs.judge && own.judge.is_none());
         Ok(Cast {
             speech: speech.map_err(engine_failure(FailureKind::Error))?,
             transcriber: transcriber.map_err(engine_failure(FailureKind::Error))?,

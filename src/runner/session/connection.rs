@@ -134,14 +134,17 @@ impl Session {
     /// reply is over, which a replay with other checks needs to know.
     pub(super) async fn linger(&self, call: &mut Call) -> Result<(), Failure> {
         let hold = match (&self.folder, self.scenario.judge.modality) {
+            _ if self.timing_only => self.settle,
             (Some(_), _) => self.settle,
             (None, Modality::Audio) => SHORT_LINGER,
             (None, Modality::Text) => return Ok(()),
         };
-        let give_up = call.now() + LONGEST_LINGER;
+        let give_up =
+            call.now() + if self.timing_only { self.default_timeout } else { LONGEST_LINGER };
         loop {
             let timeline = call.timeline();
-            let caller_done = timeline.sends.last().map_or(Duration::ZERO, Sent::end);
+            let caller_done =
+                timeline.sends.last().map(Sent::end).or(timeline.ready).unwrap_or_default();
             let over = timeline.activity.quiet_since().map(|since| since.max(caller_done) + hold);
             let end = over.into_iter().chain(timeline.bot_gone()).fold(give_up, Duration::min);
             if call.now() >= end {

@@ -50,6 +50,7 @@ pub struct Session {
     settle: Duration,
     stop_bot: bool,
     fail_when_unsure: bool,
+    timing_only: bool,
     folder: Option<PathBuf>,
     cancellation: CancellationToken,
     progress: Arc<dyn Fn(&Progress) + Send + Sync>,
@@ -69,6 +70,7 @@ impl Session {
             settle: Duration::from_secs(1),
             stop_bot: false,
             fail_when_unsure: false,
+            timing_only: false,
             folder: None,
             cancellation: CancellationToken::new(),
             progress: Arc::new(|_| {}),
@@ -120,6 +122,12 @@ impl Session {
     /// Whether a close verdict makes the outcome an error.
     pub fn fail_when_unsure(self, fail_when_unsure: bool) -> Self {
         Self { fail_when_unsure, ..self }
+    }
+
+    /// Whether to take any sound for a reply, with no transcript. No check then tells a filler
+    /// from the answer, so the caller hears each reply out before it goes on.
+    pub(crate) fn timing_only(self, timing_only: bool) -> Self {
+        Self { timing_only, ..self }
     }
 
     /// Saves the call's timeline, stereo recording, conversation and outcome in `folder`.

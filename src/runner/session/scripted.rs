@@ -22,6 +22,7 @@ use crate::timeline::{Happening, Judged, Timeline, Words};
 struct Prepared {
     saying: Saying,
     image: Option<(Vec<u8>, &'static str)>,
+    is_timed: bool,
 }
 
 impl Session {
@@ -83,8 +84,12 @@ impl Session {
         let mut told = Told::default();
         loop {
             let step = player.poll(call.timeline(), call.now());
-            if let Step::Send { turn, due } = step {
-                let Prepared { saying, image } = &prepared[turn];
+            if let Step::Send { turn, mut due } = step {
+                let Prepared { saying, image, is_timed } = &prepared[turn];
+                if self.timing_only && !is_timed {
+                    self.linger(call).await?;
+                    due = call.now();
+                }
                 if let Some((bytes, media_type)) = image {
                     call.show(bytes, media_type);
                 }
@@ -171,7 +176,11 @@ fn prepare(
         Ok(bytes) => Ok((bytes, media_type(path))),
         Err(error) => Err(EngineError::Failed(format!("{}: {error}", path.display()))),
     };
-    Ok(Prepared { saying, image: turn.image.as_deref().map(read).transpose()? })
+    Ok(Prepared {
+        saying,
+        image: turn.image.as_deref().map(read).transpose()?,
+        is_timed: turn.send_after.is_some(),
+    })
 }
 
 fn utterance(

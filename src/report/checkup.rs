@@ -1,0 +1,80 @@
+//! The findings of `doctor`.
+
+use std::io;
+
+use anstyle::AnsiColor;
+use indicatif::DecimalBytes;
+
+use super::explain::shown;
+use super::terminal::{count, paint};
+use super::{WriteError, print};
+use crate::runner::Checkup;
+
+pub(crate) fn print_checkup(checkup: &Checkup, json: bool) -> Result<(), WriteError> {
+    if json {
+        return print(io::stdout().lock(), &format!("{}\n", serde_json::json!(checkup)));
+    }
+    let mut text = format!("voxcheck {}\n\n", checkup.version);
+    for (title, lines) in [
+        ("Models", models(checkup)),
+        ("Processor", vec![processor(checkup)]),
+        ("GPU", gpus(checkup)),
+        ("Back end", vec![checkup.backend.clone().unwrap_or("none".into())]),
+        ("Timing", timing(checkup)),
+    ] {
+        for (place, line) in lines.iter().enumerate() {
+            text += &format!("{:<11}{}\n", if place == 0 { title } else { "" }, shown(line));
+        }
+    }
+    text.push('\n');
+    for (label, color, findings) in [
+        ("warning", AnsiColor::Yellow, &checkup.warnings),
+        ("problem", AnsiColor::Red, &checkup.problems),
+    ] {
+        for finding in findings {
+            text += &format!("{}: {}\n", paint(color, label), shown(finding));
+        }
+    }
+    if checkup.problems.is_empty() {
+        text += &(paint(AnsiColor::Green, "Ready") + "\n");
+    }
+    print(anstream::stdout().lock(), &text)
+}
+
+fn models(checkup: &Checkup) -> Vec<String> {
+    let store = checkup.store.as_deref().unwrap_or("no store");
+    let models = checkup.models.iter().map(|model| format!("{:<24}{}", model.name, model.state));
+    [format!("the {} profile, in {store}", checkup.profile)].into_iter().chain(models).collect()
+}
+
+fn processor(checkup: &Checkup) -> String {
+    let used = checkup.cpu_features.iter().filter(|one| one.in_build && one.in_processor);
+    let parts = [count(checkup.cores, "core")].into_iter().chain(used.map(|one| one.name.into()));
+    Vec::from_iter(parts).join(", ")
+}
+
+fn gpus(checkup: &Checkup) -> Vec<String> {
+    match (checkup.gpu_build, checkup.gpus) {
+        (None, _) => vec!["this build has no GPU back end".into()],
+        (Some(build), []) => vec![format!("{build} finds none")],
+        (Some(_), gpus) => Vec::from_iter(gpus.iter().map(|gpu| {
+            let [free, total] = [gpu.free_bytes, gpu.total_bytes].map(|n| DecimalBytes(n as u64));
+            format!("{}: {free} free of {total}", gpu.name)
+        })),
+    }
+}
+
+fn timing(checkup: &Checkup) -> Vec<String> {
+    let Some(timing) = &checkup.timing else { return vec!["not measured".into()] };
+    let (p50, p99, clock) = (timing.error_p50_ms, timing.error_p99_ms, &timing.clock);
+    let (turns, calls) = (count(timing.turns, "turn"), count(timing.calls, "call"));
+    let mut lines = vec![
+        format!("{turns} against a bot with a known delay, {calls} at once"),
+        format!("measuring error: {p50:.1} ms median, {p99:.1} ms p99"),
+    ];
+    if let Some((p99, max)) = clock.mic_late_p99_ms.zip(clock.mic_late_max_ms) {
+        lines.push(format!("microphone lateness: {p99:.1} ms p99, {max:.1} ms at most"));
+    }
+    lines.push(clock.cause.as_ref().map_or("trusted".into(), |why| format!("untrusted: {why}")));
+    lines
+}

@@ -1,0 +1,117 @@
+//! Gathers a benchmark's figures from the events of its run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::workload::SpokenTurn;
+use super::{Series, Workload};
+use crate::measure::{Clock, Gap, Timing};
+use crate::runner::{Conclusion, Progress, RunEvent, Summary};
+use crate::scenario::Measure;
+use crate::store::bench::CallFigures;
+use crate::store::{EngineNames, Failure, FailureKind, Outcome, Status};
+
+#[derive(Default)]
+pub(crate) struct Harvest {
+    /// The calls that say something of the bot. One that voxcheck itself lost does not.
+    pub(crate) calls: Vec<CallFigures>,
+    /// How many calls failed in each way, with the first such failure.
+    pub(crate) failures: BTreeMap<FailureKind, (usize, Failure)>,
+    /// The worst of the calls' clocks.
+    pub(crate) clock: Clock,
+    pub(crate) untrusted_calls: usize,
+    pub(crate) engines: EngineNames,
+    pub(crate) stand_ins: BTreeSet<String>,
+    /// Set once the run has ended.
+    pub(crate) summary: Option<Summary>,
+}
+
+impl Harvest {
+    pub(crate) fn read(&mut self, workload: &Workload, event: &RunEvent) {
+        match event {
+            RunEvent::Progress { progress: Progress::StandIn(note), .. } => {
+                self.stand_ins.insert(note.clone());
+            }
+            RunEvent::Finished { result, .. } => self.add(workload, &result.outcome),
+            RunEvent::Ended(summary) => self.summary = Some(summary.clone()),
+            _ => {}
+        }
+    }
+
+    pub(super) fn add(&mut self, workload: &Workload, outcome: &Outcome) {
+        if let Some(failure) = outcome.failures.first() {
+            self.failures.entry(failure.kind).or_insert_with(|| (0, failure.clone())).0 += 1;
+        }
+        self.engines.clone_from(&outcome.engines);
+        let (worst, clock) = (&mut self.clock, &outcome.clock);
+        let later = |a: Option<f64>, b| a.into_iter().chain(b).reduce(f64::max);
+        worst.mic_late_p99_ms = later(worst.mic_late_p99_ms, clock.mic_late_p99_ms);
+        worst.mic_late_max_ms = later(worst.mic_late_max_ms, clock.mic_late_max_ms);
+        worst.trusted &= clock.trusted;
+        worst.cause = worst.cause.take().or_else(|| clock.cause.clone());
+        self.untrusted_calls += usize::from(!clock.trusted);
+        if matches!(outcome.status(), Status::Passed | Status::Failed) {
+            self.calls.push(figures(workload, outcome));
+        }
+    }
+
+    /// Whether there is no use in calling again: no call got through, or voxcheck could not go on.
+    pub(crate) fn is_hopeless(&self) -> bool {
+        let unreached = self.failures.get(&FailureKind::ConnectFailed).map_or(0, |kind| kind.0);
+        unreached == self.calls.len() || self.is_interrupted()
+    }
+
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.summary.as_ref().is_none_or(|it| it.conclusion == Conclusion::Interrupted)
+    }
+
+    /// The calls in which each turn that was owed a reply had one.
+    pub(crate) fn answered_calls(&self) -> usize {
+        let names = Series::REPLIES.map(|series| series.to_string());
+        let is_answered = |call: &&CallFigures| {
+            names.iter().filter_map(|name| call.figures.get(name)).flatten().all(Option::is_some)
+        };
+        self.calls.iter().filter(is_answered).count()
+    }
+
+    /// How many turns had a reply, and of how many.
+    pub(crate) fn answered_turns(&self) -> (usize, usize) {
+        let samples = Series::REPLIES.map(|series| series.sample(&self.calls));
+        let waits = || samples.iter().flat_map(|sample| sample.values());
+        (waits().filter(|wait| wait.is_finite()).count(), waits().count())
+    }
+}
+
+fn figures(workload: &Workload, outcome: &Outcome) -> CallFigures {
+    let doubt = outcome.clock.mic_late_max_ms.filter(|_| !outcome.clock.trusted);
+    let mut call = CallFigures { doubt_ms: doubt.unwrap_or(0.0), ..CallFigures::default() };
+    let mut add = |series: Series, figure| {
+        call.figures.entry(series.to_string()).or_default().push(figure);
+    };
+    if outcome.greeting_ms.is_some() {
+        add(Series::Greeting, outcome.greeting_ms);
+    }
+    let untaken = Timing::default();
+    for turn in &workload.spoken {
+        let timing = outcome.timings.iter().find(|timing| timing.turn_index == turn.index);
+        let timing = timing.unwrap_or(&untaken);
+        let is_unanswered = timing.get(Measure::VoiceToVoice).is_none();
+        let is_tool_turn = timing.used_tool || (is_unanswered && turn.expects_tool);
+        let series = if is_tool_turn { Series::ToolTurns } else { Series::Turns };
+        for &measure in Measure::ALL {
+            let figure = timing.get(measure);
+            if figure.is_some() || never_ended(measure, timing, turn, is_tool_turn) {
+                add(series(measure), figure);
+            }
+        }
+    }
+    call
+}
+
+/// Whether a measure that was not taken is a wait without end, and not just beside the point.
+fn never_ended(measure: Measure, timing: &Timing, turn: &SpokenTurn, is_tool_turn: bool) -> bool {
+    match measure {
+        Measure::VoiceToVoice => turn.is_owed_a_reply,
+        Measure::Answer => turn.is_owed_a_reply && is_tool_turn,
+        _ => timing.missing.get(&measure) == Some(&Gap::NeverStopped.to_string()),
+    }
+}

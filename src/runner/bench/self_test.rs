@@ -1,0 +1,68 @@
+//! This machine's measuring error: calls to the built-in bot, whose delay is known.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+
+use super::{Harvest, Load, Sample, Series, Workload};
+use crate::audio::{Pcm, SampleRate};
+use crate::demo::{self, Bot, DemoOptions};
+use crate::engines::{EngineError, Engines, Speech};
+use crate::measure::{Clock, millis};
+use crate::runner::Session;
+use crate::scenario::{Measure, Modality, Scenario, Turn};
+
+const DELAY: Duration = Duration::from_millis(200);
+const SETTLE: Duration = Duration::from_millis(50);
+const RAMP: Duration = Duration::from_millis(500);
+const TURNS: usize = 3;
+
+pub(crate) struct SelfTest {
+    pub(crate) calls: usize,
+    /// How far each turn's `voice_to_voice_ms` was from the bot's delay, either way.
+    pub(crate) errors: Sample,
+    pub(crate) clock: Clock,
+}
+
+/// A voice that needs no model.
+struct Buzzer;
+
+impl Speech for Buzzer {
+    fn name(&self) -> String {
+        "buzzer".into()
+    }
+
+    fn speak(&self, _: &str, rate: SampleRate) -> Result<Pcm, EngineError> {
+        Ok(demo::buzz().resampled(rate))
+    }
+}
+
+/// Places `calls` at once. An error says why they could not be timed.
+pub(crate) async fn self_test(calls: usize) -> Result<SelfTest, String> {
+    let options = DemoOptions { port: 0, engines: Engines::default(), timing_only: Some(DELAY) };
+    let bot = Bot::start(options).await.map_err(|error| error.to_string())?;
+    let mut scenario = Scenario::scripted("doctor", vec![Turn::saying("Buzz."); TURNS]);
+    (scenario.user.modality, scenario.judge.modality) = (Modality::Audio, Modality::Audio);
+    let load =
+        Load { calls, concurrency: calls, warmup: 0, ramp: RAMP, settle: SETTLE, verify: false };
+    let workload = Workload::new(scenario, load)?;
+
+    let call = async |number: usize| {
+        tokio::time::sleep(RAMP.mul_f64(number as f64 / calls as f64)).await;
+        let session = Session::new(Scenario::clone(&workload.scenario), &bot.url());
+        let session = session.map_err(|error| error.to_string())?;
+        let outcome = session.speech(Arc::new(Buzzer)).settle(SETTLE).timing_only(true).run().await;
+        match outcome.failures.first() {
+            Some(failure) => Err(failure.reason.clone()),
+            None => Ok(outcome),
+        }
+    };
+    let mut harvest = Harvest::default();
+    for outcome in join_all((0..calls).map(call)).await {
+        harvest.add(&workload, &outcome?);
+    }
+    let waits = Series::Turns(Measure::VoiceToVoice).sample(&harvest.calls);
+    let errors = waits.values().map(|wait| (wait - millis(DELAY)).abs()).collect();
+    Ok(SelfTest { calls, errors: Sample::new([errors]), clock: harvest.clock })
+}

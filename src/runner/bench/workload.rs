@@ -1,0 +1,187 @@
+//! What a benchmark asks of the bot: a scenario, and how many calls of it at once.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::engines::{EngineError, Engines};
+use crate::models::{sha256_hex, sha256_of_file};
+use crate::runner::{Plan, RunId, Work};
+use crate::scenario::{EventKind, Expectation, Input, Modality, Plot, Scenario, Turn};
+use crate::store::bench::Settings;
+use crate::wire::shown_url;
+
+/// How the calls are placed.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Load {
+    pub(crate) calls: usize,
+    pub(crate) concurrency: usize,
+    /// Calls that go first, and are not counted.
+    pub(crate) warmup: usize,
+    /// The time over which the first calls begin.
+    pub(crate) ramp: Duration,
+    pub(crate) settle: Duration,
+    /// Whether the scenario's checks are made too.
+    pub(crate) verify: bool,
+}
+
+/// A turn in which the caller speaks.
+pub(super) struct SpokenTurn {
+    pub(super) index: usize,
+    pub(super) is_owed_a_reply: bool,
+    pub(super) expects_tool: bool,
+}
+
+pub(crate) struct Workload {
+    pub(crate) scenario: Arc<Scenario>,
+    pub(crate) load: Load,
+    pub(super) spoken: Vec<SpokenTurn>,
+}
+
+impl Workload {
+    /// An error says why `scenario` cannot be timed.
+    pub(crate) fn new(mut scenario: Scenario, mut load: Load) -> Result<Self, &'static str> {
+        let Plot::Script(script) = &mut scenario.plot else {
+            return Err("it is a simulation, whose calls all differ; `voxcheck freeze` turns one \
+                        of them into a script");
+        };
+        if [scenario.user.modality, scenario.judge.modality] != [Modality::Audio; 2] {
+            return Err("latency is measured from voice to voice; set `modality: audio` under \
+                        both `user:` and `judge:`");
+        }
+        let mut spoken = Vec::new();
+        for index in 0..script.turns.len() {
+            let is_cue = script.turns.get(index + 1).is_some_and(|next| next.send_after.is_some());
+            let turn = &mut script.turns[index];
+            let is_owed_a_reply = is_owed_a_reply(turn, is_cue);
+            if matches!(turn.input, Some(Input::Words(_) | Input::Recording { .. })) {
+                let expects_tool = expects(turn, &[EventKind::FunctionCall]);
+                spoken.push(SpokenTurn { index, is_owed_a_reply, expects_tool });
+            }
+            if !load.verify {
+                turn.expect = if is_cue { cues(turn) } else { any_reply(turn, is_owed_a_reply) };
+                turn.budgets.clear();
+            }
+        }
+        if spoken.is_empty() {
+            return Err("the caller never speaks; give a turn `user:` or `audio:`");
+        }
+        if !load.verify {
+            scenario.budgets.clear();
+        }
+        load.concurrency = load.concurrency.min(load.calls);
+        Ok(Self { scenario: scenario.into(), load, spoken })
+    }
+
+    /// `calls` calls to the bot at `url`.
+    pub(crate) fn plan(&self, url: &str, calls: usize) -> Plan {
+        let only = RunId::only(&shown_url(url), &self.scenario);
+        let mut plan = Plan::in_turn((1..=calls).map(|attempt| {
+            let stem = format!("{}__{attempt:03}", only.stem);
+            let work = Work::Call { scenario: self.scenario.clone(), url: url.to_owned() };
+            (RunId { attempt, attempts: calls, stem, ..only.clone() }, work)
+        }));
+        (plan.concurrency, plan.ramp) = (self.load.concurrency.min(calls), self.load.ramp);
+        plan
+    }
+
+    /// The bot's address and the number of calls are not among them: either may differ.
+    pub(crate) fn settings(&self, engines: &Engines) -> Result<Settings, EngineError> {
+        let Load { concurrency, warmup, ramp, settle, verify, .. } = self.load;
+        let speech = &self.scenario.user.speech;
+        let turns = match &self.scenario.plot {
+            Plot::Script(script) => &script.turns[..],
+            Plot::Simulation(_) => &[],
+        };
+        let has_words = turns.iter().any(|turn| matches!(turn.input, Some(Input::Words(_))));
+        let voice = has_words.then(|| engines.speech(speech)).transpose()?;
+        let sends =
+            turns.iter().map(|turn| json!([turn.input, {"file": turn.image}, turn.send_after]));
+        let scenario = json!(self.scenario);
+        let settings = [
+            ("concurrency", json!(concurrency)),
+            ("warmup", json!(warmup)),
+            ("ramp_ms", json!(if concurrency > 1 { ramp.as_millis() as u64 } else { 0 })),
+            ("settle_ms", json!(settle.as_millis() as u64)),
+            ("verify", json!(verify)),
+            ("voice", json!(voice.map(|chosen| chosen.engine.name()))),
+            ("speed", json!(speech.speed.to_string())),
+            ("sample_rate", json!(speech.sample_rate)),
+            ("turns", digest(sends.collect())),
+            ("context", digest(scenario["context"].clone())),
+            ("line", digest(scenario["line"].clone())),
+        ];
+        let given = settings.into_iter().filter(|(_, value)| !value.is_null());
+        Ok(given.map(|(name, value)| (name.to_owned(), value)).collect())
+    }
+}
+
+const REPLY_EVENTS: [EventKind; 5] = [
+    EventKind::Response,
+    EventKind::LlmResponse,
+    EventKind::TtsResponse,
+    EventKind::LlmStarted,
+    EventKind::BotStartedSpeaking,
+];
+
+fn expects(turn: &Turn, events: &[EventKind]) -> bool {
+    turn.expect.iter().any(|one| !one.absent && events.contains(&one.event))
+}
+
+/// Not a backchannel, a farewell, or a turn that the next may cut short, unless it says so.
+fn is_owed_a_reply(turn: &Turn, is_cue: bool) -> bool {
+    let forbids_reply = turn.expect.iter().any(|one| {
+        one.absent && (REPLY_EVENTS.contains(&one.event) || one.event == EventKind::BotInterrupted)
+    });
+    let may_go_unanswered = is_cue || forbids_reply || expects(turn, &[EventKind::BotEnded]);
+    expects(turn, &REPLY_EVENTS) || (turn.input.is_some() && !may_go_unanswered)
+}
+
+/// The turn's events with no check on their content, since the next turn is timed from them.
+fn cues(turn: &Turn) -> Vec<Expectation> {
+    let bare = |one: &Expectation| Expectation {
+        within: one.within,
+        check_from: one.check_from,
+        location: one.location.clone(),
+        ..Expectation::new(one.event)
+    };
+    turn.expect.iter().filter(|one| !one.absent).map(bare).collect()
+}
+
+/// A wait for any sound, as long as the turn would have waited for the bot's words.
+fn any_reply(turn: &Turn, is_owed: bool) -> Vec<Expectation> {
+    let replies = turn.expect.iter().filter(|one| !one.absent && one.event == EventKind::Response);
+    let deadlines: Option<Vec<_>> = replies.map(|one| one.within).collect();
+    let reply = Expectation {
+        within: deadlines.and_then(|deadlines| deadlines.into_iter().max()),
+        location: turn.location.clone(),
+        ..Expectation::new(EventKind::Response)
+    };
+    is_owed.then_some(reply).into_iter().collect()
+}
+
+/// A short stand-in for `value`, which is the same in any checkout; null for an empty one.
+fn digest(mut value: Value) -> Value {
+    forget_places(&mut value);
+    let is_empty = value.is_null() || value == json!([]);
+    json!((!is_empty).then(|| sha256_hex(value.to_string().as_bytes())[..12].to_owned()))
+}
+
+/// Drops where things were written, and puts each file's content in place of its path.
+fn forget_places(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(forget_places),
+        Value::Object(fields) => {
+            fields.retain(|key, value| key != "location" && !value.is_null());
+            for (key, value) in fields {
+                match value.as_str().filter(|_| ["path", "file"].contains(&key.as_str())) {
+                    Some(path) => *value = json!(sha256_of_file(Path::new(path)).ok()),
+                    None => forget_places(value),
+                }
+            }
+        }
+        _ => {}
+    }
+}
