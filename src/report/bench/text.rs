@@ -40,8 +40,10 @@ impl BenchReport<'_> {
         // A stage is shown where it has surely moved, to say where the time went.
         let is_shown = |change: &&Change| {
             let [least, most] = change.interval;
-            !change.series.is_stage()
-                || (change.statistic == Statistic::P50 && (least > 1.0 || most < -1.0))
+            match change.series.is_stage() {
+                true => change.statistic == Statistic::P50 && (least > 1.0 || most < -1.0),
+                false => change.before > 0.0 || change.now > 0.0,
+            }
         };
         let rows = self.verdict.changes.iter().filter(is_shown).map(|change| {
             let [least, most] = change.interval.map(signed);
@@ -179,8 +181,8 @@ fn signed(ms: f64) -> String {
     format!("{ms:+.1}")
 }
 
-fn range(interval: Interval) -> String {
-    let [low, high] =
-        interval.map(|ms| if ms.is_finite() { format!("{ms:.0}") } else { millis(ms) });
-    format!("[{low}, {high}]")
+/// Rounded outwards, so that it still holds its figure.
+fn range([low, high]: Interval) -> String {
+    let whole = |ms: f64| if ms.is_finite() { ms.to_string() } else { millis(ms) };
+    format!("[{}, {}]", whole(low.floor()), whole(high.ceil()))
 }
