@@ -50,7 +50,7 @@ pub(crate) struct MeasuringError {
 }
 
 impl Checkup {
-    /// Looks at the store and the hardware, then places `calls` at once. It loads no model.
+    /// Looks at the store and the hardware, then places `calls` at once.
     pub(crate) async fn make(engines: &Engines, calls: usize) -> Self {
         let mut checkup = Self {
             version: env!("CARGO_PKG_VERSION"),
@@ -68,7 +68,7 @@ impl Checkup {
         };
         checkup.look_at_models(engines);
         checkup.look_at_hardware(engines);
-        match self_test(calls).await {
+        match self_test(engines, calls).await {
             Ok(test) => checkup.note_timing(test),
             Err(why) => checkup.problems.push(format!("no call could be timed: {why}")),
         }

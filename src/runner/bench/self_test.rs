@@ -8,7 +8,7 @@ use futures_util::future::join_all;
 use super::{Harvest, Load, Sample, Series, Workload};
 use crate::audio::{Pcm, SampleRate};
 use crate::demo::{self, Bot, DemoOptions};
-use crate::engines::{EngineError, Engines, Speech};
+use crate::engines::{EngineError, EngineOptions, Engines, Speech};
 use crate::measure::{Clock, millis};
 use crate::runner::Session;
 use crate::scenario::{Measure, Modality, Scenario, Turn};
@@ -25,12 +25,12 @@ pub(crate) struct SelfTest {
     pub(crate) clock: Clock,
 }
 
-/// A voice that needs no model.
-struct Buzzer;
+/// A voice that needs no model: it says the bot's own word.
+struct Echo;
 
-impl Speech for Buzzer {
+impl Speech for Echo {
     fn name(&self) -> String {
-        "buzzer".into()
+        "echo".into()
     }
 
     fn speak(&self, _: &str, rate: SampleRate) -> Result<Pcm, EngineError> {
@@ -39,10 +39,13 @@ impl Speech for Buzzer {
 }
 
 /// Places `calls` at once. An error says why they could not be timed.
-pub(crate) async fn self_test(calls: usize) -> Result<SelfTest, String> {
-    let options = DemoOptions { port: 0, engines: Engines::default(), timing_only: Some(DELAY) };
+pub(crate) async fn self_test(engines: &Engines, calls: usize) -> Result<SelfTest, String> {
+    // These calls need no GPU, so a missing one must not stop them.
+    let options = EngineOptions { gpu_device: None, gpu_layers: None, ..engines.options().clone() };
+    let engines = Engines::new(options);
+    let options = DemoOptions { port: 0, engines: engines.clone(), timing_only: Some(DELAY) };
     let bot = Bot::start(options).await.map_err(|error| error.to_string())?;
-    let mut scenario = Scenario::scripted("doctor", vec![Turn::saying("Buzz."); TURNS]);
+    let mut scenario = Scenario::scripted("doctor", vec![Turn::saying("Okay."); TURNS]);
     (scenario.user.modality, scenario.judge.modality) = (Modality::Audio, Modality::Audio);
     let load =
         Load { calls, concurrency: calls, warmup: 0, ramp: RAMP, settle: SETTLE, verify: false };
@@ -51,8 +54,8 @@ pub(crate) async fn self_test(calls: usize) -> Result<SelfTest, String> {
     let call = async |number: usize| {
         tokio::time::sleep(RAMP.mul_f64(number as f64 / calls as f64)).await;
         let session = Session::new(Scenario::clone(&workload.scenario), &bot.url());
-        let session = session.map_err(|error| error.to_string())?;
-        let outcome = session.speech(Arc::new(Buzzer)).settle(SETTLE).timing_only(true).run().await;
+        let session = session.map_err(|error| error.to_string())?.engines(engines.clone());
+        let outcome = session.speech(Arc::new(Echo)).settle(SETTLE).timing_only(true).run().await;
         match outcome.failures.first() {
             Some(failure) => Err(failure.reason.clone()),
             None => Ok(outcome),

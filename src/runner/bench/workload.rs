@@ -106,6 +106,7 @@ impl Workload {
             ("ramp_ms", json!(if concurrency > 1 { ramp.as_millis() as u64 } else { 0 })),
             ("settle_ms", json!(settle.as_millis() as u64)),
             ("verify", json!(verify)),
+            ("any_sound", json!(engines.options().any_sound)),
             ("voice", json!(voice.map(|chosen| chosen.engine.name()))),
             ("speed", json!(speech.speed.to_string())),
             ("sample_rate", json!(speech.sample_rate)),
