@@ -78,7 +78,9 @@ fn a_baseline_tells_a_slower_bot_from_the_same_one() {
     assert_eq!(run.expect_exit(1).expect_output("  regressed").json()["regressed"], true);
 
     let unlike = "-n 10 -c 5 --warmup 0 --baseline base --tolerance 50%";
-    bench(&sandbox, &usual.url(), unlike).expect_exit(2).expect_output("concurrency was 10 and is 5");
+    bench(&sandbox, &usual.url(), unlike)
+        .expect_exit(2)
+        .expect_output("concurrency was 10 and is 5");
     bench(&sandbox, &usual.url(), &format!("{unlike} --allow-unlike"))
         .expect_exit(0)
         .expect_output("unlike: concurrency was 10 and is 5");
@@ -186,7 +188,8 @@ fn doctor_times_calls_with_no_model_and_says_what_to_pull() {
 #[test]
 fn a_gpu_that_is_not_there_is_an_error() {
     let sandbox = sandbox(ASK);
-    sandbox.write("typed.yaml", "name: a\nscenarios: [{name: b, turns: [expect: [event: response]]}]");
+    sandbox
+        .write("typed.yaml", "name: a\nscenarios: [{name: b, turns: [expect: [event: response]]}]");
     let url = format!("--bot-url=ws://127.0.0.1:{}/ws", free_port());
     let wav = support::project_path("tests/bots/clock/reply.wav");
     for command in [
