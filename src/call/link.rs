@@ -28,6 +28,7 @@ use super::dial::{DialError, Socket, dial};
 use super::limits::{BLOCKED_WRITE, MESSAGE_BYTES, UNREAD_BYTES};
 use super::mic::Mic;
 use crate::audio::Pcm;
+use crate::engines::priority;
 use crate::timeline::Closing;
 use crate::wire::{Address, MicEncoder};
 
@@ -35,7 +36,10 @@ use crate::wire::{Address, MicEncoder};
 const FAREWELL: Duration = Duration::from_millis(500);
 
 static RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
-    Builder::new_multi_thread().worker_threads(1).thread_name("calls").enable_all().build()
+    let runtime =
+        Builder::new_multi_thread().worker_threads(1).thread_name("calls").enable_all().build()?;
+    runtime.spawn(async { priority::wake_promptly() });
+    Ok(runtime)
 });
 
 /// Something that crossed the socket.

@@ -11,6 +11,7 @@ pub(crate) mod llama;
 mod onnx;
 mod options;
 mod piper;
+pub(crate) mod priority;
 mod shared;
 pub(crate) mod silero;
 mod whisper;

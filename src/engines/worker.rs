@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{LazyLock, mpsc};
 use std::thread;
 
-use super::EngineError;
+use super::{EngineError, priority};
 
 /// Whisper and llama.cpp take turns here: ggml's threads spin, so side by side each is many
 /// times slower than alone.
@@ -12,8 +12,6 @@ pub(crate) static GGML: LazyLock<Worker> = LazyLock::new(|| Worker::spawn("ggml"
 
 /// Piper has its own thread, so that a persona can speak while it is still thinking.
 pub(crate) static SPEECH: LazyLock<Worker> = LazyLock::new(|| Worker::spawn("speech"));
-
-const NICENESS: i32 = 10;
 
 type Job = Box<dyn FnOnce() + Send>;
 
@@ -27,8 +25,7 @@ impl Worker {
         let (jobs, queue) = mpsc::channel::<Job>();
         // If the thread cannot start, the queue is dropped and `run` reports it.
         let _ = thread::Builder::new().name(name.into()).spawn(move || {
-            // On Linux this is the calling thread's alone. Refusal only costs the calls their lead.
-            let _ = rustix::process::nice(NICENESS);
+            priority::give_way();
             for job in queue {
                 let _ = catch_unwind(AssertUnwindSafe(job));
             }
@@ -65,6 +62,6 @@ mod tests {
         let niceness = || rustix::process::getpriority_process(None).unwrap();
         let before = niceness();
         let inside = Worker::spawn("test").run(move || Ok(niceness())).unwrap();
-        assert_eq!((niceness(), inside), (before, (before + NICENESS).min(19)));
+        assert_eq!((niceness(), inside), (before, (before + 10).min(19)));
     }
 }
