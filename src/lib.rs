@@ -40,6 +40,7 @@ pub use scenario::{
 };
 pub use scenario::{LoadError, Metric, Quantity, Scoring, Simulation};
 pub use store::StoreError;
+pub use store::{Assessment, EndCall, Ending, MetricOutcome, SimulationOutcome};
 pub use store::{
     EngineNames, ExpectationOutcome, Failure, FailureKind, Judgement, Outcome, Status, TurnOutcome,
     TurnStatus,

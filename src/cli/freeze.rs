@@ -1,10 +1,91 @@
-//! `voxcheck freeze`.
+//! `voxcheck freeze`: a simulated call as a scripted scenario.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use super::{Exit, Refusal};
+use crate::report;
+use crate::runner::ScenarioKind;
+use crate::scenario::Plot;
+use crate::simulation::freeze;
+use crate::store::{Status, call_folder};
+use crate::text::printable;
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// One call's folder, or a run folder for its first failed simulation
+    #[arg(value_name = "RUN")]
+    run: PathBuf,
+    /// The scenario file to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Replaces that file if it exists
+    #[arg(long)]
+    overwrite: bool,
+}
 
-pub(super) fn run(_: Args) -> Result<Exit, Refusal> {
-    Err(Refusal::usage("this command is not built yet"))
+pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+    let call = simulated_call(&args.run)?;
+    let scenario = call_folder::saved_scenario(&call).map_err(Refusal::usage)?;
+    let outcome = call_folder::saved_outcome(&call).map_err(Refusal::usage)?;
+    let (Plot::Simulation(simulation), Some(simulated)) = (&scenario.plot, &outcome.simulation)
+    else {
+        return Err(Refusal::usage(format!("{call:?} is not a simulated call")));
+    };
+    if simulated.turns == 0 {
+        return Err(Refusal::usage(format!("the caller in {call:?} said nothing to freeze")));
+    }
+    let frozen = freeze(&scenario, simulation, &outcome.conversation, &simulated.assessment);
+
+    let mut notes = vec![
+        format!(
+            "Frozen from {} (seed {}, {}, ended by {}).",
+            scenario.name,
+            simulated.seed,
+            outcome.status(),
+            simulated.ended_by
+        ),
+        "`success` is the `eval` of the reply that came nearest to it; move it if need be.".into(),
+    ];
+    if !frozen.left_out.is_empty() {
+        notes.push(format!("Metrics that are not checked here: {}.", frozen.left_out.join(", ")));
+    }
+    let heading: String = notes.iter().map(|note| format!("# {}\n", printable(note))).collect();
+    let text = heading + &serde_saphyr::to_string(&frozen.file).map_err(Refusal::undecided)?;
+
+    let Some(path) = &args.output else {
+        return Ok(report::print(io::stdout().lock(), &text).map(|()| Exit::Passed)?);
+    };
+    let file = if args.overwrite { File::create(path) } else { File::create_new(path) };
+    match file.and_then(|mut file| file.write_all(text.as_bytes())) {
+        Ok(()) => anstream::eprintln!("froze {call:?} as {path:?}"),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+            let message = format!("{path:?} exists; name another file, or pass --overwrite");
+            return Err(Refusal::usage(message));
+        }
+        Err(error) => return Err(report::WriteError::at(path)(error).into()),
+    }
+    Ok(Exit::Passed)
+}
+
+/// `dir` if it is a call's folder, or else its first failed simulated call, or its first.
+fn simulated_call(dir: &Path) -> Result<PathBuf, Refusal> {
+    if dir.join(call_folder::TIMELINE).is_file() {
+        return Ok(dir.to_owned());
+    }
+    let runs = report::saved_runs(dir)
+        .map_err(|error| Refusal::usage(format!("cannot read the results in {dir:?}: {error}")))?;
+    let simulated = runs.iter().flatten().filter(|run| run.kind == ScenarioKind::Simulation);
+    let calls = simulated.filter_map(|run| Some(dir.join(run.call.as_ref()?)));
+    let rank = |call: &PathBuf| {
+        let outcome = call_folder::saved_outcome(call).ok();
+        let spoken = outcome.filter(|one| one.simulation.as_ref().is_some_and(|it| it.turns > 0));
+        (spoken.is_none(), spoken.is_none_or(|outcome| outcome.status() != Status::Failed))
+    };
+    calls.min_by_key(rank).ok_or_else(|| {
+        Refusal::usage(format!(
+            "{dir:?} holds no simulated call; `run` and `suite` save them with --out"
+        ))
+    })
 }

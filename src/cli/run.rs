@@ -50,6 +50,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         engines: args.engines.engines(),
         trigger_disconnect: args.trigger_disconnect,
         fail_when_unsure: args.verdict.fail_when_unsure(),
+        seed: args.calls.seed,
         ..args.calls.connection.options()?
     };
     let loaded = scenario::load_paths(&args.paths).map_err(Refusal::usage)?;

@@ -45,12 +45,24 @@ impl OutputFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Verdict")]
 pub(super) struct VerdictFlags {
-    /// What to do with a verdict that the judge is unsure of
-    #[arg(long, value_enum, default_value_t = Unsure::Mark)]
-    unsure: Unsure,
+    #[command(flatten)]
+    unsure: UnsureFlag,
     /// Passes if this share of runs does (0.9 or 90%); with repeats, for each bot and scenario
     #[arg(long, value_name = "RATE")]
     min_pass_rate: Option<PassRate>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct UnsureFlag {
+    /// What to do with a verdict that the judge is unsure of
+    #[arg(long, value_enum, default_value_t = Unsure::Mark)]
+    unsure: Unsure,
+}
+
+impl UnsureFlag {
+    pub(super) fn fails(&self) -> bool {
+        self.unsure == Unsure::Fail
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -63,7 +75,7 @@ enum Unsure {
 
 impl VerdictFlags {
     pub(super) fn fail_when_unsure(&self) -> bool {
-        self.unsure == Unsure::Fail
+        self.unsure.fails()
     }
 
     pub(super) fn gate_or(&self, default: Gate) -> Gate {
@@ -103,6 +115,9 @@ pub(super) struct ConnectionFlags {
 pub(super) struct CallFlags {
     #[command(flatten)]
     pub(super) connection: ConnectionFlags,
+    /// Seeds a simulated caller's first run; each further run takes the next number [default: random]
+    #[arg(long, value_name = "N")]
+    pub(super) seed: Option<u32>,
     /// Makes only the I-th of N equal shares of the runs
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,

@@ -104,6 +104,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         engines: Engines::new(engine_options),
         connect_timeout: options.connect_timeout.or(Some(START_TIMEOUT)),
         fail_when_unsure: args.verdict.fail_when_unsure(),
+        seed: args.calls.seed,
         ..options
     };
     options.check(&plan)?;

@@ -47,6 +47,11 @@ pub trait Speech: Send + Sync {
     /// Its name in results, such as `piper/en_US-ljspeech-medium`.
     fn name(&self) -> String;
 
+    /// Loads what it needs. Called before a call whose words are not known beforehand.
+    fn prepare(&self) -> Result<(), EngineError> {
+        Ok(())
+    }
+
     /// Says `text` at `rate`.
     fn speak(&self, text: &str, rate: SampleRate) -> Result<Pcm, EngineError>;
 }

@@ -3,7 +3,7 @@
 
 use crate::runner::{RunId, RunResult};
 use crate::scenario::Measure;
-use crate::store::{Failure, Judgement, Outcome, Status};
+use crate::store::{Assessment, Failure, Judgement, Outcome, Status};
 use crate::text::printable;
 
 /// The most that is shown of one text. `results.jsonl` has all of it.
@@ -72,10 +72,10 @@ fn failure(failure: &Failure) -> Vec<String> {
     lines
 }
 
-/// How fast the bot was: the greeting, and each turn that the caller took.
+/// A simulation's scores, and how fast the bot was: the greeting, and each turn that the caller took.
 pub(super) fn timings(outcome: &Outcome) -> Vec<String> {
-    let mut lines: Vec<_> =
-        outcome.greeting_ms.iter().map(|ms| format!("greeting_ms {ms:.0}")).collect();
+    let mut lines: Vec<_> = outcome.simulation.iter().flat_map(super::simulation::lines).collect();
+    lines.extend(outcome.greeting_ms.map(|ms| format!("greeting_ms {ms:.0}")));
     let spoken = outcome.clock.mic_late_max_ms.is_some();
     for timing in &outcome.timings {
         let mut figures = Vec::new();
@@ -110,11 +110,18 @@ pub(super) fn cautions(outcome: &Outcome) -> Vec<String> {
             unsure.map(|one| format!("unsure: turn {}: {}", turn.turn_index, judgement(one))),
         );
     }
+    lines.extend(outcome.simulation.iter().flat_map(|simulated| doubts(&simulated.assessment)));
     if !outcome.clock.trusted {
         let cause = outcome.clock.cause.as_deref().unwrap_or("voxcheck ran late");
         lines.push(format!("untrusted clock: {}", shown(cause)));
     }
     lines
+}
+
+/// The close calls among a conversation's verdicts.
+pub(super) fn doubts(assessment: &Assessment) -> impl Iterator<Item = String> {
+    let unsure = assessment.judgements().filter(|one| one.verdict.unsure);
+    unsure.map(|one| format!("unsure: {}", judgement(one)))
 }
 
 /// A criterion, and what the judge made of it.

@@ -141,13 +141,20 @@ impl Places {
         if self.debug_logs {
             write("debug_log", "debug.log", &debug_log(outcome))?;
         }
+        if outcome.simulation.is_some() && !outcome.conversation.is_empty() {
+            let path = dir.join(format!("{}.{CONVERSATION}", id.stem));
+            let json = format!("{:#}\n", serde_json::json!(outcome.conversation));
+            fs::write(&path, json).map_err(WriteError::at(&path))?;
+            artifacts.files.insert("conversation", path);
+        }
         Ok(())
     }
 }
 
 fn debug_log(outcome: &Outcome) -> Vec<String> {
     let expectations = outcome.turns.iter().flat_map(|turn| &turn.expectations);
-    let judgements = expectations.flat_map(|expectation| &expectation.judgements);
+    let simulated = outcome.simulation.iter().flat_map(|one| one.assessment.judgements());
+    let judgements = expectations.flat_map(|expectation| &expectation.judgements).chain(simulated);
     let json = |message| serde_json::json!(message).to_string();
     let sections = [
         ("decisions", outcome.debug_log.clone()),

@@ -5,9 +5,11 @@ mod checkup;
 mod explain;
 mod files;
 mod folder;
+mod judged;
 mod junit;
 mod record;
 mod results;
+mod simulation;
 mod terminal;
 #[cfg(test)]
 mod tests;
@@ -19,6 +21,7 @@ pub(crate) use bench::BenchReport;
 pub(crate) use checkup::print_checkup;
 pub(crate) use files::Places;
 pub(crate) use folder::{FolderError, RunFolder};
+pub(crate) use judged::JudgedFiles;
 pub(crate) use results::{SavedRun, saved_runs};
 pub(crate) use terminal::{Style, warn};
 
@@ -43,7 +46,7 @@ impl WriteError {
 }
 
 /// Writes `text` to standard output or error. A reader that has left, as `head` does, is no fault.
-fn print(mut stream: impl Write, text: &str) -> Result<(), WriteError> {
+pub(crate) fn print(mut stream: impl Write, text: &str) -> Result<(), WriteError> {
     match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
         Err(source) if source.kind() != io::ErrorKind::BrokenPipe => {
             Err(WriteError { target: "the output".to_owned(), source })

@@ -8,12 +8,13 @@ use serde_json::Value;
 
 use super::explain::deciding_failure;
 use super::files::Artifacts;
+use super::simulation::SimulationRecord;
 use crate::judge::Answer;
 use crate::measure::{Clock, Timing};
 use crate::runner::{RunId, RunResult, ScenarioKind};
 use crate::scenario::EventKind;
 use crate::store::{
-    EngineNames, ExpectationOutcome, Failure, FailureKind, Judgement, Status, TurnOutcome,
+    Ending, EngineNames, ExpectationOutcome, Failure, FailureKind, Judgement, Status, TurnOutcome,
     TurnStatus,
 };
 
@@ -37,7 +38,8 @@ pub(super) struct Record<'a> {
     started_at: jiff::Timestamp,
     duration_ms: u64,
     failures: Vec<FailureRecord<'a>>,
-    turns: Vec<TurnRecord<'a>>,
+    #[serde(flatten)]
+    plot: PlotRecord<'a>,
     greeting_ms: Option<f64>,
     timings: &'a [Timing],
     clock: &'a Clock,
@@ -48,6 +50,13 @@ pub(super) struct Record<'a> {
     artifacts: BTreeMap<&'static str, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     events_seen: Option<&'a [Value]>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum PlotRecord<'a> {
+    Script { turns: Vec<TurnRecord<'a>> },
+    Simulation(SimulationRecord<'a>),
 }
 
 #[derive(Serialize)]
@@ -96,7 +105,18 @@ impl<'a> Record<'a> {
     pub(super) fn new(id: &'a RunId, result: &'a RunResult, artifacts: Artifacts) -> Self {
         let outcome = &result.outcome;
         let status = outcome.status();
-        let error = deciding_failure(outcome).filter(|_| status == Status::Error);
+        // Pipecat gives a simulation that never came to a verdict an error, whoever was at fault.
+        let unscored = id.kind == ScenarioKind::Simulation
+            && outcome.simulation.as_ref().is_none_or(|it| it.ended_by == Ending::Error);
+        let error = deciding_failure(outcome).filter(|_| status == Status::Error || unscored);
+        let plot = match id.kind {
+            ScenarioKind::Script => {
+                PlotRecord::Script { turns: outcome.turns.iter().map(Into::into).collect() }
+            }
+            ScenarioKind::Simulation => {
+                PlotRecord::Simulation(SimulationRecord::new(outcome, error.map(|it| it.kind)))
+            }
+        };
         Self {
             schema: SCHEMA,
             bot: &id.bot,
@@ -112,7 +132,7 @@ impl<'a> Record<'a> {
             started_at: result.started_at,
             duration_ms: result.duration_ms,
             failures: outcome.failures.iter().map(Into::into).collect(),
-            turns: outcome.turns.iter().map(Into::into).collect(),
+            plot,
             greeting_ms: outcome.greeting_ms,
             timings: &outcome.timings,
             clock: &outcome.clock,

@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::explain::{self, clip, shown};
 use super::{WriteError, print};
 use crate::runner::{
-    Conclusion, Gate, PassRate, Progress, RunEvent, RunId, RunResult, Summary, Tally,
+    Conclusion, Gate, PassRate, Progress, RunEvent, RunId, RunResult, ScenarioKind, Summary, Tally,
 };
 use crate::store::Status;
 
@@ -29,6 +29,17 @@ pub(crate) struct Style {
     pub(crate) verbose: bool,
     /// Another report sums the runs up, so each is shown only if `verbose`.
     pub(crate) is_summed_up: bool,
+}
+
+impl Style {
+    /// Prints `lines` where people read them.
+    pub(super) fn print(self, lines: &[String]) -> Result<(), WriteError> {
+        let text = lines.join("\n") + "\n";
+        match self.json {
+            true => print(anstream::stderr().lock(), &text),
+            false => print(anstream::stdout().lock(), &text),
+        }
+    }
 }
 
 /// Prints a warning, which may span lines, to standard error.
@@ -82,11 +93,7 @@ impl Terminal {
         if lines.is_empty() || (self.style.is_summed_up && !is_detail) {
             return Ok(());
         }
-        let text = lines.join("\n") + "\n";
-        self.suspended(|| match self.style.json {
-            true => print(anstream::stderr().lock(), &text),
-            false => print(anstream::stdout().lock(), &text),
-        })
+        self.suspended(|| self.style.print(&lines))
     }
 
     fn name(&self, id: &RunId) -> String {
@@ -126,6 +133,11 @@ impl Terminal {
             Progress::StandIn(text) => {
                 let first = self.stand_ins.insert(text.clone());
                 return first.then(|| format!("note: {}", shown(text))).into_iter().collect();
+            }
+            Progress::Briefed { .. } if id.attempt > 1 => return Vec::new(),
+            Progress::Briefed { user, judge, goal } => {
+                let lines = [("user", user), ("judge", judge), ("goal", goal)];
+                return lines.map(|(what, text)| format!("{what:<5} {}", shown(text))).into();
             }
             Progress::Connected => "connected".to_owned(),
             Progress::Turn { index, input: None } => format!("turn {index}: listening"),
@@ -185,6 +197,9 @@ impl Terminal {
             for (first, tally) in &summary.pairs {
                 let name = self.name(&RunId { attempts: 1, ..runs[*first].clone() });
                 lines.push(format!("{:>16}  {name}{}", rate(tally), outside_the_rate(tally)));
+                if runs[*first].kind == ScenarioKind::Simulation {
+                    lines.extend(reliability(tally).map(|line| format!("{:>16}  {line}", "")));
+                }
             }
         }
         lines.extend([String::new(), self.totals(summary)]);
@@ -244,13 +259,21 @@ fn rate(tally: &Tally) -> String {
     }
 }
 
+/// How far the rate may be off, and the chance that several calls in a row all pass.
+fn reliability(tally: &Tally) -> Option<String> {
+    let (low, high) = tally.interval()?;
+    let power = |k| Some(format!(", pass^{k} {:.2}", tally.pass_power(k)?));
+    let powers: String = [2, 3, 5, 10].into_iter().filter_map(power).collect();
+    Some(format!("95% interval {:.0}% to {:.0}%{powers}", 100.0 * low, 100.0 * high))
+}
+
 fn outside_the_rate(tally: &Tally) -> String {
     let counts =
         [(tally.errors, "undecided"), (tally.skipped, "skipped"), (tally.not_run, "not run")];
     counts.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!(", {n} {what}")).collect()
 }
 
-fn badge(status: Status) -> String {
+pub(super) fn badge(status: Status) -> String {
     match status {
         Status::Passed => paint(AnsiColor::Green, "PASS "),
         Status::Failed => paint(AnsiColor::Red, "FAIL "),
@@ -264,7 +287,7 @@ pub(super) fn paint(color: AnsiColor, text: &str) -> String {
     format!("{style}{text}{style:#}")
 }
 
-fn indented(line: String) -> String {
+pub(super) fn indented(line: String) -> String {
     format!("{INDENT}{line}")
 }
 

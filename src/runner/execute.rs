@@ -37,6 +37,8 @@ pub(crate) struct CallOptions {
     pub(crate) trigger_disconnect: bool,
     pub(crate) fail_when_unsure: bool,
     pub(crate) timing_only: bool,
+    /// For each simulation's first run; each further run takes the next number.
+    pub(crate) seed: Option<u32>,
 }
 
 /// Why a plan cannot begin.
@@ -196,6 +198,9 @@ impl<'a> Attempt<'a> {
             Ok(session) => session,
             Err(error) => return self.failed(ours(error)),
         };
+        if let Some(first) = self.runner.options.seed {
+            session = session.seed(first.wrapping_add(self.run.id.attempt as u32 - 1));
+        }
         if let Some(dir) = self.call_dir() {
             session = session.record_to(dir);
         }

@@ -9,6 +9,7 @@ mod plan;
 mod port;
 mod progress;
 mod queue;
+mod reliability;
 mod session;
 mod stem;
 mod suite;

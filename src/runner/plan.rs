@@ -101,12 +101,17 @@ impl RunId {
 }
 
 impl Plan {
-    /// Each of `scenarios` once, one at a time, against the bot at `url`.
+    /// Each of `scenarios`, as often as it asks, one at a time, against the bot at `url`.
     pub(crate) fn against(url: &str, scenarios: impl IntoIterator<Item = Scenario>) -> Self {
         let shown = crate::wire::shown_url(url);
-        Self::in_turn(scenarios.into_iter().map(|scenario| {
-            let id = RunId::only(&shown, &scenario);
-            (id, Work::Call { scenario: scenario.into(), url: url.to_owned() })
+        Self::in_turn(scenarios.into_iter().flat_map(|scenario| {
+            let (only, attempts) = (RunId::only(&shown, &scenario), scenario.runs());
+            let work = Work::Call { scenario: scenario.into(), url: url.to_owned() };
+            (1..=attempts).map(move |attempt| {
+                let number = if attempts > 1 { format!("__{attempt:03}") } else { String::new() };
+                let stem = format!("{}{number}", only.stem);
+                (RunId { attempt, attempts, stem, ..only.clone() }, work.clone())
+            })
         }))
     }
 

@@ -12,6 +12,15 @@ use crate::store::{ExpectationOutcome, Failure};
 pub enum Progress {
     /// A local engine serves in place of one that the scenario names.
     StandIn(String),
+    /// A simulated call is about to be made.
+    Briefed {
+        /// How the caller speaks, who plays it, and its backstops.
+        user: String,
+        /// How the bot is heard and judged.
+        judge: String,
+        /// What the caller wants.
+        goal: String,
+    },
     /// The bot is ready.
     Connected,
     /// A turn began.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::bot_process::{BotCommand, Template};
 use super::plan::{Lane, MAX_RUNS, PlanError, Run};
 use super::{Plan, RunId, ScenarioKind, Work};
-use crate::scenario::{Manifest, Plot, RunnerBody, Scenario, SuiteEntry};
+use crate::scenario::{Manifest, RunnerBody, Scenario, SuiteEntry};
 
 const DEFAULT_BASE_PORT: u16 = 7900;
 const DEFAULT_PYTHON: &str = "python3";
@@ -56,10 +56,7 @@ impl Plan {
                         command: command.clone(),
                     },
                     lane: Lane { index, limit: entry.concurrency },
-                    attempts: manifest.repeat.unwrap_or(match &scenario.plot {
-                        Plot::Script(_) => 1,
-                        Plot::Simulation(simulation) => simulation.runs,
-                    }),
+                    attempts: manifest.repeat.unwrap_or(scenario.runs()),
                 });
             }
         }

@@ -68,6 +68,14 @@ impl Scenario {
             location: None,
         }
     }
+
+    /// How many calls it asks for.
+    pub(crate) fn runs(&self) -> usize {
+        match &self.plot {
+            Plot::Script(_) => 1,
+            Plot::Simulation(simulation) => simulation.runs,
+        }
+    }
 }
 
 /// What the caller does.

@@ -26,7 +26,7 @@ pub struct Simulation {
     pub max_duration: Duration,
     /// The longest lull.
     pub max_silence: Duration,
-    /// How many calls a suite makes. Each must pass.
+    /// How many calls `run` and `suite` make. Each must pass.
     pub runs: usize,
 }
 

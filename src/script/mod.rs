@@ -16,6 +16,7 @@ mod tests;
 
 use std::time::Duration;
 
+pub(crate) use check::call_fits;
 pub(crate) use scope::Rules;
 pub(crate) use score::{Change, Score};
 

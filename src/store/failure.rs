@@ -55,6 +55,12 @@ named_enum! {
         OverBudget = "over_budget",
         /// A check had no chance to fail, such as a barge-in that overlapped no sound.
         NotExercised = "not_exercised",
+        /// A simulated call ran into `max_turns`, `max_duration_s` or `max_silence_s`.
+        Backstop = "backstop",
+        /// A measured metric was outside its bounds.
+        OutOfRange = "out_of_range",
+        /// A listed tool call was not made, or one that was made is not listed.
+        FunctionCalls = "function_calls",
         /// No judge could be loaded.
         NoJudge = "no_judge",
         /// The judge failed, or was unsure where that is not allowed.

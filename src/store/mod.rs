@@ -2,12 +2,16 @@
 
 pub(crate) mod bench;
 pub(crate) mod call_folder;
+mod conversation;
 mod digest;
 mod failure;
 mod outcome;
+mod simulation;
 
 pub use call_folder::StoreError;
+pub(crate) use conversation::read_conversation;
 pub use failure::{Failure, FailureKind};
 pub use outcome::{
     EngineNames, ExpectationOutcome, Judgement, Outcome, Status, TurnOutcome, TurnStatus,
 };
+pub use simulation::{Assessment, EndCall, Ending, MetricOutcome, SimulationOutcome};

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Failure;
+use super::{Failure, SimulationOutcome};
 use crate::judge::{Question, Verdict};
 use crate::measure::{Clock, Timing};
 use crate::scenario::{EventKind, named_enum};
@@ -21,6 +21,9 @@ pub struct Outcome {
     pub failures: Vec<Failure>,
     /// One entry for each scripted turn.
     pub turns: Vec<TurnOutcome>,
+    /// How a simulated call went.
+    #[serde(default)]
+    pub simulation: Option<SimulationOutcome>,
     /// One entry for each turn that the caller took.
     pub timings: Vec<Timing>,
     /// From the connection to the bot's first sound, if it spoke first.
@@ -44,15 +47,7 @@ pub struct Outcome {
 impl Outcome {
     /// The outcome in one word.
     pub fn status(&self) -> Status {
-        if self.skipped.is_some() {
-            Status::Skipped
-        } else if self.failures.iter().any(|failure| !failure.kind.is_ours()) {
-            Status::Failed
-        } else if self.failures.is_empty() {
-            Status::Passed
-        } else {
-            Status::Error
-        }
+        if self.skipped.is_some() { Status::Skipped } else { Status::of(&self.failures) }
     }
 
     /// Whether it ran and nothing went wrong.
@@ -63,7 +58,8 @@ impl Outcome {
     /// Whether any verdict that it rests on was a close call.
     pub fn unsure(&self) -> bool {
         let expectations = self.turns.iter().flat_map(|turn| &turn.expectations);
-        expectations.flat_map(|one| &one.judgements).any(|one| one.verdict.unsure)
+        let simulated = self.simulation.iter().flat_map(|one| one.assessment.judgements());
+        expectations.flat_map(|one| &one.judgements).chain(simulated).any(|one| one.verdict.unsure)
     }
 }
 
@@ -78,6 +74,18 @@ named_enum! {
         Error = "error",
         /// It was not run.
         Skipped = "skipped",
+    }
+}
+
+impl Status {
+    pub(crate) fn of(failures: &[Failure]) -> Self {
+        if failures.iter().any(|failure| !failure.kind.is_ours()) {
+            Self::Failed
+        } else if failures.is_empty() {
+            Self::Passed
+        } else {
+            Self::Error
+        }
     }
 }
 
@@ -137,6 +145,16 @@ pub struct Judgement {
     pub reason: Option<String>,
 }
 
+impl Judgement {
+    /// Its reason, or else the bare verdict.
+    pub(crate) fn grounds(&self) -> String {
+        let Self { verdict, reason, .. } = self;
+        let answer = if verdict.passed() { "yes" } else { "no" };
+        let bare = || format!("the judge said {answer}, with confidence {:.2}", verdict.confidence);
+        reason.clone().unwrap_or_else(bare)
+    }
+}
+
 /// The engines that served a call.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -149,4 +167,7 @@ pub struct EngineNames {
     pub judge: Option<String>,
     /// Where they computed: `cpu`, or a GPU such as `cuda:0 (NVIDIA L4)`.
     pub backend: Option<String>,
+    /// The model that played the caller.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub persona: Option<String>,
 }

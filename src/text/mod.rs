@@ -17,7 +17,7 @@ pub(crate) use compare::{
     contains_spoken, contains_verbatim, mentions, near_miss, word_error_rate,
 };
 pub(crate) use pattern::Pattern;
-pub(crate) use plain::{has_words, printable, read_file};
+pub(crate) use plain::{count_words, has_words, printable, read_file};
 pub(crate) use speakable::speakable;
 
 #[cfg(test)]

@@ -29,6 +29,21 @@ pub(crate) fn has_words(text: &str) -> bool {
     text.chars().any(|character| character.is_alphanumeric())
 }
 
+/// The words of `text`, where each Chinese or Japanese character counts as one.
+pub(crate) fn count_words(text: &str) -> usize {
+    let stands_alone = |character| {
+        matches!(
+            character,
+            '\u{3041}'..='\u{30fa}' | '\u{3400}'..='\u{9fff}' | '\u{20000}'..='\u{3ffff}'
+        )
+    };
+    let count = |token: &str| match token.matches(stands_alone).count() {
+        0 => 1,
+        characters => characters + token.split(stands_alone).filter(|run| has_words(run)).count(),
+    };
+    text.split_whitespace().map(count).sum()
+}
+
 /// The text on one line, with whatever could steer a terminal or reorder the line written out.
 pub(crate) fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());

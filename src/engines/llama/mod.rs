@@ -15,7 +15,7 @@ use llama_cpp_2::llama_backend::LlamaBackend;
 use llama_cpp_2::{LogOptions, send_logs_to_tracing};
 
 pub(crate) use chat::{Chat, Role};
-pub(crate) use language_model::{LanguageModel, Sampling};
+pub(crate) use language_model::{LanguageModel, Sampling, Writer};
 
 /// llama.cpp, started once and silent.
 pub(crate) fn backend() -> &'static LlamaBackend {

@@ -80,6 +80,11 @@ impl Speech for Piper {
         self.voice.name().into()
     }
 
+    fn prepare(&self) -> Result<(), EngineError> {
+        let (voice, speed) = (self.voice.clone(), self.speed);
+        worker::SPEECH.run(move || voice.say("a", speed).map(drop))
+    }
+
     fn speak(&self, text: &str, rate: SampleRate) -> Result<Pcm, EngineError> {
         check_text(text).map_err(EngineError::Failed)?;
         let text = match self.voice.language().code() {

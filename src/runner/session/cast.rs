@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Session, engine_failure, off_thread};
 use crate::audio::Pcm;
-use crate::engines::{Backend, Chosen, EngineError, Speech, Transcriber};
+use crate::engines::{Backend, Chosen, EngineError, LanguageModelFile, Speech, Transcriber};
 use crate::judge::{self, Judge};
 use crate::scenario::{Input, Modality, Plot};
 use crate::script::expectations;
@@ -37,6 +37,7 @@ pub(super) struct Cast {
     pub(super) transcriber: Option<Arc<dyn Transcriber>>,
     pub(super) judge: Option<Arc<dyn Judge>>,
     backend: Backend,
+    pub(super) persona: Option<LanguageModelFile>,
 }
 
 impl Cast {
@@ -50,6 +51,7 @@ impl Cast {
                 .filter(|name| !name.is_empty()),
             judge: self.judge.as_ref().map(|engine| engine.name()),
             backend: Some(self.backend.to_string()),
+            persona: self.persona.as_ref().map(|file| file.name.clone()),
         }
     }
 
@@ -91,13 +93,21 @@ impl Session {
         });
         let judge =
             pick(needs.judge, &own.judge, stand_ins, || judge::local(engines, &scenario.judge));
-        let infers =
-            (needs.transcriber && hearing.is_none()) || (needs.judge && own.judge.is_none());
+        let infers = (needs.transcriber && hearing.is_none())
+            || (needs.judge && own.judge.is_none())
+            || matches!(scenario.plot, Plot::Simulation(_));
+        let persona = match &scenario.plot {
+            Plot::Script(_) => Ok(None),
+            Plot::Simulation(it) => {
+                pick(true, &None, stand_ins, || engines.language_model(&it.simulator))
+            }
+        };
         Ok(Cast {
             speech: speech.map_err(engine_failure(FailureKind::Error))?,
             transcriber: transcriber.map_err(engine_failure(FailureKind::Error))?,
             judge: judge.map_err(engine_failure(FailureKind::NoJudge))?,
             backend: engines.backend_of_call(infers).map_err(engine_failure(FailureKind::Error))?,
+            persona: persona.map_err(engine_failure(FailureKind::Error))?,
         })
     }
 

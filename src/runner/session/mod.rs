@@ -4,7 +4,9 @@ mod cast;
 mod connection;
 mod line;
 mod replay;
+mod rescore;
 mod scripted;
+mod simulated;
 mod verdicts;
 
 use std::path::PathBuf;
@@ -51,6 +53,7 @@ pub struct Session {
     stop_bot: bool,
     fail_when_unsure: bool,
     timing_only: bool,
+    seed: Option<u32>,
     folder: Option<PathBuf>,
     cancellation: CancellationToken,
     progress: Arc<dyn Fn(&Progress) + Send + Sync>,
@@ -71,6 +74,7 @@ impl Session {
             stop_bot: false,
             fail_when_unsure: false,
             timing_only: false,
+            seed: None,
             folder: None,
             cancellation: CancellationToken::new(),
             progress: Arc::new(|_| {}),
@@ -130,6 +134,11 @@ impl Session {
         Self { timing_only, ..self }
     }
 
+    /// What a simulated caller's words are drawn with; a random seed by default.
+    pub fn seed(self, seed: u32) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
     /// Saves the call's timeline, stereo recording, conversation and outcome in `folder`.
     pub fn record_to(self, folder: impl Into<PathBuf>) -> Self {
         Self { folder: Some(folder.into()), ..self }
@@ -182,11 +191,9 @@ impl Session {
         if outcome.skipped.is_none() {
             let played = match &self.scenario.plot {
                 Plot::Script(script) => self.play(script, recording.as_ref(), &mut outcome).await,
-                Plot::Simulation(_) => Err(Failure::new(
-                    FailureKind::Error,
-                    HARNESS,
-                    "this version cannot run simulations",
-                )),
+                Plot::Simulation(simulation) => {
+                    self.simulate(simulation, recording.as_ref(), &mut outcome).await
+                }
             };
             if let Err(failure) = played {
                 self.fail(&mut outcome, failure);

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use super::rescore::SavedCall;
 use super::{Session, engine_failure, off_thread, verdicts};
 use crate::audio::{self, Pcm};
 use crate::call::LEAD_IN;
@@ -30,7 +31,7 @@ impl Session {
         let saved = call_folder::saved_outcome(folder)?;
         let modalities = |scenario: &Scenario| (scenario.user.modality, scenario.judge.modality);
         let recorded_in = modalities(&header.scenario);
-        let scenario = edited.unwrap_or(header.scenario);
+        let scenario = edited.unwrap_or_else(|| header.scenario.clone());
         let judge = crate::judge::local(&engines, &scenario.judge).map(|chosen| chosen.engine);
         let judge_name = judge.as_ref().ok().map(|judge| judge.name());
         let is_stale = |what: &Happening| match (what, &judge_name) {
@@ -41,12 +42,19 @@ impl Session {
 
         let reached_script = timeline.ready.is_some()
             && saved.failures.iter().all(|failure| failure.kind != FailureKind::AudioUnsupported);
-        let (Plot::Script(script), true) = (&scenario.plot, reached_script) else {
+        if !reached_script {
             return Ok(saved);
-        };
+        }
         let end =
             timeline.hung_up.ok_or_else(|| StoreError::new(folder, "its timeline is cut short"))?;
         let rules = Rules::new(&scenario, header.default_timeout, header.settle);
+        let script = match &scenario.plot {
+            Plot::Script(script) => script,
+            Plot::Simulation(simulation) => {
+                let call = SavedCall { scenario: header.scenario, timeline, outcome: saved, rules };
+                return Ok(call.rescore(&scenario, simulation, judge, fail_when_unsure).await);
+            }
+        };
         let mut outcome = Outcome {
             scenario: scenario.name.clone(),
             engines: saved.engines.clone(),

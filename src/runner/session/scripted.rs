@@ -132,10 +132,10 @@ impl Session {
 
 /// How much of the bot's words has been passed on as progress.
 #[derive(Default)]
-struct Told(usize);
+pub(super) struct Told(usize);
 
 impl Told {
-    fn news(&mut self, timeline: &Timeline, words: Words) -> Vec<String> {
+    pub(super) fn news(&mut self, timeline: &Timeline, words: Words) -> Vec<String> {
         let texts: Vec<&str> =
             match words {
                 Words::Heard => timeline.speech.pieces[self.0..]

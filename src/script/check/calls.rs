@@ -88,7 +88,7 @@ impl Calls {
         let name = wanted.name.as_deref().unwrap_or("any function");
         let expected = format!("{name}({})", Value::from(wanted.args.clone()));
         let failure = search.lapsed(lapse, || {
-            if others.iter().any(|call| has_name(call, wanted)) {
+            if others.iter().any(|call| has_name(call.call_name(), wanted)) {
                 let reason =
                     format!("no call had the arguments of {expected}; the bot called {heard}");
                 search.failure(FailureKind::FunctionArgsMismatch, reason)
@@ -118,13 +118,17 @@ fn judge_call(call: &Event, criterion: &str, reading: &Reading<'_>) -> Pending<J
     )
 }
 
-fn has_name(call: &Event, wanted: &ExpectedCall) -> bool {
-    wanted.name.as_deref().is_none_or(|name| call.call_name() == Some(name))
+fn has_name(name: Option<&str>, wanted: &ExpectedCall) -> bool {
+    wanted.name.is_none() || wanted.name.as_deref() == name
 }
 
 fn fits(call: &Event, wanted: &ExpectedCall) -> bool {
-    let args = call.field("args");
-    has_name(call, wanted) && wanted.args.iter().all(|(name, value)| same_value(&args[name], value))
+    call_fits(call.call_name(), call.field("args"), wanted)
+}
+
+/// Whether a call of `name` with `args` is the one that is `wanted`.
+pub(crate) fn call_fits(name: Option<&str>, args: &Value, wanted: &ExpectedCall) -> bool {
+    has_name(name, wanted) && wanted.args.iter().all(|(name, value)| same_value(&args[name], value))
 }
 
 /// Equality in which 4 is 4.0, as in the languages that bots are written in.

@@ -8,6 +8,7 @@ mod metrics;
 
 use std::time::Duration;
 
+pub(crate) use calls::call_fits;
 pub(super) use content::forbidden_text;
 
 use super::reader::{Lapse, Reading};

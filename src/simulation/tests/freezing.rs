@@ -1,0 +1,63 @@
+//! The script that a simulated call is frozen as.
+
+use serde_json::{Value, json};
+
+use super::super::freeze;
+use super::*;
+use crate::scenario::Input;
+use crate::timeline::Words;
+
+/// The frozen file's data, the scenario that it loads as, and the metrics that are left out.
+fn frozen(case: &Case) -> (Value, Scenario, Vec<String>) {
+    let held = case.hold();
+    let (scenario, conversation) = (&case.scenario, held.timeline.conversation(Words::Written));
+    let frozen =
+        freeze(scenario, simulation_of(scenario), &conversation, &held.simulated.assessment);
+    let loaded = load(&serde_saphyr::to_string(&frozen.file).unwrap());
+    (frozen.file, loaded, frozen.left_out)
+}
+
+#[test]
+fn each_check_goes_on_the_turn_that_met_or_missed_it() {
+    let keys = "metrics:
+  - {name: polite, criterion: says please, min_score: 1}
+  - {measure: function_calls, calls: [{name: find, args: {near: null}}]}
+  - {measure: words, max_value: 9}";
+    let unlisted = Act::at(100).calls("wipe", json!({})).ends_call_to("wipe", false);
+    let turns = [
+        ("Which city?", writes("It has many names, please.")),
+        ("Goodbye.#", unlisted.writes("Go away.")),
+    ];
+    let (file, _, left_out) = frozen(&Case { greeting: writes("please"), ..case(keys, turns) });
+    let reply = |eval| json!({"event": "response", "check_from": "turn_start", "eval": eval});
+    let find =
+        json!({"event": "function_call", "calls": [{"name": "find", "args": {"near": null}}]});
+    let no_call = json!({"event": "function_call", "absent": true, "within_ms": 5000});
+    assert_eq!(
+        file["turns"],
+        json!([
+            {"expect": [{"event": "response"}]},
+            {"user": "Which city?", "expect": [find, reply("names Berlin")]},
+            {"user": "Goodbye.", "expect": [no_call, reply("says please")]},
+        ])
+    );
+    assert_eq!(left_out, ["words"]);
+}
+
+#[test]
+fn the_callers_words_and_the_settings_read_back_as_they_were() {
+    const LINES: [&str; 5] = ["no", "012", "a: b # c \\ \"d\"", "- *x !include y", "null"];
+    let keys = "max_turns: 5
+user: {modality: audio, speech: {service: kokoro, voice: af_heart, speed: 1.1, sample_rate: 8000}}
+judge: {modality: audio, transcription: {language: de}, eval: {explainer: false}}
+line: {preset: phone, noise: {kind: pink, snr_db: 15}, seed: 3}
+metrics: [{measure: voice_to_voice_ms, max_value: 900}]";
+    let case = case(keys, LINES.map(|line| (line, Act::at(1_500).says("Hm.", 500))));
+    let (_, loaded, _) = frozen(&case);
+    let Plot::Script(script) = &loaded.plot else { panic!("not a script") };
+    let said = script.turns.iter().filter_map(|turn| turn.input.as_ref().map(Input::text));
+    assert_eq!(Vec::from_iter(said), LINES);
+    assert_eq!((&loaded.user, &loaded.judge), (&case.scenario.user, &case.scenario.judge));
+    assert_eq!(loaded.line, case.scenario.line);
+    assert_eq!(loaded.budgets[0].limit, ms(900));
+}
