@@ -44,6 +44,13 @@ pub fn outside_file(relative: &str) -> PathBuf {
     Path::new(&folder).join(relative)
 }
 
+/// The file of a model that `voxcheck models pull --profile tiny` has installed.
+pub fn installed_model(name: &str) -> PathBuf {
+    let list = Sandbox::new().voxcheck(["models", "list", "--json"]).expect_exit(0).json();
+    let model = list["models"].as_array().unwrap().iter().find(|model| model["name"] == name);
+    model.unwrap()["path"].as_str().expect("the tiny profile is pulled").into()
+}
+
 /// Keeps other real-time tests waiting, in any process, until it is dropped.
 #[must_use = "bind it to a name for the length of the test"]
 pub struct RealTime(File);
