@@ -45,7 +45,9 @@ fn absent_fails_when_the_bot_is_killed() {
         "{user: Thank you, expect: [{event: function_call, absent: true, within_ms: 50000}]}";
     let url = bot.url();
     let run = thread::spawn(move || run_text(&after_greeting("", turn), &url));
-    support::wait_for("the turn", || bot.server().log().contains("Thank you").then_some(()));
+    support::wait_for("the turn", || {
+        bot.server().log().contains("broadcasting interruption").then_some(())
+    });
     drop(bot);
     expect_failure(&run.join().unwrap(), "bot_ended", "crashed");
 }
