@@ -1,0 +1,8 @@
+name: capital
+scenarios:
+  - name: text
+    turns:
+      - !include greeting.yaml
+      - user: What is the capital of Germany?
+        expect:
+          - { event: response, text_contains: Berlin, within_ms: 2500 }

@@ -1,0 +1,8 @@
+name: in_time
+scenarios:
+  - name: text
+    turns:
+      - !include greeting.yaml
+      - user: What is the capital of Germany?
+        expect:
+          - { event: response, text_contains: Berlin, within_ms: 10000 }

@@ -1,0 +1,8 @@
+name: other_function
+scenarios:
+  - name: text
+    turns:
+      - !include greeting.yaml
+      - user: What is the weather in Paris?
+        expect:
+          - { event: function_call, calls: [{ name: book_table }], within_ms: 2500 }
