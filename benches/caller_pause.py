@@ -3,8 +3,8 @@
 
     benches/caller_pause.py ws://127.0.0.1:7860/ws [--turns 15] [-- VOXCHECK_FLAG...]
 
-The bot should know capitals, as the one in tests/bots/pipecat does. The cache starts empty, so
-every line is synthesized during the call.
+The address is that of the bot in tests/bots/pipecat. The cache starts empty, so every
+line is synthesized during the call.
 """
 
 import argparse
@@ -16,16 +16,16 @@ import tempfile
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent.parent
-COUNTRIES = (
-    "France, Peru, Germany, Kenya, Italy, Norway, Japan, Chile, Spain, Egypt, Canada, India, "
-    "Poland, Ghana, Cuba, Sweden, Mexico, Greece"
+GOAL = (
+    "Ask for the capital of France, Germany, Italy, Japan, Spain and Canada. Then ask for the "
+    "weather in Paris, Berlin, Rome, Tokyo, Madrid, Ottawa, London, Oslo, Cairo, Lima and Dublin."
 )
 SCENARIO = {
     "name": "pause",
     "user": {"modality": "audio"},
     "judge": {"modality": "audio", "eval": {"explainer": False}},
-    "persona": "A quiz master, who asks one question a turn and moves on whatever the answer.",
-    "goal": f"Ask for the capital of each of these countries, in order: {COUNTRIES}.",
+    "persona": "A traveler with a long list, who asks about one place a turn.",
+    "goal": GOAL,
     "success": "the bot named a capital",
     "max_duration_s": 900,
 }

@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use super::line::is_question;
 use crate::call::Saying;
 use crate::scenario::{EventKind, Simulation};
 use crate::script::Rules;
@@ -202,7 +203,7 @@ impl<'a> Caller<'a> {
         // A tool may work in the background, or have a result that is never put into words.
         let count = |kind| timeline.events_of(kind, began, Duration::MAX).count();
         let awaits_tool = count(EventKind::FunctionCall) > count(EventKind::FunctionCallStopped);
-        let is_filler = awaits_tool && !reply.ends_with(['?', '？']);
+        let is_filler = awaits_tool && !is_question(reply);
         let is_working = timeline.activity.at(Duration::MAX) == Activity::Working;
         let patience = PATIENCE.min(self.simulation.max_silence / 2).max(self.rules.settle);
         (is_working && !is_filler).then(|| last_activity(timeline) + patience)
@@ -220,7 +221,7 @@ impl<'a> Caller<'a> {
 }
 
 /// The conversation as a caller has it, who sees no tool calls.
-pub(super) fn heard(timeline: &Timeline, words: Words) -> Vec<Message> {
+fn heard(timeline: &Timeline, words: Words) -> Vec<Message> {
     let mut messages = timeline.conversation(words);
     messages.retain(|message| !matches!(message, Message::ToolCall { .. }));
     messages

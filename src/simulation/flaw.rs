@@ -9,8 +9,6 @@ use crate::timeline::Message;
 
 /// Shorter sayings, such as "Yes, that's right", recur in any call.
 const FEWEST_TELLING_WORDS: usize = 4;
-/// Texts that differ in no more than this share of their words say the same.
-const SAME: f64 = 0.15;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub(super) enum Flaw {
@@ -20,6 +18,9 @@ pub(super) enum Flaw {
     TakesRole,
     #[error("kept repeating itself")]
     Loops,
+    /// Perhaps because the bot is stuck, so this is worth one more try and no error.
+    #[error("said a thing for the third time")]
+    Insists,
     #[error("never finished a sentence")]
     Rambles,
     #[error("left a blank to fill in")]
@@ -48,8 +49,7 @@ impl Flaw {
         let is_telling = sentence.split_whitespace().count() >= FEWEST_TELLING_WORDS;
         let repeats = |earlier: &str| is_telling && is_same(earlier, sentence);
         let line = [before, &[sentence.to_owned()]].concat().join(" ");
-        // Saying a thing again to a bot that is stuck is what any caller does.
-        let is_stuck = matches!((&own[..], &bots[..]), ([last, previous, ..], [reply, earlier, ..])
+        let loops = matches!((&own[..], &bots[..]), ([last, previous, ..], [reply, earlier, ..])
             if is_telling && is_same(last, &line) && is_same(previous, &line) && !is_same(reply, earlier));
 
         if sentence.contains('[') {
@@ -58,8 +58,11 @@ impl Flaw {
             || bots.first().is_some_and(|reply| repeats(reply))
         {
             Some(Self::TakesRole)
+        } else if loops || before.iter().any(|earlier| repeats(earlier)) {
+            Some(Self::Loops)
         } else {
-            (is_stuck || before.iter().any(|earlier| repeats(earlier))).then_some(Self::Loops)
+            let times = own.iter().filter(|earlier| is_telling && is_same(earlier, &line)).count();
+            (times >= 2).then_some(Self::Insists)
         }
     }
 
@@ -67,13 +70,14 @@ impl Flaw {
     pub(super) fn remedy(self) -> &'static str {
         match self {
             Self::Silent | Self::TakesRole => "as the customer, speaking of the goal",
-            Self::Loops => "moving on, in other words",
+            Self::Loops | Self::Insists => "moving on, in other words",
             Self::Rambles => "briefly",
             Self::Placeholder => "making up the details",
         }
     }
 }
 
+/// Whatever their case and punctuation, and however their numbers are written.
 fn is_same(one: &str, other: &str) -> bool {
-    word_error_rate(one, other) <= SAME
+    word_error_rate(one, other) == 0.0
 }

@@ -15,6 +15,8 @@ pub(super) struct Line {
     /// Those that are finished, as they should be said.
     pub(super) sentences: Vec<String>,
     pub(super) hangs_up: bool,
+    /// Whether it would have hung up, had it had leave to.
+    pub(super) was_kept: bool,
     pub(super) is_over: bool,
 }
 
@@ -25,13 +27,30 @@ pub(super) enum Progress {
     Finished,
 }
 
+/// Whether the caller may hang up with this line.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Leave {
+    Refused,
+    /// With a farewell alone, and not in the same breath as an answer.
+    IfAtOnce,
+    Granted,
+}
+
+impl Leave {
+    /// For a line after the bot's `reply`, who needs the caller to stay if it asked for something.
+    pub(super) fn after(reply: &str) -> Self {
+        let is_waiting = is_question(reply) && !reply.to_lowercase().contains("anything else");
+        if is_waiting { Self::IfAtOnce } else { Self::Granted }
+    }
+}
+
 fn regex(source: &str) -> Regex {
     Regex::new(source).expect("a valid pattern")
 }
 
 impl Line {
     /// A caller who may not hang up yet has its farewell left out.
-    pub(super) fn read(text: &str, progress: Progress, may_hang_up: bool) -> Self {
+    pub(super) fn read(text: &str, progress: Progress, mut leave: Leave) -> Self {
         static END: LazyLock<Regex> = LazyLock::new(|| {
             regex(&format!(r"\n|\b(?:{AGENT}|{CALLER}):|([\[(*](?i:hangs?|ends? (?:the )?call))"))
         });
@@ -41,23 +60,24 @@ impl Line {
         let length = end.and_then(|end| end.get(0)).map_or(text.len(), |end| end.start());
 
         let mut line = Self { is_over, ..Self::default() };
-        let mut may_hang_up = may_hang_up;
         for sentence in sentences(&spoken(&text[..length]), is_over) {
             if is_farewell(sentence) {
-                (line.hangs_up, line.is_over) = (may_hang_up, true);
-                line.sentences.extend(may_hang_up.then(|| sentence.to_owned()));
-                return line;
+                let hangs_up = leave != Leave::Refused;
+                line.sentences.extend(hangs_up.then(|| sentence.to_owned()));
+                return Self { hangs_up, was_kept: !hangs_up, is_over: true, ..line };
             }
             // Whoever asks a question stays for the answer.
-            may_hang_up &= !is_question(sentence);
+            if leave == Leave::IfAtOnce || is_question(sentence) {
+                leave = Leave::Refused;
+            }
             line.sentences.push(sentence.to_owned());
             if line.sentences.len() == MOST_SENTENCES {
                 line.is_over = true;
                 break;
             }
         }
-        line.hangs_up = marked && may_hang_up;
-        line
+        let hangs_up = marked && leave != Leave::Refused;
+        Self { hangs_up, was_kept: marked && !hangs_up, ..line }
     }
 }
 
@@ -85,7 +105,7 @@ fn sentences(text: &str, is_over: bool) -> Vec<&str> {
     ends.chain(is_over.then_some(text.len())).map(sentence).filter(|one| has_words(one)).collect()
 }
 
-fn is_question(sentence: &str) -> bool {
+pub(super) fn is_question(sentence: &str) -> bool {
     sentence.ends_with(['?', '？'])
 }
 

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::flaw::Flaw;
-use super::line::{Line, Progress};
+use super::line::{Leave, Line, Progress};
 use super::prompt;
 use crate::engines::EngineError;
 use crate::engines::llama::{Chat, Sampling, Writer};
@@ -55,6 +55,8 @@ pub(crate) struct Persona {
     brief: String,
     seed: u32,
     retries: usize,
+    /// The last turn on which it was kept from hanging up.
+    kept_on: Option<usize>,
 }
 
 impl Persona {
@@ -65,7 +67,7 @@ impl Persona {
         seed: u32,
     ) -> Self {
         let brief = prompt::brief(simulation, language);
-        Self { author: Box::new(author), brief, seed, retries: 0 }
+        Self { author: Box::new(author), brief, seed, retries: 0, kept_on: None }
     }
 
     /// How many lines were unfit to say.
@@ -86,6 +88,14 @@ impl Persona {
         voice: &mut dyn Voice,
     ) -> Result<bool, EngineError> {
         let turn = heard.iter().filter(|one| matches!(one, Message::User { .. })).count();
+        let leave = match heard.last() {
+            _ if turn == 0 => Leave::Refused,
+            // A caller who wants to go twice in a row means it.
+            Some(Message::Assistant { content }) if self.kept_on != Some(turn - 1) => {
+                Leave::after(content)
+            }
+            _ => Leave::Granted,
+        };
         let mut unfit: Option<(Flaw, String)> = None;
         for (number, temperature) in TRIES.into_iter().enumerate() {
             // From the turn, so that a draft which was dropped changes no later line.
@@ -95,7 +105,14 @@ impl Persona {
             let direction = unfit.as_ref().map(|(flaw, _)| flaw.remedy());
             let chat = prompt::speaking(&self.brief, heard, direction);
 
-            let mut attempt = Attempt { heard, may_hang_up: turn > 0, said: 0, tokens: 0 };
+            let mut attempt = Attempt {
+                heard,
+                leave,
+                is_first: number == 0,
+                said: 0,
+                tokens: 0,
+                was_kept: false,
+            };
             let mut result = None;
             let text = self.author.write(&chat, sampling, &mut |text| {
                 attempt.tokens += 1;
@@ -104,7 +121,12 @@ impl Persona {
             })?;
             let result = result.or_else(|| attempt.read(&text, Progress::Finished, voice));
             match result.expect("a finished line is over") {
-                Ok(hangs_up) => return Ok(hangs_up),
+                Ok(hangs_up) => {
+                    if attempt.was_kept && turn > 0 {
+                        self.kept_on = Some(turn);
+                    }
+                    return Ok(hangs_up);
+                }
                 Err(flaw) => unfit = Some((flaw, text)),
             }
             self.retries += 1;
@@ -135,10 +157,12 @@ impl Persona {
 /// One try at a line.
 struct Attempt<'a> {
     heard: &'a [Message],
-    may_hang_up: bool,
+    leave: Leave,
+    is_first: bool,
     /// How many of its sentences have gone to the voice.
     said: usize,
     tokens: usize,
+    was_kept: bool,
 }
 
 impl Attempt<'_> {
@@ -152,10 +176,12 @@ impl Attempt<'_> {
         if !voice.is_wanted() {
             return Some(Ok(false));
         }
-        let Line { mut sentences, hangs_up, is_over } =
-            Line::read(text, progress, self.may_hang_up);
+        let Line { mut sentences, hangs_up, was_kept, is_over } =
+            Line::read(text, progress, self.leave);
+        self.was_kept = was_kept;
         let unfit = (self.said..sentences.len()).find_map(|index| {
-            Some((index, Flaw::of(&sentences[index], &sentences[..index], self.heard)?))
+            let flaw = Flaw::of(&sentences[index], &sentences[..index], self.heard)?;
+            (flaw != Flaw::Insists || self.is_first && self.said == 0).then_some((index, flaw))
         });
         let flaw = match unfit {
             Some((index, flaw)) => {

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use proptest::prelude::*;
 
-use super::super::line::{Line, Progress};
+use super::super::line::{Leave, Line, Progress};
 use super::super::persona::Author;
 use super::super::{Persona, Voice};
 use super::*;
@@ -95,6 +95,22 @@ fn the_caller_hangs_up_by_its_mark_or_by_a_farewell_but_never_on_a_question() {
 }
 
 #[test]
+fn a_caller_who_answers_a_question_stays_for_the_reply_unless_it_twice_wants_to_go() {
+    let asked = |question| [bot("Hi."), caller("A table."), bot(question)];
+    let answer = " Jamie, please. Thanks, goodbye.";
+    assert_eq!(line_after(&asked("What name?"), &[answer]), "Jamie, please.");
+    assert_eq!(line_after(&asked("What name?"), &[" Jamie. [hangs up]"]), "Jamie.");
+    assert_eq!(line_after(&asked("What name?"), &[" Never mind, bye."]), "Never mind, bye.#");
+    assert_eq!(line_after(&asked("Anything else?"), &[" No. Goodbye."]), "No. Goodbye.#");
+
+    let (mut persona, _) = persona(0, &[" Forget it. Goodbye."; 2]);
+    let mut heard = asked("What name?").to_vec();
+    assert_eq!(persona.take_turn(&heard, &mut Vec::new()), Ok(false));
+    heard.extend([caller("Forget it."), bot("Pardon?")]);
+    assert_eq!(persona.take_turn(&heard, &mut Vec::new()), Ok(true));
+}
+
+#[test]
 fn an_unfit_line_is_written_again_and_the_third_is_an_error() {
     for (unfit, flaw) in [
         ("\n", "said nothing"),
@@ -119,7 +135,8 @@ fn a_turn_that_has_begun_ends_before_its_flaw() {
 fn saying_a_thing_a_third_time_is_a_loop_unless_the_bot_is_stuck_too() {
     let again = "I would like a table.";
     let call = |last| [bot("Hi."), caller(again), bot("Pardon?"), caller(again), bot(last)];
-    assert_eq!(line_after(&call("Pardon?"), &[again]), again);
+    assert_eq!(line_after(&call("Pardon?"), &[again, "A table!"]), "A table!");
+    assert_eq!(line_after(&call("Pardon?"), &[again; 2]), again);
     assert!(line_after(&call("For how many?"), &[again; 3]).contains("kept repeating itself"));
     let agreeing = [bot("A?"), caller("Yes."), bot("B?"), caller("Yes."), bot("C?")];
     assert_eq!(line_after(&agreeing, &["Yes."]), "Yes.");
@@ -175,9 +192,9 @@ proptest! {
     fn a_sentence_that_has_been_said_is_never_taken_back(
         words in prop::collection::vec("( Hi| no|é|柏。|\\.|\\?| Dr| 7|\n| \\(a\\. B\\)| \\[hangs up\\]| bye|\")", 0..14),
     ) {
-        let whole = Line::read(&words.concat(), Progress::Finished, true);
+        let whole = Line::read(&words.concat(), Progress::Finished, Leave::Granted);
         for count in 0..words.len() {
-            let part = Line::read(&words[..count].concat(), Progress::Writing, true);
+            let part = Line::read(&words[..count].concat(), Progress::Writing, Leave::Granted);
             prop_assert!(whole.sentences.starts_with(&part.sentences), "{part:?} then {whole:?}");
         }
     }
