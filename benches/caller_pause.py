@@ -31,14 +31,33 @@ SCENARIO = {
 }
 
 
-def pauses(url: str, turns: int, voxcheck: Path, flags: list[str]) -> list[float]:
+def call(url: str, turns: int, voxcheck: Path, flags: list[str]) -> list[tuple[float, float]]:
+    """For each turn, its pause and the part of that which passed before the last transcript."""
     with tempfile.TemporaryDirectory() as folder:
-        scenario = Path(folder, "pause.yaml")
+        scenario, out = Path(folder, "pause.yaml"), Path(folder, "out")
         scenario.write_text(json.dumps({**SCENARIO, "max_turns": turns}))
         command = [str(voxcheck), "run", str(scenario), "--bot-url", url, "--json"]
-        places = ["--logs-dir", folder, "--cache-dir", folder]
+        places = ["--out", str(out), "--cache-dir", folder]
         done = subprocess.run([*command, *places, *flags], stdout=subprocess.PIPE, check=False)
-    return list(json.loads(done.stdout)["caller_pauses_ms"]) if done.stdout else []
+        if not done.stdout:
+            return []
+        record = json.loads(done.stdout)
+        entries = (out / record["call"] / "timeline.jsonl").read_text().splitlines()[1:]
+    return list(zip(record["caller_pauses_ms"], hearing_ms(entries), strict=True))
+
+
+def hearing_ms(entries: list[str]) -> list[float]:
+    last_word = transcribed = 0
+    by_turn: dict[int, float] = {}
+    for entry in map(json.loads, entries):
+        match entry["what"]:
+            case {"sound": {"piece": {"end_ns": end}}}:
+                last_word = end
+            case {"transcript": _}:
+                transcribed = entry["at_ns"]
+            case {"sent": {"turn": turn}}:
+                by_turn.setdefault(turn, (transcribed - last_word) / 1e6)
+    return list(by_turn.values())
 
 
 def main() -> int:
@@ -49,14 +68,15 @@ def main() -> int:
     parser.add_argument("--voxcheck", type=Path, default=PROJECT / "target/release/voxcheck")
     args = parser.parse_args(sys.argv[1:split])
 
-    taken = pauses(args.url, args.turns, args.voxcheck, sys.argv[split + 1 :])
-    for turn, pause in enumerate(taken, 1):
-        print(f"turn {turn:2}: {pause:5.0f} ms")
+    taken = call(args.url, args.turns, args.voxcheck, sys.argv[split + 1 :])
+    for turn, (pause, hearing) in enumerate(taken, 1):
+        print(f"turn {turn:2}: {pause:5.0f} ms, of which hearing {hearing:4.0f}")
     if len(taken) < args.turns:
         print(f"the call ended after {len(taken)} of {args.turns} turns", file=sys.stderr)
         return 1
-    print(f"median: {statistics.median(taken):.0f} ms")
-    if len(later := taken[1:]) > 1:
+    pause, hearing = map(statistics.median, zip(*taken, strict=True))
+    print(f"median:  {pause:5.0f} ms, of which hearing {hearing:4.0f}")
+    if len(later := [pause for pause, _ in taken[1:]]) > 1:
         slope = statistics.linear_regression(range(len(later)), later).slope
         print(f"growth from turn 2 on: {slope:+.0f} ms a turn")
     return 0
