@@ -9,6 +9,7 @@ line is synthesized during the call.
 
 import argparse
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -37,8 +38,12 @@ def call(url: str, turns: int, voxcheck: Path, flags: list[str]) -> list[tuple[f
         scenario, out = Path(folder, "pause.yaml"), Path(folder, "out")
         scenario.write_text(json.dumps({**SCENARIO, "max_turns": turns}))
         command = [str(voxcheck), "run", str(scenario), "--bot-url", url, "--json"]
-        places = ["--out", str(out), "--cache-dir", folder]
-        done = subprocess.run([*command, *places, *flags], stdout=subprocess.PIPE, check=False)
+        done = subprocess.run(
+            [*command, "--out", str(out), *flags],
+            env={**os.environ, "XDG_CACHE_HOME": folder},
+            stdout=subprocess.PIPE,
+            check=False,
+        )
         if not done.stdout:
             return []
         record = json.loads(done.stdout)

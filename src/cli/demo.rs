@@ -31,7 +31,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     let start = Bot::start(DemoOptions { port: 0, engines: engines.clone(), timing_only: None });
     let bot = runtime.map_err(Refusal::undecided)?.block_on(start)?;
 
-    let plan = Plan::against(&bot.url(), scenarios);
+    let plan = Plan::against(&bot.url(), scenarios).map_err(Refusal::usage)?;
     let options = CallOptions { engines, ..CallOptions::default() };
     options.check(&plan)?;
     let places = Places::new(args.output.folder()?, true);

@@ -56,7 +56,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     let loaded = scenario::load_paths(&args.paths).map_err(Refusal::usage)?;
     loaded.warnings.iter().for_each(|warning| report::warn(warning));
     let scenarios = loaded.files.into_iter().flat_map(|(_, scenarios)| scenarios);
-    let plan = Plan::against(&args.bot_url, scenarios);
+    let plan = Plan::against(&args.bot_url, scenarios.collect()).map_err(Refusal::usage)?;
     let plan = args.calls.share_of(plan, "these paths hold no scenario")?;
     options.check(&plan)?;
 

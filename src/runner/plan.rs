@@ -25,7 +25,7 @@ pub(crate) enum PlanError {
     Spawn { command: String, problem: String },
     #[error("{label:?}: its {what} {path:?} does not exist; {fix}")]
     Missing { label: String, what: &'static str, path: PathBuf, fix: &'static str },
-    #[error("that is more than {MAX_RUNS} runs; lower the repeat")]
+    #[error("that is more than {MAX_RUNS} runs; lower the repeat, or a simulation's `runs`")]
     TooManyRuns,
 }
 
@@ -102,9 +102,12 @@ impl RunId {
 
 impl Plan {
     /// Each of `scenarios`, as often as it asks, one at a time, against the bot at `url`.
-    pub(crate) fn against(url: &str, scenarios: impl IntoIterator<Item = Scenario>) -> Self {
+    pub(crate) fn against(url: &str, scenarios: Vec<Scenario>) -> Result<Self, PlanError> {
+        if scenarios.iter().map(Scenario::runs).sum::<usize>() > MAX_RUNS {
+            return Err(PlanError::TooManyRuns);
+        }
         let shown = crate::wire::shown_url(url);
-        Self::in_turn(scenarios.into_iter().flat_map(|scenario| {
+        Ok(Self::in_turn(scenarios.into_iter().flat_map(|scenario| {
             let (only, attempts) = (RunId::only(&shown, &scenario), scenario.runs());
             let work = Work::Call { scenario: scenario.into(), url: url.to_owned() };
             (1..=attempts).map(move |attempt| {
@@ -112,7 +115,7 @@ impl Plan {
                 let stem = format!("{}{number}", only.stem);
                 (RunId { attempt, attempts, stem, ..only.clone() }, work.clone())
             })
-        }))
+        })))
     }
 
     /// `runs`, one at a time. Repeated ones are paired by their label and scenario.
@@ -185,7 +188,7 @@ mod tests {
     fn shards_share_out_every_run_once() {
         let stems = |shard: &str| {
             let scenarios = (0..5).map(|_| Scenario::scripted("a/b", Vec::new()));
-            let mut plan = Plan::against("ws://127.0.0.1/ws", scenarios);
+            let mut plan = Plan::against("ws://127.0.0.1/ws", scenarios.collect()).unwrap();
             plan.keep_shard(shard.parse().unwrap());
             plan.runs.into_iter().map(|run| run.id.stem).collect::<Vec<_>>()
         };

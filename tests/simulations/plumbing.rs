@@ -25,7 +25,7 @@ fn a_mute_bot_ends_the_call_in_silence_and_a_replay_agrees() {
     let (bot, sandbox) = (PipecatBot::start(Pipecat::V1_19, &["mute"]), Sandbox::new());
     let keys = "judge: {modality: audio}\nmax_silence_s: 6\n";
     sandbox.write("case.yaml", example_with("capital.yaml", keys));
-    let called = run(&sandbox, &bot.url(), &["--out", "out"]);
+    let called = run(&sandbox, &bot.url(), &["--out", "out", "--connect-timeout", "60"]);
     called.expect_exit(1).expect_output("no words could be heard");
     let fields = "status ended_by succeeded turns error";
     assert_eq!(pick(&called.json(), fields), json!(["failed", "silence", false, 0, null]));
@@ -59,6 +59,16 @@ fn each_run_has_the_next_seed_and_all_of_pipecats_fields() {
          goal  Find out the capital of Germany.\n",
     );
     assert_eq!(called.stderr.matches("goal  Find out").count(), 1);
+}
+
+#[test]
+fn too_many_runs_are_refused() {
+    let sandbox = Sandbox::new();
+    let names = Vec::from_iter((0..11).map(|number| format!("{{name: n{number}}}"))).join(", ");
+    let keys = format!("runs: 10000\nscenarios: [{names}]");
+    sandbox.write("case.yaml", example_with("capital.yaml", &keys));
+    let nobody = format!("ws://127.0.0.1:{}/ws", free_port());
+    run(&sandbox, &nobody, &[]).expect_exit(2).expect_output("more than 100000 runs");
 }
 
 #[test]

@@ -6,7 +6,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
-use tokio::task::spawn_blocking;
 
 use super::cast::Cast;
 use super::scripted::Told;
@@ -239,12 +238,14 @@ impl Mind {
         let (to, news) = mpsc::unbounded_channel();
         self.news = Some(news);
         let persona = self.persona.clone();
-        spawn_blocking(move || {
+        let errors = to.clone();
+        let work = off_thread(move || {
             let mut persona = lock(&persona);
-            if !to.is_closed()
-                && let Err(error) = task(&mut persona, &to)
-            {
-                let _ = to.send(Err(error));
+            if to.is_closed() { Ok(()) } else { task(&mut persona, &to) }
+        });
+        tokio::spawn(async move {
+            if let Err(error) = work.await {
+                let _ = errors.send(Err(error));
             }
         });
     }
