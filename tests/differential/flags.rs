@@ -12,15 +12,15 @@ fn flags_in(help: &Run) -> BTreeSet<String> {
 }
 
 #[test]
-fn run_and_suite_take_every_flag_of_pipecats() {
+fn each_command_takes_every_flag_of_pipecats() {
     let sandbox = Sandbox::new();
-    for command in ["run", "suite"] {
+    for (command, fewest) in [("run", 15), ("suite", 15), ("judge", 8)] {
         let mut pipecat = Command::new(Pipecat::V1_19.python().with_file_name("pipecat"));
         // Wide and plain, so that no flag is cut short or coloured.
         pipecat.env_clear().env("COLUMNS", "400").current_dir(sandbox.dir());
         let theirs = flags_in(&Run::of(pipecat.args(["eval", command, "--help"])));
         let ours = flags_in(&sandbox.voxcheck([command, "--help"]));
-        assert!(theirs.len() > 15, "{theirs:?}");
+        assert!(theirs.len() > fewest, "{theirs:?}");
         assert_eq!(Vec::from_iter(theirs.difference(&ours)), [] as [&str; 0], "{command}");
     }
 }
