@@ -36,7 +36,9 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     if simulated.turns == 0 {
         return Err(Refusal::usage(format!("the caller in {call:?} said nothing to freeze")));
     }
-    let frozen = freeze(&scenario, simulation, &outcome.conversation, &simulated.assessment);
+    let timeline = call_folder::read_timeline(&call, |_| true).map_err(Refusal::usage)?;
+    let frozen =
+        freeze(&scenario, simulation, &timeline, &outcome.conversation, &simulated.assessment);
 
     let mut notes = vec![
         format!(

@@ -4,6 +4,7 @@
 //! where the bot met or missed it.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 
@@ -11,10 +12,10 @@ use super::measured::calls_made;
 use crate::audio::line::{LineSettings, Noise, NoiseKind};
 use crate::measure::millis;
 use crate::scenario::{
-    EngineChoice, ExpectedCall, Modality, Quantity, Scenario, Scoring, Simulation,
+    EngineChoice, EventKind, ExpectedCall, Modality, Quantity, Scenario, Scoring, Simulation,
 };
 use crate::store::Assessment;
-use crate::timeline::Message;
+use crate::timeline::{Message, Sent, Timeline};
 
 /// How long a forbidden tool call is watched for, from the start of the caller's turn.
 const WATCH_MS: [(Modality, u32); 2] = [(Modality::Text, 5_000), (Modality::Audio, 15_000)];
@@ -34,6 +35,7 @@ struct Exchange<'a> {
     said: Option<&'a str>,
     reply: Option<&'a str>,
     called: Vec<&'a str>,
+    answers_after_tool: bool,
     criteria: Vec<&'a str>,
     calls: Vec<&'a ExpectedCall>,
     forbids_calls: bool,
@@ -42,10 +44,17 @@ struct Exchange<'a> {
 pub(crate) fn freeze(
     scenario: &Scenario,
     simulation: &Simulation,
+    timeline: &Timeline,
     conversation: &[Message],
     assessment: &Assessment,
 ) -> Frozen {
     let mut exchanges = exchanges(conversation);
+    for (exchange, sent) in
+        exchanges.iter_mut().filter(|one| one.said.is_some()).zip(&timeline.sends)
+    {
+        exchange.answers_after_tool =
+            !exchange.called.is_empty() && answers_after_tool(timeline, sent);
+    }
     let deciding = deciding_exchange(&exchanges, &simulation.success);
     exchanges[deciding].criteria.push(&simulation.success);
 
@@ -115,7 +124,18 @@ fn exchanges(conversation: &[Message]) -> Vec<Exchange<'_>> {
     if exchanges.is_empty() { vec![Exchange::default()] } else { exchanges }
 }
 
-/// The last of those whose reply has the most words of `success`, or else whose caller's turn has.
+fn answers_after_tool(timeline: &Timeline, sent: &Sent) -> bool {
+    let until = timeline.sent_after(sent.turn).map_or(Duration::MAX, Sent::start);
+    let result =
+        timeline.events_of(EventKind::FunctionCallStopped, sent.start(), until).next_back();
+    result.is_some_and(|result| {
+        let mut runs = timeline.events_of(EventKind::LlmResponse, result.at, until);
+        runs.any(|run| !run.text.trim().is_empty())
+    })
+}
+
+/// The one whose reply has the most words of `success`, or else whose caller's turn has. Of equals
+/// it is the last, but of a reply that the bot repeated, the first.
 fn deciding_exchange(exchanges: &[Exchange<'_>], success: &str) -> usize {
     let keywords = |text: &str| -> HashSet<String> {
         let words = text.split(|c: char| !c.is_alphanumeric());
@@ -127,7 +147,8 @@ fn deciding_exchange(exchanges: &[Exchange<'_>], success: &str) -> usize {
         |text: Option<&str>| keywords(text.unwrap_or_default()).intersection(&wanted).count();
     let best =
         exchanges.iter().enumerate().max_by_key(|(_, one)| (shared(one.reply), shared(one.said)));
-    best.map_or(0, |(index, _)| index)
+    let Some((last, Exchange { reply, .. })) = best else { return 0 };
+    exchanges.iter().position(|one| reply.is_some() && one.reply == *reply).unwrap_or(last)
 }
 
 /// Expects each listed call where it was made, or else where the goal is checked, and no call
@@ -154,7 +175,11 @@ fn turn(exchange: &Exchange<'_>, modality: Modality) -> Option<Value> {
         let calls = exchange.calls.iter().map(|call| json!({"name": call.name, "args": call.args}));
         expect.push(json!({"event": "function_call", "calls": Vec::from_iter(calls)}));
     }
-    if exchange.reply.is_some() || !exchange.criteria.is_empty() {
+    // A filler would meet a bare `response`, and the next turn would cut the answer off.
+    if exchange.answers_after_tool && !exchange.forbids_calls && exchange.criteria.is_empty() {
+        expect.push(json!({"event": "function_call_stopped", "calls": exchange.called}));
+        expect.push(json!({"event": "response"}));
+    } else if exchange.reply.is_some() || !exchange.criteria.is_empty() {
         expect.push(json!({
             "event": "response",
             "check_from": (!expect.is_empty()).then_some("turn_start"),

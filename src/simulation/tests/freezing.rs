@@ -11,8 +11,13 @@ use crate::timeline::Words;
 fn frozen(case: &Case) -> (Value, Scenario, Vec<String>) {
     let held = case.hold();
     let (scenario, conversation) = (&case.scenario, held.timeline.conversation(Words::Written));
-    let frozen =
-        freeze(scenario, simulation_of(scenario), &conversation, &held.simulated.assessment);
+    let frozen = freeze(
+        scenario,
+        simulation_of(scenario),
+        &held.timeline,
+        &conversation,
+        &held.simulated.assessment,
+    );
     let loaded = load(&serde_saphyr::to_string(&frozen.file).unwrap());
     (frozen.file, loaded, frozen.left_out)
 }
@@ -60,4 +65,16 @@ metrics: [{measure: voice_to_voice_ms, max_value: 900}]";
     assert_eq!((&loaded.user, &loaded.judge), (&case.scenario.user, &case.scenario.judge));
     assert_eq!(loaded.line, case.scenario.line);
     assert_eq!(loaded.budgets[0].limit, ms(900));
+}
+
+#[test]
+fn the_script_waits_for_each_tool_and_checks_a_repeated_reply_the_first_time() {
+    let tool = writes("One moment.").calls("find", json!({})).ends_call_to("find", false);
+    let wrong = || writes("It names Paris.");
+    let turns = [("Hi.", tool.writes("Yes?")), ("Which?", wrong()), ("Berlin?#", wrong())];
+    let turns = frozen(&case("", turns)).0["turns"].take();
+    let stopped = json!({"event": "function_call_stopped", "calls": ["find"]});
+    assert_eq!(turns[1]["expect"], json!([stopped, {"event": "response"}]));
+    assert_eq!(turns[2]["expect"], json!([{"event": "response", "eval": "names Berlin"}]));
+    assert_eq!(turns[3]["expect"], json!([{"event": "response"}]));
 }
