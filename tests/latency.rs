@@ -68,6 +68,17 @@ fn a_barge_in_counts_from_the_voice_and_its_stop_is_within_10_ms_of_the_truth() 
 }
 
 #[test]
+fn a_reply_is_timed_though_the_last_check_came_before_it() {
+    let _alone = support::real_time();
+    let bot = ClockBot::start(&[]);
+    let yaml = format!(
+        "{IN_AUDIO}turns: [{{user: Hello there., expect: [event: user_stopped_speaking]}}]"
+    );
+    let (result, _) = trusted_call(&bot, &yaml, "delay_ms=1500");
+    assert!(measure(&result, 0, "voice_to_voice_ms") >= 1_500.0);
+}
+
+#[test]
 fn a_bot_that_takes_a_pause_in_mid_sentence_fails() {
     let _alone = support::real_time();
     let bot = ClockBot::start(&[]);

@@ -113,21 +113,27 @@ pub(super) fn execute_watched(
     })
 }
 
-/// A runtime on which Ctrl-C or SIGTERM cancels the plan. A second one ends the process at once,
-/// which still takes the spawned bots with it.
+/// A runtime beside which Ctrl-C or SIGTERM cancels the plan. A second one ends the process at
+/// once, which still takes the spawned bots with it.
 fn runtime(cancel: CancellationToken) -> io::Result<Runtime> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
-        let mut signals = runtime.block_on(async { signal(kind) })?;
-        let cancel = cancel.clone();
-        runtime.spawn(async move {
-            while signals.recv().await.is_some() {
-                if cancel.is_cancelled() {
-                    std::process::exit(Exit::Undecided as i32);
-                }
-                cancel.cancel();
+    let new_runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build();
+    // On a thread of their own, signals are heeded however busy the calls are.
+    let (runtime, watcher) = (new_runtime()?, new_runtime()?);
+    let listen = |kind| watcher.block_on(async { signal(kind) });
+    let mut interrupts = listen(SignalKind::interrupt())?;
+    let mut terminations = listen(SignalKind::terminate())?;
+    let watch = async move {
+        loop {
+            tokio::select! {
+                _ = interrupts.recv() => {}
+                _ = terminations.recv() => {}
             }
-        });
-    }
+            if cancel.is_cancelled() {
+                std::process::exit(Exit::Undecided as i32);
+            }
+            cancel.cancel();
+        }
+    };
+    std::thread::Builder::new().name("signals".into()).spawn(move || watcher.block_on(watch))?;
     Ok(runtime)
 }

@@ -111,6 +111,10 @@ pub(super) fn cautions(outcome: &Outcome) -> Vec<String> {
         );
     }
     lines.extend(outcome.simulation.iter().flat_map(|simulated| doubts(&simulated.assessment)));
+    // A failure gives them in its reason.
+    if let Some(error) = outcome.bot_errors.last().filter(|_| outcome.passed()) {
+        lines.push(format!("the bot reported an error: {}", shown(error)));
+    }
     if !outcome.clock.trusted {
         let cause = outcome.clock.cause.as_deref().unwrap_or("voxcheck ran late");
         lines.push(format!("untrusted clock: {}", shown(cause)));

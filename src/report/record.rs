@@ -45,6 +45,7 @@ pub(super) struct Record<'a> {
     clock: &'a Clock,
     engines: &'a EngineNames,
     bot_metrics: &'a [Value],
+    bot_errors: &'a [String],
     /// The call's folder, from the run folder, so that the run folder can be moved.
     call: Option<String>,
     artifacts: BTreeMap<&'static str, String>,
@@ -138,6 +139,7 @@ impl<'a> Record<'a> {
             clock: &outcome.clock,
             engines: &outcome.engines,
             bot_metrics: &outcome.bot_metrics,
+            bot_errors: &outcome.bot_errors,
             call: artifacts.call.as_deref().map(text_of),
             artifacts: artifacts.files.iter().map(|(&key, path)| (key, text_of(path))).collect(),
             events_seen: (!outcome.passed()).then_some(&outcome.events_seen),

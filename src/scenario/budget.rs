@@ -53,3 +53,10 @@ impl Budget {
         Self { measure, limit, location: None }
     }
 }
+
+impl Measure {
+    /// Whether it can be taken only on a turn that the caller speaks.
+    pub(super) fn needs_speech(self) -> bool {
+        !matches!(self, Self::LeadingSilence | Self::Stall)
+    }
+}

@@ -36,10 +36,7 @@ impl Voices {
     }
 
     pub(super) fn measure_gap(self, measure: Measure) -> Option<Gap> {
-        let needed = match measure {
-            Measure::LeadingSilence | Measure::Stall => Self::BOT,
-            _ => Self::BOTH,
-        };
+        let needed = if measure.needs_speech() { Self::BOTH } else { Self::BOT };
         self.gap(format_args!("`{measure}`"), needed)
     }
 

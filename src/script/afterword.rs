@@ -50,9 +50,19 @@ impl<'a> Watch<'a> {
                 Read::Lapsed(lapse) => break lapse.closing,
             }
         };
+        if scope.rules.resolve(event) == EventKind::LlmResponse {
+            texts.extend(scope.timeline.unfinished_runs(window.start.at, until));
+        }
+        let text = texts.join(" ");
+        let mut errors = scope.timeline.errors.iter();
+        let is_down =
+            text.trim().is_empty() && errors.any(|it| (window.start.at..=until).contains(&it.0));
         let broken = closing.filter(|closing| *closing != Closing::HungUp);
-        let failure = forbidden_text(&texts.join(" "), scope.rules.is_heard(event), &self.search)
-            .or_else(|| broken.map(|closing| self.search.cut_short(&closing)));
+        let failure = forbidden_text(&text, scope.rules.is_heard(event), &self.search)
+            .or_else(|| broken.map(|closing| self.search.cut_short(&closing)))
+            .or_else(|| {
+                is_down.then(|| self.search.failure(FailureKind::NoContent, "the reply was empty"))
+            });
         Ok(failure.map(|failure| Failure {
             expectation_index: Some(self.expectation_index),
             location: self.search.expectation.location.clone(),
@@ -97,11 +107,17 @@ impl Afterword<'_> {
         }
         if let Some(sent) = &self.window.sent {
             let measures = TurnMeasures::new(scope.timeline, sent, end);
-            let reply_is_owed = self.expects_reply() && !was_cut;
+            // A reply that the next send cut off is owed only if it was late by then.
+            let waited = sent.utterance().map(|speech| end.saturating_sub(speech.last_audible));
+            let is_late = |budget: &Budget| {
+                matches!(budget.measure, Measure::VoiceToVoice | Measure::Answer)
+                    && waited > Some(budget.limit)
+            };
+            let is_owed = |budget| self.expects_reply() && (!was_cut || is_late(budget));
             failures.extend(
                 self.budgets
                     .iter()
-                    .filter_map(|budget| over_budget(budget, &measures, reply_is_owed)),
+                    .filter_map(|budget| over_budget(budget, &measures, is_owed(budget))),
             );
         }
         Ok((end, failures))

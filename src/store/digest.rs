@@ -1,5 +1,6 @@
 //! The parts of an outcome that follow from the timeline alone.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use serde_json::json;
@@ -27,6 +28,9 @@ impl Outcome {
         self.bot_metrics = (timeline.events().iter().filter(is_metrics))
             .map(|report| json!({"at": seconds(report.at), "data": report.field("data")}))
             .collect();
+        let mut seen = HashSet::new();
+        let errors = timeline.errors.iter().map(|(_, text)| text);
+        self.bot_errors = errors.filter(|text| seen.insert(*text)).cloned().collect();
         self.debug_log = log(timeline, &events);
     }
 }

@@ -38,6 +38,8 @@ pub struct Outcome {
     pub events_seen: Vec<Value>,
     /// The bot's own metrics reports, each with `at` and `data`.
     pub bot_metrics: Vec<Value>,
+    /// The errors that the bot reported, each once.
+    pub bot_errors: Vec<String>,
     /// What happened when, a line each.
     pub debug_log: Vec<String>,
     /// How long the run took.

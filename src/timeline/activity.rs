@@ -1,11 +1,15 @@
 //! Whether the bot is talking, working or quiet, at each moment of a call.
 
+use std::mem;
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::{Happening, Report, Sound};
 use crate::scenario::EventKind;
+
+/// A tool may ask for no LLM run after it, so a quiet bot is not waited for longer than this.
+const LONGEST_WAIT_FOR_RUN: Duration = Duration::from_secs(5);
 
 /// What the bot is doing, from least to most busy.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,6 +25,8 @@ pub(crate) enum Activity {
 pub(crate) struct ActivityLog {
     /// Each change, in order. A call begins quiet.
     changes: Vec<(Duration, Activity)>,
+    /// Whether the last change is only foreseen: the end of the wait for a tool's LLM run.
+    is_foreseen: bool,
     sounding: bool,
     reported: Reported,
 }
@@ -39,16 +45,24 @@ struct Reported {
 
 impl ActivityLog {
     pub(super) fn note(&mut self, at: Duration, what: &Happening) {
+        let foreseen = self.changes.pop_if(|last| mem::take(&mut self.is_foreseen) && at < last.0);
+        if self.at(Duration::MAX) == Activity::Quiet {
+            self.reported.tool_result_unanswered = false;
+        }
         match what {
             Happening::Bot(report) => self.reported.note(report),
             Happening::Sound(Sound::Queued) => self.sounding = true,
             Happening::Sound(Sound::Drained) => self.sounding = false,
             Happening::Closed(_) => self.reported = Reported::default(),
-            _ => return,
+            _ => {}
         }
         let activity = if self.sounding { Activity::Talking } else { self.reported.activity() };
         if activity != self.at(Duration::MAX) {
             self.changes.push((at, activity));
+        }
+        if activity == Activity::Working && !self.reported.is_working() {
+            self.changes.push(foreseen.unwrap_or((at + LONGEST_WAIT_FOR_RUN, Activity::Quiet)));
+            self.is_foreseen = true;
         }
     }
 
@@ -56,7 +70,7 @@ impl ActivityLog {
         self.changes[..self.index_after(time)].last().map_or(Activity::Quiet, |change| change.1)
     }
 
-    /// Since when the bot has been quiet, if it is.
+    /// Since when the bot has been quiet, or from when it will be if it does nothing more.
     pub(crate) fn quiet_since(&self) -> Option<Duration> {
         let (since, activity) = *self.changes.last().unwrap_or(&(Duration::ZERO, Activity::Quiet));
         (activity == Activity::Quiet).then_some(since)
@@ -116,11 +130,14 @@ impl Reported {
         }
     }
 
+    fn is_working(&self) -> bool {
+        self.tool_requested || self.open_tool_calls > 0 || self.callers_turn
+    }
+
     fn activity(&self) -> Activity {
-        let tool = self.tool_requested || self.open_tool_calls > 0 || self.tool_result_unanswered;
         if self.llm_run || self.synthesis || self.speech {
             Activity::Talking
-        } else if tool || self.callers_turn {
+        } else if self.is_working() || self.tool_result_unanswered {
             Activity::Working
         } else {
             Activity::Quiet

@@ -64,6 +64,8 @@ pub(crate) enum Report {
     ToolRequested,
     Error {
         text: String,
+        /// Whether the bot says that it cannot go on.
+        fatal: bool,
     },
     /// A message that no check or measure reads, by its type.
     Other(String),

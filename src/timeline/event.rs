@@ -1,6 +1,5 @@
 //! The bot's reports, gathered into the events that scenarios name.
 
-use std::mem;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
@@ -81,50 +80,59 @@ pub(super) struct EventLog {
     pub(super) all: Vec<Event>,
     pub(super) first_tokens: Vec<Duration>,
     pub(super) last_token: Option<Duration>,
-    run: Option<LlmRun>,
+    runs: Vec<LlmRun>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct LlmRun {
     began: Duration,
-    first_token: Option<Duration>,
+    /// When each token came, and the length of the text with it.
+    tokens: Vec<(Duration, usize)>,
     text: String,
+    finished: Option<Duration>,
+    is_interrupted: bool,
 }
 
 impl EventLog {
     pub(super) fn note(&mut self, at: Duration, report: Report) {
-        match report {
-            Report::Event { kind, text, fields } => {
+        // Tokens that trail an interruption belong to no reply.
+        let open = self.runs.last_mut().filter(|run| run.finished.is_none() && !run.is_interrupted);
+        match (report, open) {
+            (Report::Event { kind, text, fields }, open) => {
                 let mut began = at;
-                match kind {
-                    EventKind::LlmStarted => {
-                        self.run = Some(LlmRun { began, first_token: None, text: String::new() });
+                match (kind, open) {
+                    (EventKind::BotInterrupted, Some(run)) => run.is_interrupted = true,
+                    (EventKind::LlmMarker, Some(run)) => began = run.began,
+                    (EventKind::LlmStarted, _) => {
+                        self.runs.push(LlmRun { began, ..LlmRun::default() })
                     }
-                    // Tokens that trail an interruption belong to no reply.
-                    EventKind::BotInterrupted => self.run = None,
-                    EventKind::LlmMarker => began = self.run.as_ref().map_or(at, |run| run.began),
                     _ => {}
                 }
                 self.all.push(Event { kind, at, began, text, fields });
             }
-            Report::LlmText(token) => {
-                let Some(run) = &mut self.run else { return };
-                run.text.push_str(&token);
+            (Report::LlmText(token), Some(run)) => {
+                self.first_tokens.extend(run.tokens.is_empty().then_some(at));
                 self.last_token = Some(at);
-                if run.first_token.is_none() {
-                    run.first_token = Some(at);
-                    self.first_tokens.push(at);
-                }
+                run.text.push_str(&token);
+                run.tokens.push((at, run.text.len()));
             }
-            Report::LlmStopped => {
-                let Some(LlmRun { began, first_token, text }) = mem::take(&mut self.run) else {
-                    return;
-                };
-                let fields = first_token.map(|time| ("started_at".into(), seconds(time)));
-                let fields = fields.into_iter().collect();
+            (Report::LlmStopped, Some(run)) => {
+                run.finished = Some(at);
+                let started =
+                    run.tokens.first().map(|first| ("started_at".into(), seconds(first.0)));
+                let (began, text, fields) =
+                    (run.began, run.text.clone(), started.into_iter().collect());
                 self.all.push(Event { kind: EventKind::LlmResponse, at, began, text, fields });
             }
             _ => {}
         }
+    }
+
+    pub(super) fn unfinished_runs(&self, from: Duration, until: Duration) -> Vec<&str> {
+        let since = self.runs[self.runs.partition_point(|run| run.began < from)..].iter();
+        let unfinished = since.filter(|run| run.finished.is_none_or(|finished| finished > until));
+        unfinished
+            .filter_map(|run| Some(&run.text[..run.tokens.iter().rfind(|it| it.0 <= until)?.1]))
+            .collect()
     }
 }

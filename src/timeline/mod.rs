@@ -38,6 +38,7 @@ pub(crate) struct Timeline {
     pub(crate) ready: Option<Duration>,
     /// The errors that the bot reported.
     pub(crate) errors: Vec<(Duration, String)>,
+    is_doomed: bool,
     /// When the first audio frame came, audible or not.
     pub(crate) first_audio: Option<Duration>,
     /// When and how the bot's side closed.
@@ -53,7 +54,10 @@ impl Timeline {
             Happening::Bot(Report::Ready { .. }) => {
                 self.ready.get_or_insert(at);
             }
-            Happening::Bot(Report::Error { text }) => self.errors.push((at, text)),
+            Happening::Bot(Report::Error { text, fatal }) => {
+                self.errors.push((at, text));
+                self.is_doomed |= fatal;
+            }
             Happening::Bot(report) => self.events.note(at, report),
             Happening::BotAudio { .. } => {
                 self.first_audio.get_or_insert(at);
@@ -68,6 +72,10 @@ impl Timeline {
             Happening::Judged(judged) => self.verdicts.push(*judged),
             Happening::Closed(closing) => {
                 self.events.note(at, Report::signal(EventKind::BotEnded));
+                let closing = match closing {
+                    Closing::HungUp if self.is_doomed => Closing::Crashed("a fatal error".into()),
+                    closing => closing,
+                };
                 self.closed = Some((at, closing));
             }
             Happening::HungUp => self.hung_up = Some(at),
@@ -103,6 +111,11 @@ impl Timeline {
     /// When each LLM run gave its first token.
     pub(crate) fn first_tokens(&self) -> &[Duration] {
         &self.events.first_tokens
+    }
+
+    /// The text, as it stood at `until`, of each LLM run begun since `from` that had not finished.
+    pub(crate) fn unfinished_runs(&self, from: Duration, until: Duration) -> Vec<&str> {
+        self.events.unfinished_runs(from, until)
     }
 
     /// When the bot's LLM last gave a token.

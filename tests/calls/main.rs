@@ -51,6 +51,41 @@ fn the_bots_own_error_is_in_the_failure() {
 }
 
 #[test]
+fn an_error_on_a_call_that_passes_is_shown_and_pythons_json_is_read() {
+    let run = asked(|mut bot| {
+        bot.send("error", json!({"error": "the TTS is slow", "fatal": false}));
+        let python =
+            r#"{"type": "server-message", "data": [NaN, -Infinity, "NaN \ud83d \ud83d\ude00"]}"#;
+        bot.0.send(Message::text(python)).unwrap();
+        bot.write("Berlin.");
+        bot.stay();
+    });
+    run.expect_exit(0).expect_output("the bot reported an error: the TTS is slow");
+    assert_eq!(run.json()["bot_errors"], json!(["the TTS is slow"]));
+}
+
+#[test]
+fn a_replay_is_undecided_on_an_edit_that_would_have_changed_the_call() {
+    let (url, _) = mock::answering(|mut bot| {
+        bot.wait_for("send-text");
+        bot.write("Berlin.");
+        bot.stay();
+    });
+    let sandbox = Sandbox::new();
+    sandbox.write("s.yaml", ASK);
+    sandbox.voxcheck(["run", "s.yaml", "--out", "out", "--bot-url", &url]).expect_exit(0);
+    let with_context = format!("{ASK}\ncontext: [{{role: system, content: Lie.}}]");
+    let timed = ASK.replace("user: Hello", "user: Hello, send_after: {delay_ms: 5}");
+    for (edited, key) in [(with_context, "`context`"), (timed, "`send_after`")] {
+        sandbox.write("s.yaml", edited);
+        sandbox
+            .voxcheck(["replay", "out", "--scenario", "s.yaml"])
+            .expect_exit(3)
+            .expect_output(key);
+    }
+}
+
+#[test]
 fn a_crash_is_told_from_a_hang_up() {
     expect_failure(
         &asked(drop),

@@ -13,6 +13,7 @@ fn a_slip_in_a_file_is_refused_before_any_call() {
         ("expect: [{event: function_cal, absent: true}]", "did you mean `function_call`"),
         ("expect: [{event: reponse}]", "did you mean `response`"),
         ("expect: [{event: response, text_contains: a, text_contains: b}]", "twice"),
+        ("budgets: {barge_in_stop_ms: 500}", "waits until the bot is quiet"),
         ("audio: missing.wav", "there is no audio file"),
     ];
     for (slip, message) in slips {

@@ -8,6 +8,7 @@ use super::{Progress, Session, engine_failure, off_thread};
 use crate::audio::Pcm;
 use crate::call::{Call, CallSetup};
 use crate::engines::silero::VoiceDetector;
+use crate::measure::TurnMeasures;
 use crate::scenario::Modality;
 use crate::store::call_folder::Recording;
 use crate::store::{Failure, FailureKind};
@@ -146,7 +147,18 @@ impl Session {
             let caller_done =
                 timeline.sends.last().map(Sent::end).or(timeline.ready).unwrap_or_default();
             let over = timeline.activity.quiet_since().map(|since| since.max(caller_done) + hold);
-            let end = over.into_iter().chain(timeline.bot_gone()).fold(give_up, Duration::min);
+            // The last check may have been on the caller's side, with the reply still to come.
+            let spoken = timeline.sends.last().filter(|sent| sent.utterance().is_some());
+            let is_unanswered = self.scenario.judge.modality == Modality::Audio
+                && spoken.is_some_and(|sent| {
+                    TurnMeasures::new(timeline, sent, Duration::MAX).voice().is_err()
+                });
+            let soonest = if is_unanswered { caller_done + LONGEST_LINGER } else { Duration::ZERO };
+            let end = over
+                .map(|over| over.max(soonest))
+                .into_iter()
+                .chain(timeline.bot_gone())
+                .fold(give_up, Duration::min);
             if call.now() >= end {
                 return Ok(());
             }

@@ -1,5 +1,6 @@
 //! Scores a saved call again, with no bot.
 
+use std::ffi::OsStr;
 use std::path::Path;
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use super::{Session, engine_failure, off_thread, verdicts};
 use crate::audio::{self, Pcm};
 use crate::call::LEAD_IN;
 use crate::engines::{EngineError, Engines};
-use crate::scenario::{Plot, Scenario};
+use crate::scenario::{Input, Modality, Part, Plot, Scenario, Turn};
 use crate::script::{Player, Rules, Step};
 use crate::store::call_folder::{self, RECORDING};
 use crate::store::{Failure, FailureKind, Outcome, StoreError};
@@ -29,8 +30,6 @@ impl Session {
     ) -> Result<Outcome, StoreError> {
         let (header, _) = call_folder::open_timeline(folder)?;
         let saved = call_folder::saved_outcome(folder)?;
-        let modalities = |scenario: &Scenario| (scenario.user.modality, scenario.judge.modality);
-        let recorded_in = modalities(&header.scenario);
         let scenario = edited.unwrap_or_else(|| header.scenario.clone());
         let judge = crate::judge::local(&engines, &scenario.judge).map(|chosen| chosen.engine);
         let judge_name = judge.as_ref().ok().map(|judge| judge.name());
@@ -63,11 +62,7 @@ impl Session {
         };
         let mut player = Player::new(script, &scenario.budgets, rules);
         let played = async {
-            if modalities(&scenario) != recorded_in {
-                let reason = format!(
-                    "the saved call had user.modality {} and judge.modality {}",
-                    recorded_in.0, recorded_in.1
-                );
+            if let Some(reason) = unlike_call(&header.scenario, &scenario) {
                 return Err(Failure::new(FailureKind::Error, "replay", reason));
             }
             if rules.words == Words::Heard
@@ -95,6 +90,45 @@ impl Session {
         verdicts::review(&mut outcome, judge.ok(), fail_when_unsure).await;
         Ok(outcome)
     }
+}
+
+/// How `edited` would have made another call than `saved` did. The player compares the words.
+fn unlike_call(saved: &Scenario, edited: &Scenario) -> Option<String> {
+    let (user, judge) = (saved.user.modality, saved.judge.modality);
+    if (user, judge) != (edited.user.modality, edited.judge.modality) {
+        return Some(format!("the saved call had user.modality {user} and judge.modality {judge}"));
+    }
+    let (Plot::Script(then), Plot::Script(now)) = (&saved.plot, &edited.plot) else {
+        return Some("the saved call was a simulation".into());
+    };
+    let differs = |unlike: fn(&Turn, &Turn) -> bool| {
+        then.turns.iter().zip(&now.turns).any(|(a, b)| unlike(a, b))
+    };
+    let keys = [
+        ("context", saved.context != edited.context),
+        ("line", saved.line != edited.line),
+        ("user.speech", user == Modality::Audio && saved.user != edited.user),
+        ("send_after", differs(|a, b| a.send_after != b.send_after)),
+        ("image", differs(|a, b| file_name(a.image.as_deref()) != file_name(b.image.as_deref()))),
+        ("audio", differs(|a, b| file_name(recording(a)) != file_name(recording(b)))),
+        ("pause_ms", differs(|a, b| !pauses(a).eq(pauses(b)))),
+    ];
+    let (key, _) = keys.into_iter().find(|key| key.1)?;
+    Some(format!("the saved call was made with another `{key}`; only checks can be edited"))
+}
+
+/// Files are told by their names, since the scenario's folder may have moved.
+fn file_name(path: Option<&Path>) -> Option<&OsStr> {
+    path?.file_name()
+}
+
+fn recording(turn: &Turn) -> Option<&Path> {
+    if let Some(Input::Recording { path, .. }) = &turn.input { Some(path) } else { None }
+}
+
+fn pauses(turn: &Turn) -> impl Iterator<Item = &Part> {
+    let parts = if let Some(Input::Words(parts)) = &turn.input { &parts[..] } else { &[] };
+    parts.iter().filter(|part| matches!(part, Part::Pause(_)))
 }
 
 /// Transcribes from the recording what the call did not need to, and names the engine.

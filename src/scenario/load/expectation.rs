@@ -2,12 +2,16 @@
 
 use super::field::Field;
 use super::place::Place;
+use super::problem::{quoted, suggest};
 use super::reader::{Reader, expected_call};
 use crate::scenario::{CheckFrom, EventKind, Expectation};
 use crate::text::Pattern;
 
 /// The keys that mean something for any event, and for its absence.
 const ALWAYS: &[&str] = &["event", "within_ms", "absent"];
+
+const METRICS: &[&str] =
+    &["ttfb", "ttfa", "ttfat", "processing", "tokens", "stt_usage", "characters"];
 
 /// Whether `key` checks anything on `event`.
 fn applies(key: &str, event: EventKind) -> bool {
@@ -43,6 +47,12 @@ impl Reader<'_> {
         self.require_event(event, &map.get("event")?.place);
         let absent = map.flag("absent").unwrap_or(false);
         self.refuse_idle_keys(map, event, absent);
+        if let Some(metric) = map.get("metric")
+            && let Some(name) = metric.as_text().filter(|name| !METRICS.contains(name))
+        {
+            let message = format!("Pipecat reports no metric {}", quoted(name));
+            self.problems.warn(&metric.place, message, suggest(name, METRICS));
+        }
         let mut calls: Vec<_> = map.items("calls").into_iter().map(expected_call).collect();
         if map.has("name") || map.has("args") {
             calls.push(expected_call(map));

@@ -8,7 +8,7 @@ use super::limits::{MAX_DTMF_KEYS, MAX_PAUSE_MS, MAX_TURN_CHARS};
 use super::place::identity;
 use super::problem::quoted;
 use super::reader::Reader;
-use crate::scenario::{Input, Part, SendAfter, Turn};
+use crate::scenario::{Input, Measure, Part, SendAfter, Turn};
 use crate::{audio, text};
 
 impl Reader<'_> {
@@ -31,6 +31,9 @@ impl Reader<'_> {
                 "add `user:` or `dtmf:`, or remove it",
             );
         }
+        if let Some(budgets) = turn.get("budgets") {
+            self.refuse_idle_budgets(turn, budgets);
+        }
         let expect = turn.items("expect").into_iter();
         Turn {
             input: self.input(turn),
@@ -41,6 +44,20 @@ impl Reader<'_> {
                 .collect(),
             budgets: self.budgets(turn),
             location: Some(turn.place.heading()),
+        }
+    }
+
+    fn refuse_idle_budgets(&mut self, turn: &Field, budgets: &Field) {
+        if turn.has("dtmf") {
+            let spoken = Measure::ALL.iter().filter(|measure| measure.needs_speech());
+            let names: Vec<_> = spoken.map(|measure| measure.name()).collect();
+            let help =
+                "it counts from the caller's speech; use `within_ms` on `bot_started_speaking`";
+            self.refuse(budgets, &names, "cannot be measured on a key press", help);
+        } else if turn.has("user") && !turn.has("send_after") {
+            let why = "cannot be measured on a turn that waits until the bot is quiet";
+            let help = "add `send_after: {event: bot_started_speaking, delay_ms: 1000}`";
+            self.refuse(budgets, &[Measure::BargeInStop.name()], why, help);
         }
     }
 

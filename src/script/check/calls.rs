@@ -16,13 +16,15 @@ pub(in crate::script) struct Calls {
     seen: Vec<(Item, Event)>,
     /// For each listed call that is found, its place in `seen`.
     found: Vec<usize>,
+    /// How many of `seen` are known not to be the next listed call.
+    passed_over: usize,
     end: Cursor,
 }
 
 impl Calls {
     pub(super) fn new(search: &Search<'_>, reading: &Reading<'_>) -> Self {
         let reader = Reader::new(search.expectation.event, search.from, &reading.scope);
-        Self { reader, seen: Vec::new(), found: Vec::new(), end: search.from }
+        Self { reader, seen: Vec::new(), found: Vec::new(), passed_over: 0, end: search.from }
     }
 
     pub(super) fn poll(&mut self, search: &Search<'_>, reading: Reading<'_>) -> Pending<Decision> {
@@ -33,10 +35,12 @@ impl Calls {
         while let Some(wanted) = listed.get(self.found.len()) {
             let is_it =
                 |&place: &usize| !self.found.contains(&place) && fits(&self.seen[place].1, wanted);
-            if let Some(place) = (0..self.seen.len()).find(is_it) {
+            if let Some(place) = (self.passed_over..self.seen.len()).find(is_it) {
                 self.found.push(place);
+                self.passed_over = 0;
                 continue;
             }
+            self.passed_over = self.seen.len();
             match self.reader.next(reading, search.deadline)? {
                 Read::Segment(segment) => {
                     self.end = segment.end;

@@ -15,6 +15,9 @@ use crate::store::{Failure, FailureKind, Judgement};
 use crate::text;
 use crate::timeline::{Activity, Closing, Event, Message, Words};
 
+/// The most that a text grows when its digits are spelled out.
+const SPOKEN_PER_WRITTEN: usize = 16;
+
 pub(in crate::script) struct Content {
     reader: Reader,
     is_heard: bool,
@@ -29,6 +32,8 @@ pub(in crate::script) struct Content {
     text_is: Text,
     /// The latest verdict, on all the text as it then was.
     judged: Option<Judgement>,
+    /// How much of the text is known to hold nothing that is looked for.
+    searched: usize,
     /// Whether a whole stretch of sound has been read.
     heard_out: bool,
 }
@@ -55,6 +60,7 @@ impl Content {
             known: search.from.at,
             text_is: Text::Checked,
             judged: None,
+            searched: 0,
             heard_out: false,
         }
     }
@@ -146,6 +152,9 @@ impl Content {
     ) -> Pending<Option<Result<String, Failure>>> {
         let expectation = search.expectation;
         let failed = |failure| Ok(Some(Err(failure)));
+        if gathers(expectation) && self.has_nothing_new(search) {
+            return Ok(None);
+        }
         if let Some(failure) = forbidden_text(&self.text, self.is_heard, search) {
             return failed(failure);
         }
@@ -173,6 +182,29 @@ impl Content {
             return failed(failure);
         }
         Ok(Some(self.substance(search, reading)?.map(|()| self.text.clone())))
+    }
+
+    /// Looks at the end of the text alone, so that a reply of many segments takes linear time.
+    fn has_nothing_new(&mut self, search: &Search<'_>) -> bool {
+        let Expectation { text_contains: Some(needle), text_excludes, .. } = search.expectation
+        else {
+            return false;
+        };
+        let longest = needle.len().max(text_excludes.as_ref().map_or(0, String::len));
+        let overlap = SPOKEN_PER_WRITTEN * longest + 256;
+        let tail =
+            &self.text[self.text.floor_char_boundary(self.searched.saturating_sub(overlap))..];
+        let is_bare =
+            !self.holds(tail, needle) && forbidden_text(tail, self.is_heard, search).is_none();
+        if is_bare {
+            self.searched = self.text.len();
+        }
+        is_bare
+    }
+
+    fn holds(&self, text: &str, needle: &str) -> bool {
+        let contains = if self.is_heard { text::contains_spoken } else { text::contains_verbatim };
+        contains(text, needle)
     }
 
     fn question(
@@ -214,7 +246,13 @@ impl Content {
                 let done =
                     timeline.activity.calm(Activity::Working, self.end.at, scope.rules.settle);
                 let done = done.unwrap_or(Duration::MAX).min(search.deadline).max(self.end.at);
-                let voice = timeline.speech.voice_from(reading.window.start.at);
+                // A filler's voice does not vouch for the answer after it.
+                let mut runs =
+                    timeline.events_of(EventKind::LlmStarted, reading.window.start.at, self.end.at);
+                let run =
+                    runs.next_back().filter(|_| search.expectation.event == EventKind::TtsResponse);
+                let voice =
+                    timeline.speech.voice_from(run.map_or(reading.window.start.at, |run| run.at));
                 if voice.is_some_and(|voice| voice.known <= done.min(scope.now)) {
                     return Ok(Ok(()));
                 }
@@ -230,8 +268,7 @@ impl Content {
 
     fn missing_text(&self, search: &Search<'_>) -> Option<Failure> {
         let needle = search.expectation.text_contains.as_ref()?;
-        let contains = if self.is_heard { text::contains_spoken } else { text::contains_verbatim };
-        if contains(&self.text, needle) {
+        if self.holds(&self.text, needle) {
             return None;
         }
         let reason = format!("{:?} does not contain {needle:?}", self.text.trim());

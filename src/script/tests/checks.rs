@@ -247,7 +247,8 @@ fn a_timeout_names_what_the_bot_did_instead() {
         .fails(Timeout, "started speaking, but sent no audible audio");
     one_turn(AUDIO, "{event: response}", Act::at(1_500).sound("", 900))
         .fails(Timeout, "no intelligible speech");
-    let error = Act::at(10).report(Report::Error { text: "401 invalid API key".into() });
+    let error =
+        Act::at(10).report(Report::Error { text: "401 invalid API key".into(), fatal: false });
     one_turn(TEXT, "{event: response}", error).fails(Timeout, "401 invalid API key");
 }
 
@@ -322,4 +323,57 @@ fn the_first_event_decides_a_check_that_does_not_gather() {
     one_turn(TEXT, "{event: flow_node, text_contains: book}", nodes()).fails(TextMismatch, "greet");
     one_turn(TEXT, "{event: flow_node}, {event: flow_node, text_matches: ^book$}", nodes())
         .passes();
+}
+
+#[test]
+fn a_hang_up_after_a_fatal_error_is_a_crash() {
+    let dies = || {
+        Act::at(10)
+            .report(Report::Error { text: "401".into(), fatal: true })
+            .closes(Closing::HungUp)
+    };
+    for expect in ["{event: bot_ended}", "{event: function_call, absent: true}"] {
+        one_turn(TEXT, expect, dies()).fails(FailureKind::BotEnded, "a fatal error");
+    }
+}
+
+#[test]
+fn text_excludes_reads_a_run_that_never_finished_and_is_not_met_by_a_bot_that_is_down() {
+    let expect = "{event: llm_response, text_excludes: sunny}";
+    let begun = Act::at(10).writes("One moment.").signal(LlmStarted);
+    let cut_off = begun.report(Report::LlmText("It is sunny".into())).closes(Closing::HungUp);
+    one_turn(TEXT, expect, cut_off).fails(TextPresent, "It is sunny");
+    let down = Act::at(10).report(Report::Error { text: "401".into(), fatal: false }).writes("");
+    one_turn(TEXT, expect, down).fails(NoContent, "401");
+    one_turn(TEXT, expect, Act::at(10).writes("")).passes();
+}
+
+#[test]
+fn a_tool_that_asks_for_no_reply_is_not_waited_for_to_the_deadline() {
+    let reply = Act::at(0).writes("Done.").calls("f", json!({})).wait(90).ends_call_to("f", false);
+    let played = one_turn(TEXT, "{event: response, text_excludes: sunny}", reply);
+    assert_eq!(played.passes().ended, ms(100 + 5_000 + 1_000));
+}
+
+#[test]
+fn a_fillers_voice_does_not_vouch_for_a_silent_answer() {
+    let answer = Act::at(1_500).says("One moment.", 600).wait(500).writes("Sunny.");
+    let silent = answer.silence(500).report(Report::text(TtsResponse, "Sunny."));
+    one_turn(AUDIO, "{event: tts_response, text_contains: Sunny}", silent)
+        .fails(NoContent, "silence");
+}
+
+#[test]
+fn a_phrase_is_found_across_segments_after_thousands_of_others() {
+    let chatter = (0..3_000).fold(Act::at(0), |act, _| {
+        act.signal(LlmStarted)
+            .report(Report::LlmText("and so on ".repeat(20)))
+            .report(Report::LlmStopped)
+    });
+    one_turn(
+        TEXT,
+        "{event: response, text_contains: is Berlin}",
+        chatter.writes("It is").writes("Berlin."),
+    )
+    .passes();
 }

@@ -186,3 +186,14 @@ fn a_budget_waits_for_the_reply_and_fails_on_none() {
         .play()
         .passes();
 }
+
+#[test]
+fn a_reply_that_the_next_send_cut_off_fails_its_budget_only_if_it_was_late_by_then() {
+    let turns = |delay| {
+        format!(
+            "[{{user: A, budgets: {{voice_to_voice_ms: 500}}}}, {{user: B, send_after: {{delay_ms: {delay}}}}}]"
+        )
+    };
+    case(AUDIO, &turns(1_400), []).play().passes();
+    case(AUDIO, &turns(1_600), []).play().fails(OverBudget, "no spoken reply began");
+}

@@ -2,14 +2,13 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
-use std::io;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::{Deserialize, Serialize};
-use serde_json::ser::{Formatter, Serializer};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::python;
 use crate::audio::{Pcm, SampleRate};
 use crate::scenario::EventKind;
 use crate::timeline::Report;
@@ -43,6 +42,10 @@ pub(super) struct Decoder {
 
 impl Decoder {
     pub(super) fn decode(&mut self, message: &str) -> Result<Incoming, String> {
+        self.decode_json(message).or_else(|_| self.decode_json(&python::as_json(message)))
+    }
+
+    fn decode_json(&mut self, message: &str) -> Result<Incoming, String> {
         let not_rtvi = |error| format!("sent a message that is not RTVI ({error})");
         let Envelope { kind, data } = serde_json::from_str(message).map_err(not_rtvi)?;
         let data = data.map_or("null", RawValue::get);
@@ -112,7 +115,7 @@ impl Decoder {
             "metrics" => {
                 event(Metrics, "", json!({"data": data.as_object().cloned().unwrap_or_default()}))
             }
-            "server-message" => event(ServerMessage, &python_text(&data), json!({"data": data})),
+            "server-message" => event(ServerMessage, &python::text(&data), json!({"data": data})),
             "flow-node-entered" => event(FlowNode, text("node"), json!({"data": data})),
             "eval-bot-image" => event(
                 Image,
@@ -120,7 +123,8 @@ impl Decoder {
                 json!({"width": data["width"], "height": data["height"], "format": data["format"]}),
             ),
             "error" | "error-response" => {
-                Report::Error { text: python_text(data.get("error").unwrap_or(&data)) }
+                let text = python::text(data.get("error").unwrap_or(&data));
+                Report::Error { text, fatal: data["fatal"] == true }
             }
             _ => return None,
         })
@@ -188,39 +192,4 @@ fn audio(data: &str) -> Result<Pcm, String> {
         return Err(format!("{} bytes are no whole 16-bit samples", bytes.len()));
     };
     Ok(Pcm { rate, samples: pairs.iter().copied().map(i16::from_le_bytes).collect() })
-}
-
-/// A string as it is, and other data spaced as Python writes JSON, which scenarios match on.
-fn python_text(data: &Value) -> String {
-    if let Some(text) = data.as_str() {
-        return text.into();
-    }
-    let mut bytes = Vec::new();
-    // Writing a value to memory cannot fail.
-    let _ = data.serialize(&mut Serializer::with_formatter(&mut bytes, PythonSpacing));
-    String::from_utf8_lossy(&bytes).into_owned()
-}
-
-struct PythonSpacing;
-
-impl Formatter for PythonSpacing {
-    fn begin_array_value<W: ?Sized + io::Write>(
-        &mut self,
-        to: &mut W,
-        first: bool,
-    ) -> io::Result<()> {
-        to.write_all(if first { b"" } else { b", " })
-    }
-
-    fn begin_object_key<W: ?Sized + io::Write>(
-        &mut self,
-        to: &mut W,
-        first: bool,
-    ) -> io::Result<()> {
-        self.begin_array_value(to, first)
-    }
-
-    fn begin_object_value<W: ?Sized + io::Write>(&mut self, to: &mut W) -> io::Result<()> {
-        to.write_all(b": ")
-    }
 }
