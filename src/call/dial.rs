@@ -5,14 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::net::TcpStream;
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::time::{Instant, sleep, timeout};
 use tokio_tungstenite::tungstenite::Error;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::tungstenite::http::StatusCode;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
-use tokio_tungstenite::{
-    Connector, MaybeTlsStream, WebSocketStream, connect_async_tls_with_config,
-};
+use tokio_tungstenite::{Connector, MaybeTlsStream, WebSocketStream, client_async_tls_with_config};
 
 use super::limits::MESSAGE_BYTES;
 use crate::wire::Address;
@@ -30,26 +28,41 @@ pub(crate) struct DialError {
 
 /// Connects, and until `patience` runs out waits for a bot that is not listening yet.
 pub(super) async fn dial(address: &Address, patience: Duration) -> Result<Socket, DialError> {
-    let deadline = Instant::now() + patience;
+    let stream = within(patience, address, reach(address, Instant::now() + patience)).await?;
+    // A bot may open its port and only then load its models.
+    within(2 * patience, address, upgrade(address, stream)).await
+}
+
+async fn within<T>(
+    patience: Duration,
+    address: &Address,
+    step: impl Future<Output = Result<T, Error>>,
+) -> Result<T, DialError> {
+    let Ok(result) = timeout(patience, step).await else {
+        let reason = format!("no answer within {} ms", patience.as_millis());
+        return Err(DialError { reason, hint: None });
+    };
+    result.map_err(|error| explain(&error, address))
+}
+
+async fn reach(address: &Address, deadline: Instant) -> Result<TcpStream, Error> {
+    let (host, port) = (address.url.host_str(), address.url.port_or_known_default());
+    let place = format!("{}:{}", host.unwrap_or_default(), port.unwrap_or_default());
     loop {
-        match timeout_at(deadline, attempt(address)).await {
-            Ok(Ok(socket)) => return Ok(socket),
-            Ok(Err(Error::Io(error)))
+        match TcpStream::connect(&place).await {
+            Err(error)
                 if error.kind() == io::ErrorKind::ConnectionRefused
                     && Instant::now() + 2 * RETRY_AFTER < deadline =>
             {
                 sleep(RETRY_AFTER).await;
             }
-            Ok(Err(error)) => return Err(explain(&error, address)),
-            Err(_) => {
-                let reason = format!("no answer within {} ms", patience.as_millis());
-                return Err(DialError { reason, hint: None });
-            }
+            connected => return Ok(connected?),
         }
     }
 }
 
-async fn attempt(address: &Address) -> Result<Socket, Error> {
+async fn upgrade(address: &Address, stream: TcpStream) -> Result<Socket, Error> {
+    stream.set_nodelay(true)?;
     let mut request = address.url.as_str().into_client_request()?;
     request.headers_mut().extend(address.headers.clone());
     let config = WebSocketConfig::default()
@@ -61,10 +74,8 @@ async fn attempt(address: &Address) -> Result<Socket, Error> {
         "wss" => tokio::task::spawn_blocking(tls).await.map_err(io::Error::other)??,
         _ => Connector::Plain,
     };
-    let without_nagle = true;
     let (socket, _) =
-        connect_async_tls_with_config(request, Some(config), without_nagle, Some(connector))
-            .await?;
+        client_async_tls_with_config(request, stream, Some(config), Some(connector)).await?;
     Ok(socket)
 }
 

@@ -204,7 +204,7 @@ impl<'a> Caller<'a> {
         let count = |kind| timeline.events_of(kind, began, Duration::MAX).count();
         let awaits_tool = count(EventKind::FunctionCall) > count(EventKind::FunctionCallStopped);
         let is_filler = awaits_tool && !is_question(reply);
-        let is_working = timeline.activity.at(Duration::MAX) == Activity::Working;
+        let is_working = timeline.activity.latest() == Activity::Working;
         let patience = PATIENCE.min(self.simulation.max_silence / 2).max(self.rules.settle);
         (is_working && !is_filler).then(|| last_activity(timeline) + patience)
     }

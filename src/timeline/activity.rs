@@ -70,10 +70,15 @@ impl ActivityLog {
         self.changes[..self.index_after(time)].last().map_or(Activity::Quiet, |change| change.1)
     }
 
-    /// Since when the bot has been quiet, or from when it will be if it does nothing more.
+    /// What the bot is doing as of the last entry.
+    pub(crate) fn latest(&self) -> Activity {
+        if self.is_foreseen { Activity::Working } else { self.at(Duration::MAX) }
+    }
+
+    /// Since when the bot has been quiet, if it is.
     pub(crate) fn quiet_since(&self) -> Option<Duration> {
-        let (since, activity) = *self.changes.last().unwrap_or(&(Duration::ZERO, Activity::Quiet));
-        (activity == Activity::Quiet).then_some(since)
+        let since = self.changes.last().map_or(Duration::ZERO, |change| change.0);
+        (self.latest() == Activity::Quiet).then_some(since)
     }
 
     /// The first moment at which the bot has done no more than `most` for `hold`, counted from

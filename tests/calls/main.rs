@@ -107,7 +107,7 @@ fn a_bot_that_never_answers_fails_at_its_own_stage() {
     expect_failure(&run(ASK, &nobody, &flags), "connect_failed", "nothing is listening");
 
     let (port, _) = mock::listen(|mut stream| io::copy(&mut stream, &mut io::sink()));
-    expect_failure(&run(ASK, &url(port), &flags), "connect_failed", "no answer within 500 ms");
+    expect_failure(&run(ASK, &url(port), &flags), "connect_failed", "no answer within 1000 ms");
 
     let (port, _) = mock::listen(|stream| Bot(accept(stream).unwrap()).stay());
     expect_failure(&run(ASK, &url(port), &flags), "handshake_timeout", "not ready within 500 ms");

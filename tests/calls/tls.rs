@@ -10,6 +10,7 @@ use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use super::*;
 
 /// A server's settings for 127.0.0.1, and the PEM file of the authority that signed for it.
+#[expect(deprecated, reason = "the product uses ring too")]
 fn private_authority() -> (Arc<ServerConfig>, String) {
     let mut authority = CertificateParams::default();
     authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);

@@ -350,9 +350,9 @@ fn text_excludes_reads_a_run_that_never_finished_and_is_not_met_by_a_bot_that_is
 
 #[test]
 fn a_tool_that_asks_for_no_reply_is_not_waited_for_to_the_deadline() {
-    let reply = Act::at(0).writes("Done.").calls("f", json!({})).wait(90).ends_call_to("f", false);
+    let reply = Act::at(10).writes("Done.").calls("f", json!({})).wait(90).ends_call_to("f", false);
     let played = one_turn(TEXT, "{event: response, text_excludes: sunny}", reply);
-    assert_eq!(played.passes().ended, ms(100 + 5_000 + 1_000));
+    assert_eq!(played.passes().ended, ms(110 + 5_000 + 1_000));
 }
 
 #[test]
@@ -365,7 +365,7 @@ fn a_fillers_voice_does_not_vouch_for_a_silent_answer() {
 
 #[test]
 fn a_phrase_is_found_across_segments_after_thousands_of_others() {
-    let chatter = (0..3_000).fold(Act::at(0), |act, _| {
+    let chatter = (0..3_000).fold(Act::at(10), |act, _| {
         act.signal(LlmStarted)
             .report(Report::LlmText("and so on ".repeat(20)))
             .report(Report::LlmStopped)

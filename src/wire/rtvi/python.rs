@@ -23,7 +23,8 @@ fn pattern(source: &str) -> Regex {
 
 /// Replaces the matches of the pattern's one group. Its other matches are only stepped over.
 fn replace_group(pattern: &Regex, text: &str, with: &str) -> String {
-    let replacement = |found: &Captures<'_>| found.get(1).map_or(&found[0], |_| with).to_owned();
+    let replacement =
+        |found: &Captures<'_, str>| found.get(1).map_or(&found[0], |_| with).to_owned();
     pattern.replace_all(text, replacement).into_owned()
 }
 
