@@ -43,7 +43,7 @@ impl Session {
         let (turns, voice) = (script.turns.clone(), cast.speech.clone());
         let mic = speaks.then_some(self.scenario.user.speech.sample_rate);
         let prepared = off_thread(move || {
-            turns.iter().map(|turn| prepare(turn, voice.as_deref(), mic)).collect()
+            prepare_all(&turns, voice.as_deref(), mic)
         });
         let prepared: Vec<_> =
             self.unless_cancelled(prepared).await?.map_err(engine_failure(FailureKind::Error))?;
