@@ -5,6 +5,7 @@ Prints a Markdown table. A figure is the median of the runs, unless its row says
 
 import argparse
 import json
+import os
 import sys
 import wave
 from collections.abc import Callable, Iterator
@@ -34,6 +35,8 @@ from rig import (
 
 SCENARIOS = PROJECT / "benches/scenarios"
 HARNESSES = ("pipecat", "voxcheck")
+# Runs voxcheck as most users do, with no right to real-time priority.
+DEMOTED = ["prlimit", "--rtprio=0"] + ["setpriv", "--bounding-set=-sys_nice"] * (os.geteuid() == 0)
 # What is measured, Pipecat's figure, ours, the target, and whether it is met.
 Row = tuple[str, str, str, str, bool]
 
@@ -71,7 +74,8 @@ class Lab:
         if name == "pipecat":
             return run([BOTS / "pipecat/upstream/eval.sh", PIPECAT, bot_url, scenario])
         flags: Command = ["--json", "--logs-dir", self.folder]
-        return run([self.voxcheck, "run", scenario, "--bot-url", bot_url, *flags])
+        voxcheck: Command = [*(DEMOTED if name == "ordinary" else []), self.voxcheck]
+        return run([*voxcheck, "run", scenario, "--bot-url", bot_url, *flags])
 
     def bench(self, bot_url: str, calls: int, at_once: int, *flags: str | Path) -> Cost:
         load: Command = ["--calls", calls, "--concurrency", at_once, "--warmup", 0]
@@ -128,25 +132,24 @@ class Lab:
                 sys.exit("the inference ended before the calls did")
 
     def pacing(self, busy: bool) -> Iterator[Row]:
-        jitter: dict[str, list[float]] = {name: [] for name in HARNESSES}
-        errors: dict[str, list[float]] = {name: [] for name in HARNESSES}
-        with clock_bot("--no-greeting") as bot:
-            with self.inference() if busy else nullcontext():
-                for number, name in enumerate(HARNESSES * self.runs):
-                    cost = self.harness(name, SCENARIOS / "turns.yaml", bot.url(f"{number}"))
-                    jitter[name].append(bot.truth(f"{number}", "call")[0]["mic"]["jitter_p99_ms"])
-                    turns = bot.truth(f"{number}", "turn")
-                    if name == "voxcheck":
-                        errors[name] += misses([cost.json()], turns)
-                    else:  # its latency runs between these two messages
-                        errors[name] += [
-                            it["bot_started_ms"] - it["user_stopped_ms"] - it["gap_live_mic_ms"]
-                            for it in turns
-                        ]
-        when = "Whisper on both cores" if busy else "quiet"
-        yield ratio_row(f"Mic jitter p99, {when}", "ms", jitter, 5)
+        names = (*HARNESSES, "ordinary")
+        jitter: dict[str, list[float]] = {name: [] for name in names}
+        errors: dict[str, list[float]] = {name: [] for name in names}
+        with clock_bot("--no-greeting") as bot, self.inference() if busy else nullcontext():
+            for number, name in enumerate(names * self.runs):
+                cost = self.harness(name, SCENARIOS / "turns.yaml", bot.url(f"{number}"))
+                jitter[name].append(bot.truth(f"{number}", "call")[0]["mic"]["jitter_p99_ms"])
+                turns = bot.truth(f"{number}", "turn")
+                if name == "pipecat":  # its latency runs between these two messages
+                    spans = ((it["bot_started_ms"] - it["user_stopped_ms"], it) for it in turns)
+                    errors[name] += [span - turn["gap_live_mic_ms"] for span, turn in spans]
+                else:
+                    errors[name] += misses([cost.json()], turns)
         theirs = f"{median(map(abs, errors['pipecat'])):.0f} ms median"
-        yield error_row(f"Latency error, {when}", theirs, errors["voxcheck"])
+        for name, remark in [("voxcheck", ""), ("ordinary", ", no real-time priority")]:
+            when = ("Whisper on both cores" if busy else "quiet") + remark
+            yield ratio_row(f"Mic jitter p99, {when}", "ms", jitter | {"voxcheck": jitter[name]}, 5)
+            yield error_row(f"Latency error, {when}", theirs, errors[name])
 
     def quiet(self) -> Iterator[Row]:
         """mic jitter and latency error on an idle machine"""

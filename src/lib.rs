@@ -26,6 +26,9 @@ mod timeline;
 mod wire;
 
 pub use audio::line::{LinePreset, LineSettings, Noise, NoiseKind};
+#[doc(hidden)]
+pub use call::pcm_path;
+
 pub use audio::{Pcm, SampleRate};
 pub use engines::{EngineError, Speech, Transcriber};
 pub use engines::{EngineOptions, Engines, GpuDevice};

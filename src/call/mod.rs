@@ -9,6 +9,7 @@ mod limits;
 mod link;
 mod log;
 mod mic;
+pub mod pcm_path;
 
 use std::future::pending;
 use std::io;

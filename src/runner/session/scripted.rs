@@ -42,9 +42,7 @@ impl Session {
         outcome.engines = cast.names();
         let (turns, voice) = (script.turns.clone(), cast.speech.clone());
         let mic = speaks.then_some(self.scenario.user.speech.sample_rate);
-        let prepared = off_thread(move || {
-            prepare_all(&turns, voice.as_deref(), mic)
-        });
+        let prepared = off_thread(move || prepare_all(&turns, voice.as_deref(), mic));
         let prepared: Vec<_> =
             self.unless_cancelled(prepared).await?.map_err(engine_failure(FailureKind::Error))?;
         self.unless_cancelled(cast.load()).await??;
@@ -153,12 +151,34 @@ impl Told {
     }
 }
 
-fn prepare(
+/// Turns that say the same share one copy of its sound.
+fn prepare_all(
+    turns: &[Turn],
+    voice: Option<&dyn Speech>,
+    mic: Option<SampleRate>,
+) -> Result<Vec<Prepared>, EngineError> {
+    let mut prepared: Vec<Prepared> = Vec::new();
+    let read = |path: &Path| match fs::read(path) {
+        Ok(bytes) => Ok((bytes, media_type(path))),
+        Err(error) => Err(EngineError::Failed(format!("{}: {error}", path.display()))),
+    };
+    for turn in turns {
+        let saying = match turns.iter().zip(&prepared).find(|(it, _)| it.input == turn.input) {
+            Some((_, earlier)) => earlier.saying.clone(),
+            None => saying(turn, voice, mic)?,
+        };
+        let image = turn.image.as_deref().map(read).transpose()?;
+        prepared.push(Prepared { saying, image, is_timed: turn.send_after.is_some() });
+    }
+    Ok(prepared)
+}
+
+fn saying(
     turn: &Turn,
     voice: Option<&dyn Speech>,
     mic: Option<SampleRate>,
-) -> Result<Prepared, EngineError> {
-    let saying = match (&turn.input, mic) {
+) -> Result<Saying, EngineError> {
+    Ok(match (&turn.input, mic) {
         (None, _) => Saying::Nothing,
         (Some(Input::Dtmf(keys)), _) => Saying::Keys(keys.clone()),
         (Some(input), None) => Saying::Typed(input.text()),
@@ -171,15 +191,6 @@ fn prepare(
             }
             Saying::Spoken { text, audio: Arc::new(audio) }
         }
-    };
-    let read = |path: &Path| match fs::read(path) {
-        Ok(bytes) => Ok((bytes, media_type(path))),
-        Err(error) => Err(EngineError::Failed(format!("{}: {error}", path.display()))),
-    };
-    Ok(Prepared {
-        saying,
-        image: turn.image.as_deref().map(read).transpose()?,
-        is_timed: turn.send_after.is_some(),
     })
 }
 
