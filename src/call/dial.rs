@@ -66,7 +66,8 @@ async fn upgrade(address: &Address, stream: TcpStream) -> Result<Socket, Error> 
     let mut request = address.url.as_str().into_client_request()?;
     request.headers_mut().extend(address.headers.clone());
     let config = WebSocketConfig::default()
-        .read_buffer_size(16 << 10)
+        // It is zeroed each time that the call wakes, so it holds one frame of audio and no more.
+        .read_buffer_size(4 << 10)
         .max_message_size(Some(MESSAGE_BYTES))
         .max_frame_size(Some(MESSAGE_BYTES));
     let connector = match address.url.scheme() {

@@ -5,6 +5,7 @@
 
 use std::io;
 use std::mem;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -26,7 +27,7 @@ use tokio_tungstenite::tungstenite::{Error, Message, Utf8Bytes};
 
 use super::dial::{DialError, Socket, dial};
 use super::limits::{BLOCKED_WRITE, MESSAGE_BYTES, UNREAD_BYTES};
-use super::mic::Mic;
+use super::mic::{FRAME, Mic};
 use crate::audio::Pcm;
 use crate::engines::priority;
 use crate::timeline::Closing;
@@ -90,7 +91,10 @@ impl Link {
     ) -> io::Result<Result<Self, DialError>> {
         let runtime = RUNTIME.as_ref().map_err(|error| io::Error::other(error.to_string()))?;
         let opened = runtime.spawn(async move {
-            let alarm = Alarm::new()?;
+            let mut alarm = Alarm::new()?;
+            if mic.is_some() {
+                alarm.at(next_free_phase()).await;
+            }
             let socket = match dial(&address, patience).await {
                 Ok(socket) => socket,
                 Err(error) => return Ok(Err(error)),
@@ -144,6 +148,17 @@ impl Link {
         let _ = timeout(FAREWELL, self.served).await;
         abort.abort();
     }
+}
+
+/// A moment within two frames from now, far in phase from those of the latest calls. Microphones
+/// that tick together wait for each other, and calls that begin at even steps would.
+fn next_free_phase() -> Instant {
+    static FIRST: LazyLock<Instant> = LazyLock::new(Instant::now);
+    static CALLS: AtomicU32 = AtomicU32::new(0);
+    // With its bits reversed, a count goes through the halves, then the quarters, and so on.
+    let count = CALLS.fetch_add(1, Ordering::Relaxed);
+    let phase = f64::from(count.reverse_bits()) / f64::from(u32::MAX);
+    *FIRST + FRAME.mul_f64(FIRST.elapsed().div_duration_f64(FRAME).ceil() + phase)
 }
 
 async fn serve(socket: Socket, writer: Writer) {

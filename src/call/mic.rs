@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::audio::line::Line;
 use crate::audio::{Pcm, SampleRate};
 
-const FRAME: Duration = Duration::from_millis(20);
+pub(super) const FRAME: Duration = Duration::from_millis(20);
 
 pub(super) struct Mic {
     rate: SampleRate,

@@ -83,7 +83,8 @@ fn bot_stages(speech: &Pcm, time: &mut impl FnMut(&str, &mut dyn FnMut())) -> Re
         });
     }
 
-    let (mut recorder, mut now) = (StereoRecorder::create("/dev/null", rate)?, Duration::ZERO);
+    let file = tempfile::NamedTempFile::new()?;
+    let (mut recorder, mut now) = (StereoRecorder::create(&file, rate)?, Duration::ZERO);
     let mic = speech.resampled(SampleRate::WIDEBAND);
     let mut recorded = Ok(());
     time("record both sides", &mut || {

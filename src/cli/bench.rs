@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::value_parser;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::engine_flags::EngineFlags;
 use super::run::execute_watched;
 use super::run_flags::{ConnectionFlags, OutputFlags, VerdictFlags};
-use super::{Exit, Refusal};
+use super::{Exit, Refusal, descriptors};
 use crate::report::{BenchReport, Places, Style};
 use crate::runner::bench::{
     FEWEST_CALLS, Gates, Harvest, Limit, Load, Tolerance, Workload, differences,
@@ -101,7 +100,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     let settings = workload.settings(&options.engines)?;
     let (baseline, unlike) = args.baseline(&settings)?;
     let folder = args.output.folder()?;
-    allow_many_sockets();
+    descriptors::allow_many();
 
     let style = Style { is_summed_up: true, ..args.output.style() };
     let place_calls = |calls, places| {
@@ -182,11 +181,4 @@ fn ramp(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().filter(|it| (0.0..=LONGEST_RAMP_SECONDS).contains(it));
     let wrong = || format!("write a number of seconds, from 0 to {LONGEST_RAMP_SECONDS}");
     seconds.map(Duration::from_secs_f64).ok_or_else(wrong)
-}
-
-/// The usual soft limit of 1,024 open files would end at about 500 calls.
-pub(super) fn allow_many_sockets() {
-    let maximum = getrlimit(Resource::Nofile).maximum;
-    // A call that then finds no descriptor says so itself.
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::engine_flags::EngineFlags;
-use super::{Exit, Refusal};
+use super::{Exit, Refusal, descriptors};
 use crate::demo::{Bot, DemoError, DemoOptions};
 
 #[derive(clap::Args)]
@@ -32,6 +32,7 @@ impl From<DemoError> for Refusal {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+    descriptors::allow_many();
     let options = DemoOptions {
         port: args.port,
         engines: args.engines.engines(),

@@ -1,8 +1,8 @@
 //! `voxcheck doctor`.
 
-use super::bench::{MOST_AT_ONCE, allow_many_sockets};
+use super::bench::MOST_AT_ONCE;
 use super::engine_flags::EngineFlags;
-use super::{Exit, Refusal};
+use super::{Exit, Refusal, descriptors};
 use crate::report;
 use crate::runner::Checkup;
 
@@ -20,7 +20,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
-    allow_many_sockets();
+    descriptors::allow_many();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let engines = args.engines.engines();
     let checkup = Checkup::make(&engines, args.concurrency as usize);

@@ -5,6 +5,7 @@ mod calibrate;
 mod check;
 mod demo;
 mod demo_bot;
+mod descriptors;
 mod doctor;
 mod engine_flags;
 mod exit;
@@ -65,6 +66,7 @@ enum Command {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    descriptors::reserve();
     let result = match Cli::parse().command {
         Command::Demo(args) => demo::run(args),
         Command::Run(args) => run::run(args),
