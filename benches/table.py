@@ -161,28 +161,28 @@ class Lab:
 
     def crowd(self) -> Iterator[Row]:
         """latency error at 32 calls at once"""
-        out = self.folder / "crowd"
+        errors = []
         with clock_bot("--no-greeting") as bot:
-            # The calls connect in order, far enough apart to be paired with the bot's log.
-            self.bench(bot.url("crowd"), 32, 32, "--ramp", "3", "--out", out)
-            truth = bot.truth("crowd", "turn", calls=32)
-        results = map(json.loads, (out / "results.jsonl").read_text().splitlines())
-        errors = misses(sorted(results, key=lambda result: result["attempt"]), truth)
+            for tag in map(str, range(self.runs)):
+                out = self.folder / f"crowd-{tag}"
+                # The calls connect in order, far enough apart to be paired with the bot's log.
+                self.bench(bot.url(tag), 32, 32, "--ramp", "3", "--out", out)
+                results = map(json.loads, (out / "results.jsonl").read_text().splitlines())
+                in_order = sorted(results, key=lambda result: result["attempt"])
+                errors += misses(in_order, bot.truth(tag, "turn", calls=32))
         yield error_row("Latency error, 32 calls at once", "not offered", errors)
 
     def scale(self) -> Iterator[Row]:
         """200 calls at once"""
         with server([self.voxcheck, "demo-bot", "--timing-only", "--delay-ms", 500]) as port:
-            cost = self.bench(url(port), 200, 200, "--ramp", "2")
-        summary = cost.json()
-        trusted, waits = 200 - summary["clock"]["untrusted_calls"], summary["voice_to_voice_ms"]
-        ours = (
-            f"{trusted} trusted, {cost.peak_mb / 200:.2f} MB each, "
-            f"{cost.cpu_s / cost.wall_s:.0%} of a core; "
-            f"a 500 ms delay read {waits['p50']} at p50 and {waits['p99']} at p99"
-        )
-        met = trusted == 200 and cost.peak_mb < 2 * 200
-        yield "200 calls at once", "not offered", ours, "all trusted, under 2 MB", met
+            costs = [self.bench(url(port), 200, 200, "--ramp", "2") for _ in range(self.runs)]
+        trusted = [200 - cost.json()["clock"]["untrusted_calls"] for cost in costs]
+        ours = f"{', '.join(map(str, trusted))} in {self.runs} runs"
+        yield "200 calls at once: trusted", "not offered", ours, "all", min(trusted) == 200
+        each_mb = max(cost.peak_mb for cost in costs) / 200
+        load = median(cost.cpu_s / cost.wall_s for cost in costs)
+        ours = f"{each_mb:.2f} MB each, and {load:.0%} of a core in all"
+        yield "200 calls at once: cost", "not offered", ours, "2 MB each", each_mb < 2
 
     def regression(self) -> Iterator[Row]:
         """a planted 50 ms, and a bot against itself"""
@@ -254,7 +254,8 @@ def main() -> None:
     parser.add_argument("rows", nargs="*", metavar="ROW", default=ROWS[:-1])
     parser.add_argument("--runs", type=int, default=5, help="of each harness, in turn [5]")
     parser.add_argument("--minutes", type=float, default=30, help="of the long call [30]")
-    parser.add_argument("--voxcheck", type=Path, default=PROJECT / "target/release/voxcheck")
+    built = PROJECT / os.environ.get("CARGO_TARGET_DIR", "target") / "release/voxcheck"
+    parser.add_argument("--voxcheck", type=Path, default=built)
     args = parser.parse_args()
     if unknown := set(args.rows) - set(ROWS):
         parser.error(f"no such row: {', '.join(unknown)}")

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::engine_flags::EngineFlags;
 use super::{Exit, Refusal};
+use crate::engines::Backend;
 use crate::judge::{Agreement, Answer, FitError, Judge, Judged, LocalJudge, read_cases};
 use crate::scenario::JudgeSettings;
 use crate::text::printable;
@@ -37,7 +38,8 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     let mut settings = JudgeSettings::default();
     settings.engine.service = Some("llama".into());
     settings.engine.model = args.model;
-    let mut judge = LocalJudge::new(&args.engines.engines(), &settings)?.engine;
+    let engines = args.engines.engines();
+    let mut judge = LocalJudge::new(&engines, &settings)?.engine;
 
     let bar = ProgressBar::new(cases.len() as u64);
     if args.fit {
@@ -70,14 +72,14 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
 
     let mut out = anstream::stdout().lock();
     let written = match args.json {
-        true => writeln!(out, "{}", summary(&judge, &judged)),
+        true => writeln!(out, "{}", summary(&judge, engines.backend()?, &judged)),
         false => write_tables(&mut out, &args.cases, &judge, &judged),
     };
     written.map_err(|error| Refusal::undecided(format!("cannot write the summary: {error}")))?;
     Ok(Exit::Passed)
 }
 
-fn summary(judge: &LocalJudge, judged: &[Judged]) -> serde_json::Value {
+fn summary(judge: &LocalJudge, backend: Backend, judged: &[Judged]) -> serde_json::Value {
     let wrong =
         judged.iter().filter(|one| !one.is_right()).map(|Judged { case, verdict, .. }| {
             json!({
@@ -91,6 +93,7 @@ fn summary(judge: &LocalJudge, judged: &[Judged]) -> serde_json::Value {
     let mut summary = json!(Agreement::of(judged));
     summary["schema"] = json!(1);
     summary["judge"] = json!(judge.name());
+    summary["backend"] = json!(backend.to_string());
     summary["thresholds"] = json!(judge.thresholds());
     summary["by_tag"] = json!(Agreement::by_tag(judged));
     summary["wrong"] = wrong.collect();
