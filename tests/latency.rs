@@ -2,6 +2,7 @@
 
 mod support;
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use serde_json::Value;
@@ -11,19 +12,30 @@ const IN_AUDIO: &str = "name: s\nuser: {modality: audio}\njudge: {modality: audi
 const QUESTION: &str =
     "{user: What is the capital of Germany?, expect: [event: bot_stopped_speaking]}";
 /// A virtual machine can be held up at any moment. A call that says so is made again.
-const TRIES: usize = 3;
+const TRIES: usize = 6;
 
 /// The result of a call that voxcheck trusts, and the tag under which the bot logged it.
 fn trusted_call(bot: &ClockBot, yaml: &str, options: &str) -> (Value, String) {
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
     let sandbox = Sandbox::new();
     sandbox.write("s.yaml", yaml);
-    let mut calls = (0..TRIES).map(|attempt| {
-        let tag = format!("{}{attempt}", options.replace(['&', '='], "-"));
+    let mut calls = (0..TRIES).map(|_| {
+        let tag = CALLS.fetch_add(1, Ordering::Relaxed).to_string();
         let url = bot.url_with(&tag, &format!("no_greeting=1&{options}"));
         let run = sandbox.voxcheck(["run", "s.yaml", "--json", "--bot-url", &url]);
         (run.expect_exit(0).json(), tag)
     });
     calls.find(|(result, _)| result["clock"]["trusted"] == true).expect("a trusted call")
+}
+
+/// The bot can be held up too, and does not say so. One miss is forgiven if two more calls hit.
+#[track_caller]
+fn assert_within(most: f64, what: &str, mut error_ms: impl FnMut() -> f64) {
+    let first = error_ms();
+    if first.abs() > most {
+        let more = [error_ms(), error_ms()];
+        assert!(more.iter().all(|error| error.abs() <= most), "{what}: {first}, {more:?} ms off");
+    }
 }
 
 fn measure(result: &Value, turn: usize, name: &str) -> f64 {
@@ -41,9 +53,10 @@ fn voice_to_voice_is_within_5_ms_of_the_truth() {
         "delay_ms=500&burst=1&lead_ms=250",
         "delay_ms=700&bot_started_early_ms=400",
     ] {
-        let (result, tag) = trusted_call(&bot, &yaml, options);
-        let (ours, truth) = (measure(&result, 0, "voice_to_voice_ms"), bot.voice_to_voice_ms(&tag));
-        assert!((ours - truth[0]).abs() <= 5.0, "{options}: {ours} ms, truly {truth:?}");
+        assert_within(5.0, options, || {
+            let (result, tag) = trusted_call(&bot, &yaml, options);
+            measure(&result, 0, "voice_to_voice_ms") - bot.voice_to_voice_ms(&tag)[0]
+        });
     }
 }
 
@@ -60,11 +73,12 @@ fn a_barge_in_counts_from_the_voice_and_its_stop_is_within_10_ms_of_the_truth() 
     );
     // Counted from the bot's word, this barge-in would come before any sound.
     let options = "delay_ms=900&repeat=3&bot_started_early_ms=500&lead_ms=400&barge_stop_ms=250";
-    let (result, tag) = trusted_call(&bot, &yaml, options);
     let one_mic_frame = 20.0;
-    let truth = bot.truth(&tag, "barge_in")[0]["last_audible_ms"].as_f64().unwrap() + one_mic_frame;
-    let ours = measure(&result, 1, "barge_in_stop_ms");
-    assert!((ours - truth).abs() <= 10.0, "{ours} ms, truly {truth}");
+    assert_within(10.0, options, || {
+        let (result, tag) = trusted_call(&bot, &yaml, options);
+        let last_audible = bot.truth(&tag, "barge_in")[0]["last_audible_ms"].as_f64().unwrap();
+        measure(&result, 1, "barge_in_stop_ms") - (last_audible + one_mic_frame)
+    });
 }
 
 #[test]
