@@ -9,8 +9,8 @@ mod tls;
 use std::io;
 
 use mock::Bot;
-use serde_json::{Value, json};
-use support::{Run, Sandbox};
+use serde_json::json;
+use support::{Run, Sandbox, expect_failure};
 use tokio_tungstenite::tungstenite::{Message, accept};
 
 const ASK: &str = "name: s
@@ -20,16 +20,6 @@ fn run(yaml: &str, url: &str, flags: &[&str]) -> Run {
     let sandbox = Sandbox::new();
     sandbox.write("s.yaml", yaml);
     sandbox.voxcheck([&["run", "s.yaml", "--json", "--bot-url", url], flags].concat())
-}
-
-#[track_caller]
-fn expect_failure(run: &Run, kind: &str, words: &str) -> Value {
-    let failure = run.expect_exit(1).json()["failures"][0].clone();
-    assert!(
-        failure["kind"] == kind && failure["reason"].as_str().unwrap().contains(words),
-        "{run}"
-    );
-    failure
 }
 
 /// A call in which the bot does `act` once it has been asked.

@@ -7,8 +7,7 @@ mod no_false_pass;
 mod support;
 mod turn_taking;
 
-use serde_json::Value;
-use support::{Pipecat, PipecatBot, Run, Sandbox};
+use support::{Pipecat, PipecatBot, Run, Sandbox, expect_failure};
 
 const SCENARIOS: [&str; 6] = [
     "capital_text",
@@ -33,17 +32,6 @@ fn run_text(yaml: &str, url: &str) -> Run {
     let sandbox = Sandbox::new();
     sandbox.write("s.yaml", yaml);
     sandbox.voxcheck(["run", "s.yaml", "--json", "--bot-url", url])
-}
-
-/// Asserts that the one run failed as `kind`, with `words` in its reason, and returns the failure.
-#[track_caller]
-fn expect_failure(run: &Run, kind: &str, words: &str) -> Value {
-    let failure = run.expect_exit(1).json()["failures"][0].clone();
-    assert!(
-        failure["kind"] == kind && failure["reason"].as_str().unwrap().contains(words),
-        "{run}"
-    );
-    failure
 }
 
 #[test]

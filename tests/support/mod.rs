@@ -22,7 +22,7 @@ use std::path::{Path, PathBuf};
 
 pub use clock_bot::ClockBot;
 pub use pipecat_bot::{Pipecat, PipecatBot};
-pub use sandbox::{Run, Sandbox};
+pub use sandbox::{Run, Sandbox, expect_failure};
 pub use server::{Server, free_port, wait_for};
 
 /// A path inside the project.

@@ -121,3 +121,14 @@ impl fmt::Display for Run {
         write!(out, "`{command}`, exit {code:?}\n--- stdout\n{stdout}\n--- stderr\n{stderr}")
     }
 }
+
+/// Asserts that the one run failed as `kind`, with `words` in its reason, and returns the failure.
+#[track_caller]
+pub fn expect_failure(run: &Run, kind: &str, words: &str) -> serde_json::Value {
+    let failure = run.expect_exit(1).json()["failures"][0].clone();
+    assert!(
+        failure["kind"] == kind && failure["reason"].as_str().unwrap().contains(words),
+        "{run}"
+    );
+    failure
+}
