@@ -17,6 +17,8 @@ import tempfile
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent.parent
+# Whole questions, since a line of two words would flatter the figure.
+PERSONA = 'A traveler who asks one whole question a turn, like "What is the capital of France?"'
 GOAL = (
     "Ask for the capital of France, Germany, Italy, Japan, Spain and Canada. Then ask for the "
     "weather in Paris, Berlin, Rome, Tokyo, Madrid, Ottawa, London, Oslo, Cairo, Lima and Dublin."
@@ -25,7 +27,7 @@ SCENARIO = {
     "name": "pause",
     "user": {"modality": "audio"},
     "judge": {"modality": "audio", "eval": {"explainer": False}},
-    "persona": "A traveler with a long list, who asks about one place a turn.",
+    "persona": PERSONA,
     "goal": GOAL,
     "success": "the bot named a capital",
     "max_duration_s": 900,
