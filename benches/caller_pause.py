@@ -17,11 +17,11 @@ import tempfile
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent.parent
-# Whole questions, since a line of two words would flatter the figure.
-PERSONA = 'A traveler who asks one whole question a turn, like "What is the capital of France?"'
+# Whole questions, since two words would flatter the figure, and all alike, so that turns compare.
+PERSONA = 'A traveler who asks one whole question a turn, like "What is the weather in Paris?"'
 GOAL = (
-    "Ask for the capital of France, Germany, Italy, Japan, Spain and Canada. Then ask for the "
-    "weather in Paris, Berlin, Rome, Tokyo, Madrid, Ottawa, London, Oslo, Cairo, Lima and Dublin."
+    "Ask for the weather in Paris, Berlin, Rome, Tokyo, Madrid, Boston, London, Dallas, Cairo, "
+    "Denver, Dublin, Chicago, Sydney, Moscow, Vienna, Toronto and Miami."
 )
 SCENARIO = {
     "name": "pause",
@@ -29,7 +29,7 @@ SCENARIO = {
     "judge": {"modality": "audio", "eval": {"explainer": False}},
     "persona": PERSONA,
     "goal": GOAL,
-    "success": "the bot named a capital",
+    "success": "the bot gave the weather",
     "max_duration_s": 900,
 }
 
