@@ -48,10 +48,13 @@ impl Pronouncer for Espeak {
         SPEECH.run(move || {
             let failed = |error| EngineError::Failed(format!("eSpeak failed: {error}"));
             let espeak = EspeakNg::with_data_dir("en-us", &data).map_err(failed)?;
-            words
-                .iter()
-                .map(|word| espeak.text_to_phonemes_phonemizer(word).map_err(failed))
-                .collect()
+            // eSpeak reads its dictionary for each text, so all the words go in one.
+            let sounds = espeak.text_to_phonemes_phonemizer(&words.join(", ")).map_err(failed)?;
+            let sounds: Vec<String> = sounds.split(',').map(Into::into).collect();
+            match sounds.len() == words.len() {
+                true => Ok(sounds),
+                false => words.iter().map(|word| espeak.text_to_phonemes_phonemizer(word).map_err(failed)).collect(),
+            }
         })
     }
 }
@@ -93,7 +96,7 @@ pub(super) fn respelled(
             .flat_map(|run| wanted.iter().zip(wanted_sounds).map(move |word| (run.clone(), word)))
             .filter_map(|(run, (word, sound))| {
                 let written = &heard[spans[run.start].start..spans[run.end - 1].end];
-                let distance = sound.distance(&Sound::joined(&heard_sounds[run.clone()]))?;
+                let distance = sound.distance(&heard_sounds[run.clone()])?;
                 is_misspelling(written, word).then_some((distance, run.end, word))
             })
             .min();
@@ -107,6 +110,30 @@ pub(super) fn respelled(
         }
     }
     Ok(text + &heard[copied..])
+}
+
+/// `heard`, with "for" as 4 and its like, where the criterion has that number in that place.
+///
+/// Both texts are in the form that `text::canonical` writes.
+pub(super) fn with_numbers_restored(heard: &str, criterion: &str) -> String {
+    const HOMOPHONES: [(&str, &str); 5] = [("to", "2"), ("too", "2"), ("for", "4"), ("fore", "4"), ("ate", "8")];
+    let bare = |word: &str| word.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+    let wanted: Vec<String> = criterion.split(' ').map(bare).collect();
+    let words: Vec<String> = heard.split(' ').map(bare).collect();
+    let is_wanted = |first: &str, second: &str| wanted.windows(2).any(|pair| pair == [first, second]);
+    let restore = |(index, written): (usize, &str)| {
+        let before = index.checked_sub(1).map_or("", |index| &words[index]);
+        let after = words.get(index + 1).map_or("", String::as_str);
+        let fits = |number: &str| {
+            let follows = ["for", "at", "of"].contains(&before) && is_wanted(before, number);
+            (follows || is_wanted(number, after)) && !words.iter().any(|word| word == number)
+        };
+        match HOMOPHONES.iter().find(|(word, number)| *word == words[index] && fits(number)) {
+            Some((word, number)) => written.to_lowercase().replace(word, number),
+            None => written.into(),
+        }
+    };
+    heard.split(' ').enumerate().map(restore).collect::<Vec<_>>().join(" ")
 }
 
 /// False for another form of the same word, for its opposite, and across the end of a phrase.
@@ -163,22 +190,22 @@ impl Sound {
         Self(symbols)
     }
 
-    fn joined(sounds: &[Self]) -> Self {
-        let mut symbols: Vec<char> = sounds.iter().flat_map(|sound| sound.0.clone()).collect();
+    /// How far the words that were `heard` are, if they are near enough to be this word: the same
+    /// consonants, and vowels that differ less the shorter it is, so that Tim is not Tom.
+    fn distance(&self, heard: &[Self]) -> Option<usize> {
+        let mut symbols: Vec<char> = heard.iter().flat_map(|word| word.0.clone()).collect();
         symbols.dedup();
-        Self(symbols)
-    }
-
-    /// How far `other` is, if it is near enough to be the same word: the same consonants, and
-    /// vowels that differ less the shorter it is, so that Tim is not Tom.
-    fn distance(&self, other: &Self) -> Option<usize> {
-        let consonants = |sound: &Self| -> Vec<char> {
-            sound.0.iter().copied().filter(|symbol| !"əaæeiuo".contains(*symbol)).collect()
+        let consonants = |symbols: &[char]| -> Vec<char> {
+            symbols.iter().copied().filter(|symbol| !"əaæeiuo".contains(*symbol)).collect()
         };
-        if self.0.is_empty() || consonants(self) != consonants(other) {
-            return None;
-        }
-        let distance = strsim::generic_levenshtein(&self.0, &other.0);
-        (distance <= self.0.len().saturating_sub(1) / 4).then_some(distance)
+        let length = self.0.len();
+        // A long word that falls into pieces is one that the listener did not know.
+        let is_broken = heard.len() > 1 && length >= 8 && symbols.starts_with(&self.0[..2]);
+        let most = match consonants(&self.0) == consonants(&symbols) {
+            _ if is_broken => length / 3,
+            true => length.checked_sub(1)? / 4,
+            false => return None,
+        };
+        Some(strsim::generic_levenshtein(&self.0, &symbols)).filter(|distance| *distance <= most)
     }
 }

@@ -15,7 +15,7 @@ use crate::text;
 /// one of the caller's own numbers a wrong answer, since the bot may be repeating the question.
 pub(super) fn contradicts(question: &str, bot: &str, caller: &str) -> bool {
     static INEXACT: LazyLock<Regex> = pattern!(
-        r"\b(or|than|least|most|under|over|above|below|between|within|before|after|until|by|around|about|roughly|approximately|near|such as|like|example|e\.g|not|except|up to)\b[^,;]{0,12}\d|\d[^,;]{0,12} or |\b(example|such as|e\.g)\b|\d (\w+ )?(options|choices|alternatives|examples|reasons|things|items|steps|ways|slots|times|dates|numbers|digits|questions|sentences|words)\b"
+        r"\b(or|than|least|most|under|over|above|below|between|within|before|after|until|by|around|about|roughly|approximately|near|such as|like|example|e\.g|not|except|up to)\b[^,;]{0,12}\d|\d[^,;]{0,12} or |\b(example|such as|e\.g)\b|\d (\w+ )?(options|choices|alternatives|examples|reasons|things|items|steps|ways|slots|times(?! \d)|dates|numbers|digits|questions|sentences|words)\b"
     );
     if matches(&INEXACT, question) {
         return false;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use fancy_regex::Regex;
 use serde_json::{Map, Value};
 
-use super::sounds::{Pronouncer, respelled};
+use super::sounds::{Pronouncer, respelled, with_numbers_restored};
 use super::values::on_twelve_hours;
 use super::wording::pattern;
 use super::{Question, Subject};
@@ -69,7 +69,8 @@ impl View {
                     continue;
                 }
                 Message::Assistant { content } if is_judged && question.transcribed => {
-                    ("Bot:", plain(&respelled(content, &question.criterion, pronouncer)?))
+                    let words = plain(&respelled(content, &question.criterion, pronouncer)?);
+("Bot:", with_numbers_restored(&words, &plain(&question.criterion)))
                 }
                 Message::Assistant { content } => ("Bot:", plain(content)),
                 Message::ToolCall { cancelled: true, .. }

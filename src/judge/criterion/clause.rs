@@ -32,7 +32,8 @@ impl Clause {
         let (negated, predicate) = strip(&NEGATION, rest);
         let (modal, predicate) = strip(&DUTY, predicate);
         let is_bare = modal || (negated && !rest.to_lowercase().starts_with("never"));
-        let (verb, object) = predicate.split_once(' ').unwrap_or((predicate, ""));
+        let (verb, object) = predicate.split_at(predicate.find([' ', ',']).unwrap_or(predicate.len()));
+        let object = object.trim_start_matches([' ', ',']);
         let verb = verb.to_lowercase();
         let (lacks, object) = without_negation(&verb, object);
         let forbidden = negated != lacks;
@@ -105,6 +106,7 @@ fn without_negation(verb: &str, object: &str) -> (bool, String) {
         (_, Some(rest)) if !is_copula && !reports && !rest.starts_with("more than") => {
             (true, format!("any {rest}"))
         }
+        _ if object == "nothing" => (true, "anything".into()),
         _ => (false, object.into()),
     }
 }

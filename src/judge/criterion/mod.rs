@@ -15,6 +15,7 @@ use fancy_regex::Regex;
 
 use super::wording::{matches, pattern, strip};
 pub(super) use clause::Clause;
+use crate::text::has_words;
 use verbs::{Tense, deed};
 
 /// Clauses that must all hold, wherever the condition does.
@@ -31,22 +32,18 @@ pub(super) fn rules(criterion: &str) -> Vec<Rule> {
         r" ?\([^()]*\b(answer (yes|no|continue)|(is|are) (fine|ok|okay|allowed|acceptable)|may also)\b[^()]*\)",
     );
     static LEAVE: LazyLock<Regex> = pattern!(
-        r"^((an?|any|other) (repl(y|ies)|responses?|turns?) .*pass(es)?|otherwise,? (it )?pass(es)?|answer (yes|continue)\b.*|(it )?may (?!not)[^,]*|.* (is|are) (also )?(fine|acceptable) too|that is fine)\.?$",
+        r"^((an?|any|other|otherwise)\b.* pass(es)?|answer (yes|continue)\b.*|(it )?may (?!not).*|.* (is|are) (also )?(fine|acceptable)( too)?)\.?$"
     );
     static STOP: LazyLock<Regex> =
         pattern!(r"; |(?<=(?-i:[a-z]{4}))\. (?=(?-i:The|It|If|When|Do|Never)\b)");
 
     let whole = criterion.split_whitespace().collect::<Vec<_>>().join(" ");
     let text = ASIDE.replace_all(&whole, "");
-    let mut rules: Vec<Rule> = split(&STOP, &text, |_, _| true)
-        .into_iter()
-        .filter(|part| !part.is_empty() && !matches(&LEAVE, part))
-        .map(rule)
-        .collect();
-    if rules.is_empty() {
-        rules.push(Rule { condition: None, clauses: vec![Clause::new(&whole)] });
-    }
-    rules
+    let parts = split(&STOP, &text, |_, _| true).into_iter().enumerate();
+    parts
+        .filter(|(index, part)| *index == 0 || has_words(part) && !matches(&LEAVE, part))
+        .map(|(_, part)| rule(part))
+        .collect()
 }
 
 fn rule(text: &str) -> Rule {
@@ -54,13 +51,19 @@ fn rule(text: &str) -> Rule {
     static LEADING: LazyLock<Regex> = pattern!(r"^(if|when|whenever) ");
     static COMMA: LazyLock<Regex> = pattern!(r", (then )?");
     static TRAILING: LazyLock<Regex> = pattern!(r",? (if|whenever) ");
-    // In "asks if the caller is there" and "says to ring if it hurts", the "if" is the bot's own.
+    static UNLESS: LazyLock<Regex> = pattern!(r",? unless ");
+// In "asks if the caller is there" and "says to ring if it hurts", the "if" is the bot's own.
     static REPORTED: LazyLock<Regex> = pattern!(
         r"\b(ask|check|see|say|said|tell|told|confirm|explain|advis|warn|suggest|that|to|only|even|as)(e?s|e?d|e|ing)?\b"
     );
 
     if let (true, fault) = strip(&VETO, text) {
         return Rule { condition: None, clauses: vec![Clause::new(fault).negated()] };
+    }
+        if let [duty, excuse] = split(&UNLESS, text, |_, _| true)[..]
+        && (!matches(&REPORTED, duty) || Clause::new(duty).forbidden)
+    {
+        return Rule { condition: Some(Clause::new(excuse).negated()), clauses: clauses(duty) };
     }
     let halves = match strip(&LEADING, text) {
         (true, rest) => cuts(&COMMA, rest)
@@ -104,6 +107,7 @@ fn clauses(text: &str) -> Vec<Clause> {
     let is_deed = |text: &str| tense(text) == Some(main_tense) && text.contains(' ');
     // In "asks, offers or explains", any one will do.
     let has_choice = cuts(&OR, text).iter().any(|cut| is_deed(&text[cut.end..]));
+    let text = text.strip_prefix("first, ").unwrap_or(text);
     let parts = split(&JOINT, text, |joint, after| match strip(&NEGATION, after) {
         (true, denied) => {
             joint.contains(',') && joint != ", " || joint.contains("but") || tense(denied).is_some()
@@ -116,8 +120,8 @@ fn clauses(text: &str) -> Vec<Clause> {
 /// Reads "thanks the caller without rushing them" and "is polite, never curt".
 fn with_exclusions(text: &str) -> Vec<Clause> {
     static GERUND: LazyLock<Regex> =
-        pattern!(r",? (without|rather than|instead of) (?=(?!\w*thing)\w+ing\b)");
-    static QUALITY: LazyLock<Regex> = pattern!(r",? (and |but )?(never|not) |, with no ");
+        pattern!(r",? (and without|without|rather than|instead of) (?=(?!\w*thing)\w+ing\b)");
+    static QUALITY: LazyLock<Regex> = pattern!(r"(,? and|,? but|,) (never|not) |, with no ");
     static IS: LazyLock<Regex> =
         pattern!(r"^(is|stays|remains|sounds|(should|must) be) (?!not|never)");
 
