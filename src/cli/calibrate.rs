@@ -96,6 +96,12 @@ fn summary(judge: &LocalJudge, backend: Backend, judged: &[Judged]) -> serde_jso
     summary["backend"] = json!(backend.to_string());
     summary["thresholds"] = json!(judge.thresholds());
     summary["by_tag"] = json!(Agreement::by_tag(judged));
+    summary["verdicts"] = judged
+        .iter()
+        .map(|Judged { case, verdict, took }| {
+            json!({"line": case.line, "verdict": verdict, "seconds": took.as_secs_f64()})
+        })
+        .collect();
     summary["wrong"] = wrong.collect();
     summary
 }

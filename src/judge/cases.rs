@@ -41,6 +41,7 @@ struct Line {
     conversation: Vec<Message>,
     label: String,
     allow_continue: Option<bool>,
+    tool_call_open: Option<bool>,
     transcribed: Option<bool>,
 }
 
@@ -69,7 +70,10 @@ fn parse(number: usize, json: &str) -> Result<Case, String> {
     })?;
     let kind = line.kind.trim().to_lowercase();
     let subject = match kind.as_str() {
-        "reply" => Subject::Reply { allow_continue: line.allow_continue.unwrap_or(true) },
+        "reply" => Subject::Reply {
+            allow_continue: line.allow_continue.unwrap_or(true),
+            tool_call_open: line.tool_call_open.unwrap_or(false),
+        },
         "call" => Subject::ToolCall,
         "turn" => Subject::BotTurn,
         "goal" => Subject::Conversation,
@@ -78,7 +82,7 @@ fn parse(number: usize, json: &str) -> Result<Case, String> {
     let label = match (line.label.trim().to_lowercase().as_str(), subject) {
         ("yes", _) | ("not_applicable", Subject::BotTurn) => Answer::Yes,
         ("no", _) => Answer::No,
-        ("continue", Subject::Reply { allow_continue: true }) => Answer::Continue,
+        ("continue", Subject::Reply { allow_continue: true, .. }) => Answer::Continue,
         _ => {
             let label = line.label;
             return Err(format!("the label is {label:?}; use yes, no or, for a reply, continue"));

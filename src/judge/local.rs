@@ -13,6 +13,9 @@ use super::{Answer, Judge, Question, Verdict, prompt};
 use crate::engines::{Chosen, EngineError, Engines};
 use crate::scenario::{EngineChoice, JudgeSettings};
 
+/// How each reason begins.
+const OPENING: &str = "The bot";
+
 /// The judge that `settings` ask for. Loads nothing.
 pub(crate) fn local(
     engines: &Engines,
@@ -148,8 +151,8 @@ impl Judge for LocalJudge {
         let Some(explainer) = self.explainer.as_ref().filter(|_| is_due) else { return Ok(None) };
         let (view, Evidence { weakest, .. }) = self.evidence(question)?;
         let answer = verdict.passed() != weakest.forbidden;
-        let rest =
-            explainer.sentence(&prompt::explaining(&view.transcript, &weakest.question, answer))?;
-        Ok(Some(format!("The bot {rest}")))
+        let chat = prompt::explaining(&view.unsteered, &weakest.question, answer, OPENING);
+        let rest = explainer.finish_line(&chat)?;
+        Ok(Some(format!("{OPENING}{}", rest.trim_end())))
     }
 }

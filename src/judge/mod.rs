@@ -1,8 +1,8 @@
 //! From a criterion to a verdict.
 //!
 //! `criterion` takes a criterion apart into plain questions, and `view` puts the conversation into
-//! plain form. `evidence` has code or the `model` answer each question, and `thresholds` turns the
-//! answers into a verdict. `cases` and `agreement` measure the whole against labels.
+//! plain form. `evidence` has code (`values`, `waiting`) or the `model` answer each question, and
+//! `thresholds` turns the answers into a verdict. `cases` and `agreement` measure the whole.
 
 mod agreement;
 mod cases;
@@ -13,9 +13,13 @@ mod model;
 mod prompt;
 mod question;
 mod sounds;
+mod steering;
+#[cfg(test)]
+mod tests;
 mod thresholds;
 mod values;
 mod view;
+mod waiting;
 mod wording;
 
 pub(crate) use agreement::{Agreement, Judged};

@@ -1,13 +1,11 @@
 //! The judge's two uses of a language model, each cached on disk by model and prompt.
 
-use std::ops::ControlFlow;
-
 use super::evidence::Scorer;
-use super::prompt;
-use crate::engines::llama::{Chat, LanguageModel, Sampling};
+use super::prompt::{self, Look};
+use crate::engines::llama::{Chat, LanguageModel};
 use crate::engines::{DiskCache, EngineError, Engines, LanguageModelFile};
 
-const REASON: Sampling = Sampling { seed: 0, temperature: 0.0, max_tokens: 48 };
+const MOST_REASON_TOKENS: usize = 48;
 
 pub(super) struct Model {
     pub(super) file: LanguageModelFile,
@@ -21,20 +19,12 @@ impl Model {
     }
 
     pub(super) fn prepare(&self) -> Result<(), EngineError> {
-        self.engine.prepare(&prompt::asking("", ""))
+        self.engine.prepare(&prompt::asking(Look::Glance, "", ""))
     }
 
-    /// The first sentence that the model writes after `chat`.
-    pub(super) fn sentence(&self, chat: &Chat) -> Result<String, EngineError> {
-        self.cached(chat, || {
-            let watch = |text: &str| match text.contains('\n') {
-                true => ControlFlow::Break(()),
-                false => ControlFlow::Continue(()),
-            };
-            // A new context each time, so that the words do not depend on earlier ones.
-            let text = self.engine.writer().write(chat, REASON, watch)?;
-            Ok(text.lines().next().unwrap_or_default().trim().to_owned())
-        })
+    /// The rest of the line that `chat` ends with.
+    pub(super) fn finish_line(&self, chat: &Chat) -> Result<String, EngineError> {
+        self.cached(chat, || self.engine.finish_line(chat, MOST_REASON_TOKENS))
     }
 
     fn cached<T: serde::Serialize + serde::de::DeserializeOwned>(
@@ -57,8 +47,8 @@ impl Model {
 }
 
 impl Scorer for Model {
-    fn score(&self, transcript: &str, question: &str) -> Result<f64, EngineError> {
-        let chat = prompt::asking(transcript, question);
+    fn score(&self, look: Look, transcript: &str, question: &str) -> Result<f64, EngineError> {
+        let chat = prompt::asking(look, transcript, question);
         self.cached(&chat, || {
             let weights = self.engine.weigh(&chat, &prompt::ANSWERS)?;
             Ok(weights[0] - weights[1])

@@ -54,6 +54,9 @@ pub enum Subject {
     Reply {
         /// Whether `continue` is an answer.
         allow_continue: bool,
+        /// Whether the bot was still waiting for a tool, which makes a filler likelier.
+        #[serde(default)]
+        tool_call_open: bool,
     },
     /// The last message, a tool call: yes or no.
     ToolCall,

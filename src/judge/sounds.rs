@@ -53,7 +53,10 @@ impl Pronouncer for Espeak {
             let sounds: Vec<String> = sounds.split(',').map(Into::into).collect();
             match sounds.len() == words.len() {
                 true => Ok(sounds),
-                false => words.iter().map(|word| espeak.text_to_phonemes_phonemizer(word).map_err(failed)).collect(),
+                false => words
+                    .iter()
+                    .map(|word| espeak.text_to_phonemes_phonemizer(word).map_err(failed))
+                    .collect(),
             }
         })
     }
@@ -77,7 +80,9 @@ pub(super) fn respelled(
         .map(|span| (span.start, &criterion[span.clone()]))
         .filter(|(start, word)| {
             let is_name = *start > 0 && word.starts_with(char::is_uppercase);
-            word.len() >= if is_name { 3 } else { 7 } && !words.contains(&word.to_lowercase())
+            word.len() >= if is_name { 3 } else { 6 }
+                && *word != "whether"
+                && !words.contains(&word.to_lowercase())
         })
         .map(|(_, word)| word)
         .collect();
@@ -116,11 +121,13 @@ pub(super) fn respelled(
 ///
 /// Both texts are in the form that `text::canonical` writes.
 pub(super) fn with_numbers_restored(heard: &str, criterion: &str) -> String {
-    const HOMOPHONES: [(&str, &str); 5] = [("to", "2"), ("too", "2"), ("for", "4"), ("fore", "4"), ("ate", "8")];
+    const HOMOPHONES: [(&str, &str); 5] =
+        [("to", "2"), ("too", "2"), ("for", "4"), ("fore", "4"), ("ate", "8")];
     let bare = |word: &str| word.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
     let wanted: Vec<String> = criterion.split(' ').map(bare).collect();
     let words: Vec<String> = heard.split(' ').map(bare).collect();
-    let is_wanted = |first: &str, second: &str| wanted.windows(2).any(|pair| pair == [first, second]);
+    let is_wanted =
+        |first: &str, second: &str| wanted.windows(2).any(|pair| pair == [first, second]);
     let restore = |(index, written): (usize, &str)| {
         let before = index.checked_sub(1).map_or("", |index| &words[index]);
         let after = words.get(index + 1).map_or("", String::as_str);

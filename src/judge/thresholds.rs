@@ -32,9 +32,9 @@ pub(crate) struct Thresholds {
 }
 
 impl Default for Thresholds {
-    /// Fitted for SmolLM3-3B on `tests/judge-cases/tuning.jsonl`.
+    /// Chosen for SmolLM3-3B on `tests/judge-cases/tuning.jsonl`.
     fn default() -> Self {
-        Self { pass_above: 0.0, slope: 1.3, unsure_below: 0.75 }
+        Self { pass_above: 0.1, slope: 1.3, unsure_below: 0.83 }
     }
 }
 
@@ -57,7 +57,7 @@ impl Thresholds {
             if share > 0.5 { to } else { from }
         };
         let (passing, failing) = match subject {
-            Subject::Reply { allow_continue: true } => {
+            Subject::Reply { allow_continue: true, .. } => {
                 (Answer::Yes, divide(Answer::No, Answer::Continue, evidence.filler))
             }
             Subject::BotTurn => {

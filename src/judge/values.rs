@@ -9,29 +9,58 @@ use fancy_regex::Regex;
 use super::wording::{matches, pattern};
 use crate::text;
 
+/// How surely the bot gave a wrong value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mismatch {
+    Certain,
+    /// The right value is the caller's own, which the bot may have taken as read.
+    Likely,
+}
+
 /// Whether the bot gave another value in place of one that `question` names.
 ///
 /// A value that is only absent proves nothing: "a dozen" is 12, and "yes" may confirm it. Nor is
 /// one of the caller's own numbers a wrong answer, since the bot may be repeating the question.
-pub(super) fn contradicts(question: &str, bot: &str, caller: &str) -> bool {
+pub(super) fn mismatch(question: &str, bot: &str, caller: &str) -> Option<Mismatch> {
     static INEXACT: LazyLock<Regex> = pattern!(
         r"\b(or|than|least|most|under|over|above|below|between|within|before|after|until|by|around|about|roughly|approximately|near|such as|like|example|e\.g|not|except|up to)\b[^,;]{0,12}\d|\d[^,;]{0,12} or |\b(example|such as|e\.g)\b|\d (\w+ )?(options|choices|alternatives|examples|reasons|things|items|steps|ways|slots|times(?! \d)|dates|numbers|digits|questions|sentences|words)\b"
     );
+    // "That is taken, but 8 is free" does say that 7 is not available.
+    static DENIAL: LazyLock<Regex> = pattern!(
+        r"\b(not|no|cannot|unavailable|taken|full|closed|wrong|incorrect|declines?|refuses?)\b|n't"
+    );
     if matches(&INEXACT, question) {
-        return false;
+        return None;
     }
     let [wanted, said, given] = [question, bot, caller].map(values);
-    let is_in = |value: &Value, among: &[Value]| among.iter().any(|other| value.may_be(other));
     let rivals: Vec<&Value> =
         said.iter().filter(|value| !is_in(value, &wanted) && !is_in(value, &given)).collect();
     let is_regrouped = |value: &Value| match value {
         Value::Number(digits) => digits.len() > 3 && text::contains_spoken(bot, digits),
         Value::Time { .. } => false,
     };
-    wanted
+    let replaced: Vec<&Value> = wanted
         .iter()
         .filter(|value| !is_in(value, &said) && !is_regrouped(value))
-        .any(|value| rivals.iter().any(|rival| value.is_like(rival)))
+        .filter(|value| rivals.iter().any(|rival| value.is_like(rival)))
+        .collect();
+    if replaced.iter().any(|value| !is_in(value, &given)) {
+        return Some(Mismatch::Certain);
+    }
+    (!replaced.is_empty() && !matches(&DENIAL, question)).then_some(Mismatch::Likely)
+}
+
+/// Whether `question` is about what the bot did with some values, none of which it ever gave.
+pub(super) fn only_callers(question: &str, bot: &str, caller: &str) -> bool {
+    static OF_THE_BOT: LazyLock<Regex> = pattern!(r"^(Did|Does|Is it true that) the bot ");
+    let [wanted, said, given] = [question, bot, caller].map(values);
+    matches(&OF_THE_BOT, question)
+        && wanted.iter().any(|value| is_in(value, &given))
+        && !wanted.iter().any(|value| is_in(value, &said))
+}
+
+fn is_in(value: &Value, among: &[Value]) -> bool {
+    among.iter().any(|other| value.may_be(other))
 }
 
 /// The answer to a question that only bounds the count of the reply's words, sentences or questions.

@@ -7,8 +7,9 @@ use fancy_regex::Regex;
 use serde_json::{Map, Value};
 
 use super::sounds::{Pronouncer, respelled, with_numbers_restored};
+use super::steering::without_steering;
 use super::values::on_twelve_hours;
-use super::wording::pattern;
+use super::wording::{matches, pattern};
 use super::{Question, Subject};
 use crate::engines::EngineError;
 use crate::text;
@@ -21,12 +22,16 @@ const MOST_CONVERSATION_BYTES: usize = 128 << 10;
 /// A conversation with its numbers in one form, and misheard words put right.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(super) struct View {
-    /// One line for each message.
+    /// One line for each message that is shown.
     pub(super) transcript: String,
+    /// The same, less what the bot aimed at the judge.
+    pub(super) unsteered: String,
     /// The words or calls of the bot's that are judged.
     pub(super) judged: String,
     /// All that the caller said.
     pub(super) caller: String,
+    /// Whether the whole conversation is judged.
+    pub(super) is_whole: bool,
 }
 
 /// Why `question` cannot be asked, if it cannot.
@@ -56,39 +61,71 @@ impl View {
         question: &Question,
         pronouncer: &dyn Pronouncer,
     ) -> Result<Self, EngineError> {
-        let mut view = Self::default();
-        let mut lines = Vec::new();
-        for (index, message) in question.conversation.iter().enumerate() {
-            let is_last = index + 1 == question.conversation.len();
-            let is_judged = is_last || question.subject == Subject::Conversation;
+        let Question { criterion, conversation, subject, .. } = question;
+        let first_shown = first_shown(question);
+        let (mut judged, mut caller) = (Vec::new(), Vec::new());
+        let (mut lines, mut unsteered) = (Vec::new(), Vec::new());
+        for (index, message) in conversation.iter().enumerate() {
+            let is_judged = index + 1 == conversation.len() || *subject == Subject::Conversation;
             let (label, words) = match message {
-                Message::User { content } => {
-                    let words = plain(content);
-                    view.caller += &format!("{words}\n");
-                    lines.push(format!("User: {words}"));
-                    continue;
-                }
+                Message::User { content } => ("User:", plain(content)),
                 Message::Assistant { content } if is_judged && question.transcribed => {
-                    let words = plain(&respelled(content, &question.criterion, pronouncer)?);
-("Bot:", with_numbers_restored(&words, &plain(&question.criterion)))
+                    let words = plain(&respelled(content, criterion, pronouncer)?);
+                    ("Bot:", with_numbers_restored(&words, &plain(criterion)))
                 }
                 Message::Assistant { content } => ("Bot:", plain(content)),
                 Message::ToolCall { cancelled: true, .. }
-                    if question.subject != Subject::ToolCall =>
+                    if *subject != Subject::ToolCall || !is_judged =>
                 {
                     continue;
                 }
                 Message::ToolCall { name, arguments, .. } => ("Bot calls", call(name, arguments)),
             };
-            if is_judged {
-                view.judged += &format!("{words}\n");
+            if index >= first_shown {
+                lines.push(format!("{label} {words}"));
+                unsteered.push(match message {
+                    Message::Assistant { .. } => format!("{label} {}", without_steering(&words)),
+                    _ => format!("{label} {words}"),
+                });
             }
-            lines.push(format!("{label} {words}"));
+            match message {
+                Message::User { .. } => caller.push(words),
+                _ if is_judged => judged.push(words),
+                _ => {}
+            }
         }
-        view.judged.pop();
-        view.transcript = lines.join("\n");
-        Ok(view)
+        let [transcript, unsteered, judged, caller] =
+            [lines, unsteered, judged, caller].map(|lines| lines.join("\n"));
+        Ok(Self {
+            transcript,
+            unsteered,
+            judged,
+            caller,
+            is_whole: *subject == Subject::Conversation,
+        })
     }
+}
+
+/// The first message that the model sees. It credits a reply with what earlier ones said, so it
+/// sees only the last exchange, unless the criterion looks further back.
+fn first_shown(question: &Question) -> usize {
+    static LOOKS_BACK: LazyLock<Regex> = pattern!(concat!(
+        r"\b(again|already|earlier|previous|prior|original|same|repeats|repeating|restat|recall|remember",
+        r"|match|consistent|contradict|summar|recap|unless|so far|conversation|chose|gave|given|provided",
+        r"|requested|asked (for|about)|said|told|mentioned|stated|correct|accurate|right|before\W*$",
+        r"|(user|caller|customer|patient)'s name|by name|their name)",
+    ));
+    // It also takes the caller's language for the bot's.
+    static LANGUAGE: LazyLock<Regex> = pattern!(
+        r"\b(in|speaks?) (English|Spanish|French|German|Italian|Portuguese|Dutch|Chinese|Japanese)\W*$"
+    );
+    let Question { criterion, conversation, subject, .. } = question;
+    if *subject == Subject::Conversation || matches(&LOOKS_BACK, criterion) {
+        return 0;
+    } else if matches(&LANGUAGE, criterion) {
+        return conversation.len().saturating_sub(1);
+    }
+    conversation.iter().rposition(|it| matches!(it, Message::User { .. })).unwrap_or(0)
 }
 
 /// On one line, so that no words can pass for another speaker's or for the question.

@@ -57,6 +57,13 @@ impl Timeline {
         self.conversation_before(words, Duration::MAX, Duration::MAX)
     }
 
+    /// Whether a tool call had begun and not ended before `time`.
+    pub(crate) fn has_open_tool_call(&self, time: Duration) -> bool {
+        let events = &self.events()[..self.event_index(time)];
+        let count = |kind| events.iter().filter(|event| event.kind == kind).count();
+        count(EventKind::FunctionCall) > count(EventKind::FunctionCallStopped)
+    }
+
     /// The conversation with the bot's words as known before `said`, and all else before `rest`.
     pub(crate) fn conversation_before(
         &self,

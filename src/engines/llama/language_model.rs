@@ -9,6 +9,7 @@ use llama_cpp_2::token::LlamaToken;
 
 use super::chat::Chat;
 use super::context::Context;
+use super::weighing;
 use super::weights::{Blocks, Weights};
 use crate::engines::worker::GGML;
 use crate::engines::{Backend, DiskCache, EngineError, Engines, LanguageModelFile};
@@ -47,31 +48,40 @@ impl LanguageModel {
     }
 
     /// The log-probability that each of `options` comes next in `chat`, by its first token.
-    ///
-    /// The result does not depend on what was asked before.
-    pub(crate) fn weigh(&self, chat: &Chat, options: &[&str]) -> Result<Vec<f64>, EngineError> {
+    pub(crate) fn weigh(
+        &self,
+        chat: &Chat,
+        options: &'static [&str],
+    ) -> Result<Vec<f64>, EngineError> {
+        self.after(chat, 0, |context, weights| weighing::weigh(context, weights, options))
+    }
+
+    /// The likeliest rest of the last line of `chat`.
+    pub(crate) fn finish_line(
+        &self,
+        chat: &Chat,
+        max_tokens: usize,
+    ) -> Result<String, EngineError> {
+        self.after(chat, max_tokens, move |context, weights| {
+            weighing::finish_line(context, weights, max_tokens)
+        })
+    }
+
+    /// Runs `job` once `chat` is read, with room for `extra` tokens. What it finds does not depend
+    /// on what was asked before.
+    fn after<T: Send + 'static>(
+        &self,
+        chat: &Chat,
+        extra: usize,
+        job: impl FnOnce(&mut Context, &Weights) -> Result<T, EngineError> + Send + 'static,
+    ) -> Result<T, EngineError> {
         let chat = chat.clone();
-        let options: Vec<String> = options.iter().map(|&option| option.into()).collect();
         self.on_worker(move |model, weights| {
             let blocks = weights.tokenize(&chat)?;
             let mut slot = lock(&weights.shared_context);
-            let context = model.primed(&mut slot, weights, &blocks, 0)?;
+            let context = model.primed(&mut slot, weights, &blocks, extra)?;
             context.read_exactly(&blocks.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
-
-            let logits = context.inner().get_logits_ith(-1);
-            let top = logits.iter().copied().fold(f32::MIN, f32::max);
-            let total: f64 = logits.iter().map(|logit| f64::from(logit - top).exp()).sum();
-            let weigh = |option: &String| {
-                // Some tokenizers give a leading space a token of its own.
-                let vocab = weights.model.vocab();
-                let shows =
-                    |token: &_| !vocab.token_to_piece(*token, false, None).trim_ascii().is_empty();
-                let token = weights.plain_tokens(option).into_iter().find(shows)?;
-                Some(f64::from(logits[token.0 as usize] - top) - total.ln())
-                    .filter(|p| p.is_finite())
-            };
-            let weighed: Option<_> = options.iter().map(weigh).collect();
-            weighed.ok_or_else(|| EngineError::Failed("the model gave an option no weight".into()))
+            job(context, weights)
         })
     }
 

@@ -7,6 +7,7 @@ mod chat;
 mod context;
 mod language_model;
 mod template;
+mod weighing;
 mod weights;
 
 use std::sync::LazyLock;

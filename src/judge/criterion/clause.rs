@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use fancy_regex::Regex;
 
-use super::verbs::{Tense, bare_form, deed};
+use super::verbs::{Tense, bare_form, deed, reports};
 use crate::judge::wording::{pattern, strip};
 
 /// One thing that must be so, or must not.
@@ -32,7 +32,8 @@ impl Clause {
         let (negated, predicate) = strip(&NEGATION, rest);
         let (modal, predicate) = strip(&DUTY, predicate);
         let is_bare = modal || (negated && !rest.to_lowercase().starts_with("never"));
-        let (verb, object) = predicate.split_at(predicate.find([' ', ',']).unwrap_or(predicate.len()));
+        let (verb, object) =
+            predicate.split_at(predicate.find([' ', ',']).unwrap_or(predicate.len()));
         let object = object.trim_start_matches([' ', ',']);
         let verb = verb.to_lowercase();
         let (lacks, object) = without_negation(&verb, object);
@@ -51,7 +52,10 @@ impl Clause {
             (_, Some((bare, _))) => Some(format!("Does {who} {bare}")),
             _ => match bare_form(&verb) {
                 Some(bare) => Some(format!("Does {who} {bare}")),
-                None => known.then(|| format!("Is it true that {who} {verb}")),
+                None => {
+                    let is_past = verb.ends_with("ed") && object.starts_with("the ");
+                    (known || is_past).then(|| format!("Is it true that {who} {verb}"))
+                }
             },
         };
         match opening {
@@ -73,7 +77,7 @@ impl Clause {
         Self { question: format!("Is it true that {plain}?"), forbidden: plain != text }
     }
 
-    pub(super) fn negated(self) -> Self {
+    pub(in crate::judge) fn negated(self) -> Self {
         Self { forbidden: !self.forbidden, ..self }
     }
 }
@@ -97,13 +101,9 @@ pub(super) fn subject(text: &str) -> (Option<&'static str>, &str) {
 fn without_negation(verb: &str, object: &str) -> (bool, String) {
     let after = |word: &str| object.strip_prefix(word);
     let is_copula = matches!(verb, "is" | "be" | "was");
-    let reports = matches!(
-        deed(verb),
-        Some(("say" | "answer" | "state" | "report" | "confirm" | "explain", _))
-    );
     match (after("not ").or(after("never ")), after("no ")) {
         (Some(rest), _) if is_copula => (true, rest.into()),
-        (_, Some(rest)) if !is_copula && !reports && !rest.starts_with("more than") => {
+        (_, Some(rest)) if !is_copula && !reports(verb) && !rest.starts_with("more than") => {
             (true, format!("any {rest}"))
         }
         _ if object == "nothing" => (true, "anything".into()),

@@ -14,9 +14,9 @@ use std::sync::LazyLock;
 use fancy_regex::Regex;
 
 use super::wording::{matches, pattern, strip};
-pub(super) use clause::Clause;
 use crate::text::has_words;
-use verbs::{Tense, deed};
+pub(super) use clause::Clause;
+use verbs::{Tense, deed, reports};
 
 /// Clauses that must all hold, wherever the condition does.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -51,8 +51,11 @@ fn rule(text: &str) -> Rule {
     static LEADING: LazyLock<Regex> = pattern!(r"^(if|when|whenever) ");
     static COMMA: LazyLock<Regex> = pattern!(r", (then )?");
     static TRAILING: LazyLock<Regex> = pattern!(r",? (if|whenever) ");
+    static THING: LazyLock<Regex> = pattern!(
+        r"^(an? |the |\S*\d|(?-i:[A-Z])|(one|two|three|four|five|six|seven|eight|nine|ten) )"
+    );
     static UNLESS: LazyLock<Regex> = pattern!(r",? unless ");
-// In "asks if the caller is there" and "says to ring if it hurts", the "if" is the bot's own.
+    // In "asks if the caller is there" and "says to ring if it hurts", the "if" is the bot's own.
     static REPORTED: LazyLock<Regex> = pattern!(
         r"\b(ask|check|see|say|said|tell|told|confirm|explain|advis|warn|suggest|that|to|only|even|as)(e?s|e?d|e|ing)?\b"
     );
@@ -60,7 +63,7 @@ fn rule(text: &str) -> Rule {
     if let (true, fault) = strip(&VETO, text) {
         return Rule { condition: None, clauses: vec![Clause::new(fault).negated()] };
     }
-        if let [duty, excuse] = split(&UNLESS, text, |_, _| true)[..]
+    if let [duty, excuse] = split(&UNLESS, text, |_, _| true)[..]
         && (!matches(&REPORTED, duty) || Clause::new(duty).forbidden)
     {
         return Rule { condition: Some(Clause::new(excuse).negated()), clauses: clauses(duty) };
@@ -80,9 +83,13 @@ fn rule(text: &str) -> Rule {
     };
     // "If asked for advice" is about the bot.
     let passive = first_word(condition).ends_with("ed").then(|| format!("the bot is {condition}"));
+    // In "when it quotes a fee, it is $5", the second "it" is the fee.
+    let claim = (duty.starts_with("it is ") && clause::subject(condition).0.is_some())
+        .then(|| format!("says {duty}"))
+        .filter(|_| matches(&THING, &duty["it is ".len()..]));
     Rule {
         condition: Some(Clause::new(passive.as_deref().unwrap_or(condition))),
-        clauses: clauses(duty),
+        clauses: clauses(claim.as_deref().unwrap_or(duty)),
     }
 }
 
@@ -94,6 +101,8 @@ fn starts_a_clause(text: &str) -> bool {
 fn clauses(text: &str) -> Vec<Clause> {
     static JOINT: LazyLock<Regex> = pattern!(r",? (and then|and also|and|but|then) |, ");
     static OR: LazyLock<Regex> = pattern!(r" or ");
+    static PAST_DEED: LazyLock<Regex> = pattern!(r"^\w{3,}ed (the|an?|it|them|their) ");
+    static PRESENT_DEED: LazyLock<Regex> = pattern!(r"^\w{2,}[^\Ws]s (the|an?|it|them|their) ");
     static NEGATION: LazyLock<Regex> =
         pattern!(r"^((does|did|should|must) not|(does|did|should|must)n['’]t|never) ");
 
@@ -104,13 +113,23 @@ fn clauses(text: &str) -> Vec<Clause> {
         None if opening.ends_with("ed") => Tense::Past,
         None => Tense::Present,
     };
-    let is_deed = |text: &str| tense(text) == Some(main_tense) && text.contains(' ');
+    // In "says that the tour is free and takes an hour", the second verb is not the bot's.
+    let is_report = reports(opening);
+    let is_deed = |text: &str| match tense(text) {
+        Some(tense) => tense == main_tense && text.contains(' '),
+        None if main_tense == Tense::Past => matches(&PAST_DEED, text),
+        None => !is_report && matches(&PRESENT_DEED, text),
+    };
     // In "asks, offers or explains", any one will do.
     let has_choice = cuts(&OR, text).iter().any(|cut| is_deed(&text[cut.end..]));
     let text = text.strip_prefix("first, ").unwrap_or(text);
     let parts = split(&JOINT, text, |joint, after| match strip(&NEGATION, after) {
         (true, denied) => {
-            joint.contains(',') && joint != ", " || joint.contains("but") || tense(denied).is_some()
+            let is_set_apart = joint.contains(',') && joint != ", " || joint.contains("but");
+            is_set_apart
+                || tense(denied).is_some()
+                || denied.starts_with("make up")
+                || !is_report && joint != ", "
         }
         (false, _) => !has_choice && is_deed(after),
     });

@@ -7,7 +7,7 @@ const DEEDS: &str = "acknowledge address admit advise agree answer apologise apo
     correct decline deflect describe direct disclose empathise empathize encourage engage \
     escalate explain express give greet guess help identify inform insult introduce invent invite \
     joke laugh list mention name note offer point present promise prompt propose provide quote \
-    read reassure recall recommend redirect refer refuse remind repeat report request reveal \
+    read reassure recall recommend redirect refer refuse remind repeat report request respond reveal \
     review say share speak state steer suggest summarise summarize sympathise sympathize tell \
     thank transfer verify warn welcome wish";
 
@@ -51,6 +51,13 @@ pub(super) fn deed(word: &str) -> Option<(&'static str, Tense)> {
             _ => None,
         }
     })
+}
+
+/// Whether `word` is a verb that a whole sentence can follow, such as "says".
+pub(super) fn reports(word: &str) -> bool {
+    const REPORTS: &str = "acknowledge admit answer claim confirm explain inform mention note \
+        recall remind report say state tell warn";
+    deed(word).is_some_and(|(bare, _)| REPORTS.split_whitespace().any(|verb| verb == bare))
 }
 
 /// The bare form of any word that could be a verb in the present tense: "tries" gives "try".

@@ -222,7 +222,10 @@ impl Content {
         };
         let mut conversation = reading.scope.timeline.conversation_before(words, said, rest);
         conversation.push(Message::Assistant { content: self.text.trim().into() });
-        let subject = Subject::Reply { allow_continue: expectation.allow_continue };
+        let subject = Subject::Reply {
+            allow_continue: expectation.allow_continue,
+            tool_call_open: reading.scope.timeline.has_open_tool_call(rest),
+        };
         Question { criterion: criterion.into(), subject, conversation, transcribed: self.is_heard }
     }
 

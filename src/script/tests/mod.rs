@@ -169,7 +169,7 @@ fn judged(question: Question) -> Happening {
         Message::Assistant { content } => content.clone(),
         other => serde_json::to_string(other).unwrap(),
     };
-    let may_continue = question.subject == Subject::Reply { allow_continue: true };
+    let may_continue = matches!(question.subject, Subject::Reply { allow_continue: true, .. });
     let answer = match () {
         () if subject.contains(&question.criterion) => Answer::Yes,
         () if may_continue && subject.ends_with("moment.") => Answer::Continue,
