@@ -225,11 +225,11 @@ class Lab:
         met = abs(drift) <= 5 and abs(last - first) <= 2
         yield f"{title}: drift", "not run", ours, "none", met
         ours = f"{long.peak_mb:.1f} MB, and {short.peak_mb:.1f} MB for {short.wall_s / 60:.0f} min"
-        yield f"{title}: memory", "not run", ours, "within 5%", long.peak_mb <= 1.05 * short.peak_mb
+        yield f"{title}: memory", "not run", ours, "no more", long.peak_mb <= short.peak_mb
 
 
 QUESTION = "What is the capital of Germany?"
-TURN_S = 4.95
+TURN_S = 4.75
 
 
 def long_scenario(minutes: float) -> str:

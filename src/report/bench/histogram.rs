@@ -8,7 +8,8 @@ pub(super) fn histogram(values: &[f64]) -> Vec<String> {
     let (answered, unanswered) = values.split_at(values.partition_point(|ms| ms.is_finite()));
     let mut rows = Vec::new();
     if let (Some(lowest), Some(highest)) = (answered.first(), answered.last()) {
-        let width = round_width((highest - lowest) / (MOST_BINS - 1.0));
+        let bins = ((answered.len() as f64).sqrt().ceil() + 2.0).min(MOST_BINS);
+        let width = round_width((highest - lowest) / (bins - 1.0));
         let bin = |ms: f64| (ms / width).floor() as i64;
         rows.extend((bin(*lowest)..=bin(*highest)).map(|place| {
             let from = place as f64 * width;

@@ -94,9 +94,7 @@ impl BenchReport<'_> {
                 count(untrusted, "call"),
                 shown(cause)
             ))),
-            (None, late) => late.map(|late| {
-                format!("The clock is trusted: no microphone frame left over {late:.1} ms late")
-            }),
+            (None, late) => late.map(|_| "The clock was trusted on every call".into()),
         };
         let word = match self.verdict.conclusion {
             Conclusion::Passed => paint(AnsiColor::Green, "PASS"),
