@@ -153,7 +153,14 @@ fn what_cannot_be_timed_or_compared_is_refused_before_any_call() {
     sandbox.write("newer/bench.json", r#"{"version": 99}"#);
     sandbox.write("cut/bench.json", r#"{"version": 1, "calls": ["#);
     sandbox.write("few/bench.json", r#"{"version": 1, "calls": [], "settings": {}}"#);
+    let dead = [r#"{"figures": {"voice_to_voice_ms": [null]}, "doubt_ms": 0}"#; 5].join(",");
+    sandbox.write(
+        "dead/bench.json",
+        format!(r#"{{"version": 1, "calls": [{dead}], "settings": {{}}}}"#),
+    );
     for (flags, message) in [
+        ("--baseline dead", "answered no call"),
+        ("--baseline few --out few --overwrite", "would replace the baseline"),
         ("--baseline nowhere", "`voxcheck bench --out DIR` saves a baseline"),
         ("--baseline newer", "a newer voxcheck"),
         ("--baseline cut", "damaged"),
@@ -168,6 +175,10 @@ fn what_cannot_be_timed_or_compared_is_refused_before_any_call() {
         (format!("name: typed\nscenarios:{ASK}"), "modality: audio"),
         (format!("{AUDIO}{ASK}{}", ASK.replace("once", "again")), "ask/once, ask/again"),
         (format!("{AUDIO}- name: a\n  turns: [expect: [event: response]]"), "never speaks"),
+        (
+            format!("{AUDIO}- name: a\n  turns: [{{user: Bye, expect: [event: bot_ended]}}]"),
+            "nothing to time",
+        ),
     ] {
         sandbox.write("ask.yaml", file);
         bench(&sandbox, &url, "").expect_exit(2).expect_output(message);

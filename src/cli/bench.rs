@@ -15,7 +15,7 @@ use crate::runner::bench::{
 };
 use crate::runner::{CallOptions, Gate};
 use crate::scenario::{self, Scenario};
-use crate::store::bench::{Bench, CallFigures, Settings};
+use crate::store::bench::{BENCH, Bench, CallFigures, Settings};
 use crate::text::printable;
 use crate::wire::shown_url;
 
@@ -101,6 +101,12 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     let (baseline, unlike) = args.baseline(&settings)?;
     let folder = args.output.folder()?;
     descriptors::allow_many();
+    if workload.drops_timing_checks {
+        anstream::eprintln!(
+            "note: the scenario's budgets and `absent` checks are not applied; --verify applies \
+             them to each call, and --max bounds a percentile"
+        );
+    }
 
     let style = Style { is_summed_up: true, ..args.output.style() };
     let place_calls = |calls, places| {
@@ -143,6 +149,16 @@ impl Args {
     ) -> Result<(Option<Vec<CallFigures>>, Vec<String>), Refusal> {
         let Some(path) = &self.baseline else { return Ok((None, Vec::new())) };
         let baseline = Bench::open(path).map_err(Refusal::usage)?;
+        let out = self.output.out.as_ref().and_then(|out| out.canonicalize().ok());
+        let kept_in = path.canonicalize().ok();
+        if out
+            .zip(kept_in)
+            .is_some_and(|(out, kept_in)| kept_in == out || kept_in == out.join(BENCH))
+        {
+            return Err(Refusal::usage(
+                "--out would replace the baseline, even with a regression; name another folder",
+            ));
+        }
         if baseline.calls.len().min(self.calls as usize) < FEWEST_CALLS {
             return Err(Refusal::usage(format!(
                 "a comparison needs {FEWEST_CALLS} calls on each side, and 20 are better; the \
@@ -150,6 +166,9 @@ impl Args {
                 baseline.calls.len(),
                 self.calls
             )));
+        }
+        if baseline.calls.iter().all(CallFigures::is_unanswered) {
+            return Err(Refusal::usage("the bot answered no call of the baseline; make another"));
         }
         let unlike = differences(&baseline.settings, settings);
         if !unlike.is_empty() && !self.allow_unlike {

@@ -37,8 +37,14 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         return Err(Refusal::usage(format!("the caller in {call:?} said nothing to freeze")));
     }
     let timeline = call_folder::read_timeline(&call, |_| true).map_err(Refusal::usage)?;
-    let frozen =
-        freeze(&scenario, simulation, &timeline, &outcome.conversation, &simulated.assessment);
+    let frozen = freeze(
+        &scenario,
+        simulation,
+        &timeline,
+        &outcome.conversation,
+        &simulated.assessment,
+        simulated.ended_by,
+    );
 
     let mut notes = vec![
         format!(
@@ -51,7 +57,9 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         "`success` is the `eval` of the reply that came nearest to it; move it if need be.".into(),
     ];
     if !frozen.left_out.is_empty() {
-        notes.push(format!("Metrics that are not checked here: {}.", frozen.left_out.join(", ")));
+        let note = format!("Metrics that are not checked here: {}.", frozen.left_out.join(", "));
+        anstream::eprintln!("{}", printable(&note));
+        notes.push(note);
     }
     let heading: String = notes.iter().map(|note| format!("# {}\n", printable(note))).collect();
     let text = heading + &serde_saphyr::to_string(&frozen.file).map_err(Refusal::undecided)?;

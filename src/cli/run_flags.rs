@@ -22,7 +22,7 @@ pub(super) struct OutputFlags {
     /// Replaces an earlier run in the run folder
     #[arg(long)]
     pub(super) overwrite: bool,
-    /// Prints a line of JSON for each run; progress goes to standard error
+    /// Prints a line of JSON for each run, or a bench's summary; progress goes to standard error
     #[arg(long)]
     json: bool,
     /// Prints each turn and check as it happens

@@ -58,9 +58,13 @@ fn turn_end(timeline: &Timeline, sent: &Sent) -> Duration {
 
 /// From the connection to the bot's first sound, if the caller had not yet taken a turn.
 pub(crate) fn greeting(timeline: &Timeline) -> Option<f64> {
+    greeting_onset(timeline).map(millis)
+}
+
+fn greeting_onset(timeline: &Timeline) -> Option<Duration> {
     let onset = timeline.speech.voice_from(Duration::ZERO)?.onset;
     let mut turns = timeline.sends.iter().filter(|sent| sent.text().is_some());
-    turns.next().is_none_or(|sent| onset < sent.start()).then(|| millis(onset))
+    turns.next().is_none_or(|sent| onset < sent.start()).then_some(onset)
 }
 
 /// How punctual the microphone was. It shares a thread with the socket, so a late frame also
@@ -77,6 +81,10 @@ pub(crate) fn clock(timeline: &Timeline) -> Clock {
             millis(late),
             sent.turn
         ))
+    });
+    let cause = cause.or_else(|| {
+        let late = timeline.mic.worst_slip(Duration::ZERO, greeting_onset(timeline)?)?;
+        Some(format!("voxcheck ran {} ms late while it was timing the greeting", millis(late)))
     });
     Clock {
         mic_late_p99_ms: percentile(0.99),

@@ -144,3 +144,19 @@ fn only_lateness_that_could_move_a_figure_costs_trust() {
         Some("voxcheck ran 30 ms late while it was timing turn 0")
     );
 }
+
+#[test]
+fn lateness_before_the_greeting_or_in_a_stall_costs_trust() {
+    let stalled = Act::at(1_790).sound("Hi", 500).wait(200).sound("there", 500);
+    let mut stalled = call(Act::default(), stalled);
+    let in_stall = stalled.now() + ms(2_400);
+    stalled.wait_until(in_stall);
+    stalled.note(Happening::MicFrame { late: ms(100) });
+    assert!(!clock(&finish(stalled)).trusted);
+
+    let mut greeted = FakeCall::new(Conditions::default());
+    greeted.perform(&Act::at(300).says("Hello", 500));
+    greeted.wait_until(ms(200));
+    greeted.note(Happening::MicFrame { late: ms(100) });
+    assert!(clock(&finish(greeted)).cause.unwrap().contains("the greeting"));
+}

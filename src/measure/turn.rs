@@ -106,7 +106,12 @@ impl<'a> TurnMeasures<'a> {
             speech.zip(self.voice().ok()).map(|(speech, reply)| (speech.last_audible, reply.onset));
         let barge_in =
             speech.zip(self.talked_over()).map(|(speech, over)| (speech.first_audible, over.end));
-        reply.into_iter().chain(barge_in)
+        let answer = (speech.zip(self.answer().ok()))
+            .map(|(speech, wait)| (speech.last_audible, speech.last_audible + wait));
+        // Audio that we read late looks like audio that came late.
+        let stalled = self.replies().filter(|reply| !reply.0.stalled.is_zero());
+        let stalled: Vec<_> = stalled.map(|(stretch, _)| (stretch.onset, stretch.end)).collect();
+        [reply, barge_in, answer].into_iter().flatten().chain(stalled)
     }
 
     fn speech(&self) -> Result<&'a Utterance, Gap> {

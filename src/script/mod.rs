@@ -156,8 +156,12 @@ impl<'a> Player<'a> {
         self.score
     }
 
+    pub(crate) fn has_failures(&self) -> bool {
+        self.score.has_failures()
+    }
+
     fn must_stop(&self) -> bool {
-        self.script.stop_on_failure && self.score.has_failures()
+        self.script.stop_on_failure && self.has_failures()
     }
 
     fn begin(&mut self, turn: &Turn, window: Window) {

@@ -14,7 +14,7 @@ use crate::measure::millis;
 use crate::scenario::{
     EngineChoice, EventKind, ExpectedCall, Modality, Quantity, Scenario, Scoring, Simulation,
 };
-use crate::store::Assessment;
+use crate::store::{Assessment, Ending};
 use crate::timeline::{Message, Sent, Timeline};
 
 /// How long a forbidden tool call is watched for, from the start of the caller's turn.
@@ -36,6 +36,8 @@ struct Exchange<'a> {
     reply: Option<&'a str>,
     called: Vec<&'a str>,
     answers_after_tool: bool,
+    /// Whether the call ended because the bot fell silent here.
+    is_owed_a_reply: bool,
     criteria: Vec<&'a str>,
     calls: Vec<&'a ExpectedCall>,
     forbids_calls: bool,
@@ -47,6 +49,7 @@ pub(crate) fn freeze(
     timeline: &Timeline,
     conversation: &[Message],
     assessment: &Assessment,
+    ended_by: Ending,
 ) -> Frozen {
     let mut exchanges = exchanges(conversation);
     for (exchange, sent) in
@@ -54,6 +57,9 @@ pub(crate) fn freeze(
     {
         exchange.answers_after_tool =
             !exchange.called.is_empty() && answers_after_tool(timeline, sent);
+    }
+    if let Some(last) = exchanges.last_mut() {
+        last.is_owed_a_reply = ended_by == Ending::Silence;
     }
     let deciding = deciding_exchange(&exchanges, &simulation.success);
     exchanges[deciding].criteria.push(&simulation.success);
@@ -75,7 +81,14 @@ pub(crate) fn freeze(
                 }
                 left_out.extend(failed.is_none().then(|| metric.name.clone()));
             }
-            Scoring::Calls(listed) => place_calls(listed, &mut exchanges, deciding),
+            Scoring::Calls(listed) => {
+                place_calls(listed, &mut exchanges, deciding);
+                // A script cannot forbid one function on a turn that expects another.
+                let is_mixed = |one: &Exchange<'_>| {
+                    !one.calls.is_empty() && one.called.len() > one.calls.len()
+                };
+                left_out.extend(exchanges.iter().any(is_mixed).then(|| metric.name.clone()));
+            }
             Scoring::Measured { quantity: Quantity::Timing(measure), max: Some(max), .. } => {
                 budgets.insert(measure.name().into(), json!(*max as u64));
             }
@@ -179,7 +192,8 @@ fn turn(exchange: &Exchange<'_>, modality: Modality) -> Option<Value> {
     if exchange.answers_after_tool && !exchange.forbids_calls && exchange.criteria.is_empty() {
         expect.push(json!({"event": "function_call_stopped", "calls": exchange.called}));
         expect.push(json!({"event": "response"}));
-    } else if exchange.reply.is_some() || !exchange.criteria.is_empty() {
+    } else if exchange.reply.is_some() || exchange.is_owed_a_reply || !exchange.criteria.is_empty()
+    {
         expect.push(json!({
             "event": "response",
             "check_from": (!expect.is_empty()).then_some("turn_start"),

@@ -31,6 +31,13 @@ pub(crate) struct CallFigures {
     pub(crate) doubt_ms: f64,
 }
 
+impl CallFigures {
+    pub(crate) fn is_unanswered(&self) -> bool {
+        let waits = self.figures.iter().filter(|(name, _)| name.ends_with("voice_to_voice_ms"));
+        waits.flat_map(|(_, waits)| waits).all(Option::is_none)
+    }
+}
+
 impl Bench {
     pub(crate) fn save(&self, folder: &Path) -> Result<(), StoreError> {
         let path = folder.join(BENCH);

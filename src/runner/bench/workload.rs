@@ -37,6 +37,8 @@ pub(super) struct SpokenTurn {
 pub(crate) struct Workload {
     pub(crate) scenario: Arc<Scenario>,
     pub(crate) load: Load,
+    /// Whether budgets or `absent` checks are set aside, which a user may take to be in force.
+    pub(crate) drops_timing_checks: bool,
     pub(super) spoken: Vec<SpokenTurn>,
 }
 
@@ -51,6 +53,10 @@ impl Workload {
             return Err("latency is measured from voice to voice; set `modality: audio` under \
                         both `user:` and `judge:`");
         }
+        let is_bounded =
+            |turn: &Turn| !turn.budgets.is_empty() || turn.expect.iter().any(|it| it.absent);
+        let drops_timing_checks =
+            !load.verify && (!scenario.budgets.is_empty() || script.turns.iter().any(is_bounded));
         let mut spoken = Vec::new();
         for index in 0..script.turns.len() {
             let is_cue = script.turns.get(index + 1).is_some_and(|next| next.send_after.is_some());
@@ -68,11 +74,14 @@ impl Workload {
         if spoken.is_empty() {
             return Err("the caller never speaks; give a turn `user:` or `audio:`");
         }
+        if !spoken.iter().any(|turn| turn.is_owed_a_reply) {
+            return Err("no spoken turn is owed a reply, so there is nothing to time");
+        }
         if !load.verify {
             scenario.budgets.clear();
         }
         load.concurrency = load.concurrency.min(load.calls);
-        Ok(Self { scenario: scenario.into(), load, spoken })
+        Ok(Self { scenario: scenario.into(), load, drops_timing_checks, spoken })
     }
 
     /// `calls` calls to the bot at `url`.

@@ -57,6 +57,8 @@ impl Session {
         let ready = self.handshake(&mut call).await;
         if ready.is_ok() {
             match self.drive(&mut player, &mut call, &prepared, &cast).await {
+                // A bench would wait out its whole timeout for a reply that is already too late.
+                Ok(()) if self.timing_only && player.has_failures() => {}
                 // The verdict stands, whatever cuts the farewell short.
                 Ok(()) => drop(self.linger(&mut call).await),
                 Err(failure) => player.abort(call.timeline(), failure),

@@ -17,6 +17,7 @@ fn frozen(case: &Case) -> (Value, Scenario, Vec<String>) {
         &held.timeline,
         &conversation,
         &held.simulated.assessment,
+        held.simulated.ended_by,
     );
     let loaded = load(&serde_saphyr::to_string(&frozen.file).unwrap());
     (frozen.file, loaded, frozen.left_out)
@@ -77,4 +78,12 @@ fn the_script_waits_for_each_tool_and_checks_a_repeated_reply_the_first_time() {
     assert_eq!(turns[1]["expect"], json!([stopped, {"event": "response"}]));
     assert_eq!(turns[2]["expect"], json!([{"event": "response", "eval": "names Berlin"}]));
     assert_eq!(turns[3]["expect"], json!([{"event": "response"}]));
+}
+
+#[test]
+fn the_turn_on_which_the_bot_fell_silent_expects_a_reply() {
+    let turns = [("Which city?", writes("It names Berlin.")), ("And then?", Act::default())];
+    let (file, ..) = frozen(&case("max_turns: 5", turns));
+    let last = file["turns"].as_array().unwrap().last().unwrap();
+    assert_eq!(*last, json!({"user": "And then?", "expect": [{"event": "response"}]}));
 }
