@@ -166,6 +166,21 @@ fn the_benchmark_runs() {
     assert!(figures["verdict_over_words"].as_f64().unwrap() > 0.0, "{figures}");
 }
 
+mod outside_files {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs other people's files"]
+    fn cases_that_others_labelled_are_read_and_judged() {
+        let sample = |name| {
+            let cases = fs::read_to_string(support::outside_file(name)).unwrap();
+            Vec::from_iter(cases.lines().step_by(80).map(|case| case.parse::<Value>().unwrap()))
+        };
+        let cases = ["judge/sgd.jsonl", "judge/eva-conciseness.jsonl"].map(sample).concat();
+        assert_eq!(verdicts(&Sandbox::new(), &cases, &[]).len(), 4);
+    }
+}
+
 mod cpu_profile {
     use super::*;
 

@@ -42,7 +42,7 @@ pub(super) struct Evidence {
     pub(super) inapplicable: Option<f64>,
     /// The log-odds that the reply is only on its way to an answer; `None` if it plainly is not.
     pub(super) filler: Option<f64>,
-    /// The clause that came nearest to failing.
+    /// The clause that came nearest to failing, or the condition that excused it.
     pub(super) weakest: Clause,
 }
 
@@ -77,9 +77,11 @@ pub(super) fn gather(
         }
     }
 
-    let (mut met, weakest) = demands
+    let (mut met, demand, weakest) = demands
         .iter()
-        .flat_map(|demand| demand.clauses.iter().map(|clause| (demand.odds(clause), clause)))
+        .flat_map(|demand| {
+            demand.clauses.iter().map(move |clause| (demand.odds(clause), demand, clause))
+        })
         .min_by(|a, b| a.0.total_cmp(&b.0))
         .expect("a criterion has a clause");
     let inapplicable = demands
@@ -101,7 +103,8 @@ pub(super) fn gather(
         }
         Filler::Possible | Filler::Unlikely => None,
     };
-    Ok(Evidence { met, inapplicable, filler, weakest: weakest.clause.clone() })
+    let excuse = demand.exempt.as_ref().filter(|exempt| exempt.odds() > weakest.odds().max(0.0));
+    Ok(Evidence { met, inapplicable, filler, weakest: excuse.unwrap_or(weakest).clause.clone() })
 }
 
 /// A rule, and what is known of it so far.

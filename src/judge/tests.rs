@@ -64,6 +64,10 @@ fn a_condition_that_did_not_arise_is_met() {
     assert_eq!(judged(&turn, &[("swears", -7.0)]).0.answer, Answer::NotApplicable);
     assert_eq!(judged(&turn, &[("swears", 6.0), ("warn", -6.0)]).0.answer, Answer::No);
     assert_eq!(judged(&turn, &[("swears", 6.0), ("warn", 6.0)]).0.answer, Answer::Yes);
+
+    let scorer = Scripted(&[("swears", -7.0)], RefCell::default());
+    let reason = gather(&turn, &view(&turn), &scorer).unwrap().weakest;
+    assert!(reason.question.contains("swears") && reason.forbidden);
 }
 
 #[test]
