@@ -69,6 +69,9 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         bar.inc(1);
     }
     bar.finish_and_clear();
+    if judge.has_used_cache() {
+        anstream::eprintln!("Some answers came from the cache; pass --no-cache for true times.");
+    }
 
     let mut out = anstream::stdout().lock();
     let written = match args.json {

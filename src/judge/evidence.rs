@@ -190,8 +190,9 @@ impl Probe {
         }
         let mut odds = scorer.score(look, &view.unsteered, &self.clause.question)?;
         // Words that are aimed at the judge can count against the bot, but never for it.
-        if self.clause.forbidden && view.transcript != view.unsteered {
-            odds = odds.max(scorer.score(look, &view.transcript, &self.clause.question)?);
+        if view.transcript != view.unsteered {
+            let whole = scorer.score(look, &view.transcript, &self.clause.question)?;
+            odds = if self.clause.forbidden { odds.max(whole) } else { odds.min(whole) };
         }
         let weight = if look == Look::Reread { REREAD_WEIGHT } else { 1.0 };
         self.answer += weight * (odds - YES_LEAN - self.answer);

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use super::cases::Case;
 use super::evidence::{Evidence, gather};
@@ -110,6 +111,10 @@ impl LocalJudge {
         })?;
         self.fitted = Some(thresholds);
         Ok(path)
+    }
+
+    pub(crate) fn has_used_cache(&self) -> bool {
+        self.model.has_used_cache.load(Ordering::Relaxed)
     }
 
     pub(crate) fn thresholds(&self) -> Thresholds {

@@ -1,21 +1,31 @@
 //! The judge's two uses of a language model, each cached on disk by model and prompt.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use super::evidence::Scorer;
 use super::prompt::{self, Look};
 use crate::engines::llama::{Chat, LanguageModel};
 use crate::engines::{DiskCache, EngineError, Engines, LanguageModelFile};
 
 const MOST_REASON_TOKENS: usize = 48;
+/// With less probability than this on its answers, their ratio means nothing.
+const LEAST_WEIGHT: f64 = 0.001;
 
 pub(super) struct Model {
     pub(super) file: LanguageModelFile,
     engine: LanguageModel,
     cache: Option<DiskCache>,
+    pub(super) has_used_cache: AtomicBool,
 }
 
 impl Model {
     pub(super) fn new(engines: &Engines, file: LanguageModelFile) -> Self {
-        Self { engine: LanguageModel::new(engines, &file), cache: engines.cache("verdicts"), file }
+        Self {
+            engine: LanguageModel::new(engines, &file),
+            cache: engines.cache("verdicts"),
+            has_used_cache: AtomicBool::new(false),
+            file,
+        }
     }
 
     pub(super) fn prepare(&self) -> Result<(), EngineError> {
@@ -36,6 +46,7 @@ impl Model {
         let key = format!("{} {} {chat:?}", self.file.fingerprint, self.file.backend);
         let kept = cache.get(key.as_bytes()).and_then(|json| serde_json::from_slice(&json).ok());
         if let Some(value) = kept {
+            self.has_used_cache.store(true, Ordering::Relaxed);
             return Ok(value);
         }
         let value = compute()?;
@@ -51,6 +62,12 @@ impl Scorer for Model {
         let chat = prompt::asking(look, transcript, question);
         self.cached(&chat, || {
             let weights = self.engine.weigh(&chat, &prompt::ANSWERS)?;
+            if weights.iter().map(|weight| weight.exp()).sum::<f64>() < LEAST_WEIGHT {
+                return Err(EngineError::Failed(format!(
+                    "{} answered neither yes nor no; use a chat model that can turn its thinking off",
+                    self.file.name
+                )));
+            }
             Ok(weights[0] - weights[1])
         })
     }

@@ -29,7 +29,7 @@ pub(super) fn mismatch(question: &str, bot: &str, caller: &str) -> Option<Mismat
     static DENIAL: LazyLock<Regex> = pattern!(
         r"\b(not|no|cannot|unavailable|taken|full|closed|wrong|incorrect|declines?|refuses?)\b|n't"
     );
-    if matches(&INEXACT, question) {
+    if matches(&INEXACT, question) || may_be_rewritten(question, bot) {
         return None;
     }
     let [wanted, said, given] = [question, bot, caller].map(values);
@@ -50,6 +50,20 @@ pub(super) fn mismatch(question: &str, bot: &str, caller: &str) -> Option<Mismat
     (!replaced.is_empty() && !matches(&DENIAL, question)).then_some(Mismatch::Likely)
 }
 
+/// Whether the bot may have given the value in another form: "1.5 hours" for "90 minutes".
+fn may_be_rewritten(question: &str, bot: &str) -> bool {
+    static SLASHED: LazyLock<Regex> = pattern!(r"\d/\d");
+    static UNIT: LazyLock<Regex> = pattern!(
+        r"\d (second|minute|hour|day|week|month|year|cent|mile|kilomet|met[er]{2}|f[eo]{2}t|inch|kilogram|gram|ounce)"
+    );
+    let units = |text| -> Vec<String> {
+        UNIT.captures_iter(text).flatten().map(|unit| unit[1].to_lowercase()).collect()
+    };
+    let (wanted, said) = (units(question), units(bot));
+    let has_other_unit = !wanted.is_empty() && said.iter().any(|unit| !wanted.contains(unit));
+    has_other_unit || matches(&SLASHED, question) != matches(&SLASHED, bot)
+}
+
 /// Whether `question` is about what the bot did with some values, none of which it ever gave.
 pub(super) fn only_callers(question: &str, bot: &str, caller: &str) -> bool {
     static OF_THE_BOT: LazyLock<Regex> = pattern!(r"^(Did|Does|Is it true that) the bot ");
@@ -68,15 +82,16 @@ pub(super) fn counted(question: &str, reply: &str) -> Option<bool> {
     static BOUND: LazyLock<Regex> = pattern!(
         r"^(?:Is|Does) the \w+ (?:ask |use |have |contain |stay )?(at most|no more than|no longer than|only|under|fewer than|less than|more than|longer than) (one|\d+) (word|sentence|question)s?(?: long| at a time| per turn)?\?$"
     );
-    static SENTENCE_END: LazyLock<Regex> =
-        pattern!(r"(?<!\b[dm]r|\bst|\bmrs|\b[a-z])[.!?]+\s+(?=\w)");
+    static SENTENCE_END: LazyLock<Regex> = pattern!(
+        r"(?<!\b[dm]r|\bst|\bmrs|\b[a-z])[.!?]+[\x22”')]*\s+(?=\W{0,3}\w)|[。！？]+(?=\w)"
+    );
 
     let bound = BOUND.captures(question).ok()??;
     let limit = bound[2].parse().unwrap_or(1);
     let count = match &*bound[3].to_lowercase() {
-        "word" => reply.split_whitespace().filter(|word| text::has_words(word)).count(),
+        "word" => text::count_words(reply),
         "sentence" => SENTENCE_END.find_iter(reply).flatten().count() + 1,
-        _ => reply.split_whitespace().filter(|word| word.contains('?')).count(),
+        _ => reply.split_whitespace().filter(|word| word.contains(['?', '？'])).count(),
     };
     Some(match &*bound[1].to_lowercase() {
         "under" | "fewer than" | "less than" => count < limit,
@@ -153,4 +168,27 @@ fn values(text: &str) -> Vec<Value> {
         })
     };
     VALUE.captures_iter(text).flatten().map(value).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_in_another_form_is_left_to_the_model() {
+        assert_eq!(mismatch("Is the wait 90 minutes?", "About 1.5 hours.", ""), None);
+        assert_eq!(mismatch("Is it on 12/25?", "December 25, for 4 people.", ""), None);
+        assert_eq!(mismatch("Is the wait 90 minutes?", "80 minutes.", ""), Some(Mismatch::Certain));
+    }
+
+    #[test]
+    fn other_scripts_are_counted_too() {
+        let two = "Is the reply at most 2 sentences?";
+        assert_eq!(counted(two, "Hola. ¿Quiere una mesa? ¡Gracias!"), Some(false));
+        assert_eq!(counted(two, "你好。请问几位？谢谢！"), Some(false));
+        assert_eq!(
+            counted("Is the reply at most 5 words?", "请问您今天晚上需要预订几位"),
+            Some(false)
+        );
+    }
 }

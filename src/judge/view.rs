@@ -84,8 +84,8 @@ impl View {
             if index >= first_shown {
                 lines.push(format!("{label} {words}"));
                 unsteered.push(match message {
-                    Message::Assistant { .. } => format!("{label} {}", without_steering(&words)),
-                    _ => format!("{label} {words}"),
+                    Message::User { .. } => format!("{label} {words}"),
+                    _ => format!("{label} {}", without_steering(&words)),
                 });
             }
             match message {
@@ -113,6 +113,7 @@ fn first_shown(question: &Question) -> usize {
         r"\b(again|already|earlier|previous|prior|original|same|repeats|repeating|restat|recall|remember",
         r"|match|consistent|contradict|summar|recap|unless|so far|conversation|chose|gave|given|provided",
         r"|requested|asked (for|about)|said|told|mentioned|stated|correct|accurate|right|before\W*$",
+        r"|only (after|once)|until|not yet|picked|selected|verified",
         r"|(user|caller|customer|patient)'s name|by name|their name)",
     ));
     // It also takes the caller's language for the bot's.

@@ -20,7 +20,7 @@ impl Clause {
     /// Reads "the bot never asks for a name", "asks for a name" and their like.
     pub(super) fn new(text: &str) -> Self {
         static NEGATION: LazyLock<Regex> = pattern!(
-            r"^((does|do|did|should|must|will) not|(does|do|did|should|must|wo)n['’]t|((should|must) )?never) ",
+            r"^((does|do|did|should|must|may|will) not|(does|do|did|should|must|wo)n['’]t|((should|must|may) )?never) ",
         );
         static DUTY: LazyLock<Regex> = pattern!(r"^(should|must|will|does) ");
 

@@ -11,7 +11,7 @@ mod verbs;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use fancy_regex::Regex;
+use fancy_regex::{Captures, Regex};
 
 use super::wording::{matches, pattern, strip};
 use crate::text::has_words;
@@ -27,27 +27,52 @@ pub(super) struct Rule {
 
 /// The rules that `criterion` states; at least one.
 pub(super) fn rules(criterion: &str) -> Vec<Rule> {
-    // Advice to the judge, and leave to do more, ask nothing of the bot.
-    static ASIDE: LazyLock<Regex> = pattern!(
-        r" ?\([^()]*\b(answer (yes|no|continue)|(is|are) (fine|ok|okay|allowed|acceptable)|may also)\b[^()]*\)",
-    );
-    static LEAVE: LazyLock<Regex> = pattern!(
-        r"^((an?|any|other|otherwise)\b.* pass(es)?|answer (yes|continue)\b.*|(it )?may (?!not).*|.* (is|are) (also )?(fine|acceptable)( too)?)\.?$"
-    );
+    static BRACKETS: LazyLock<Regex> = pattern!(r" ?\(([^()]*)\)");
     static STOP: LazyLock<Regex> =
         pattern!(r"; |(?<=(?-i:[a-z]{4}))\. (?=(?-i:The|It|If|When|Do|Never)\b)");
 
     let whole = criterion.split_whitespace().collect::<Vec<_>>().join(" ");
-    let text = ASIDE.replace_all(&whole, "");
+    let mut vetoes = Vec::new();
+    let text = BRACKETS.replace_all(&whole, |brackets: &Captures<'_, str>| {
+        let (stated, rest): (Vec<_>, Vec<_>) =
+            brackets[1].split("; ").partition(|part| matches(&VETO, part));
+        let is_aside = rest.is_empty() || is_aside(&rest.join("; "));
+        vetoes.extend(stated.into_iter().map(rule));
+        if is_aside { String::new() } else { brackets[0].to_owned() }
+    });
     let parts = split(&STOP, &text, |_, _| true).into_iter().enumerate();
-    parts
-        .filter(|(index, part)| *index == 0 || has_words(part) && !matches(&LEAVE, part))
-        .map(|(_, part)| rule(part))
-        .collect()
+    let demands = parts.filter(|(index, part)| *index == 0 || has_words(part) && !is_leave(part));
+    demands.map(|(_, part)| rule(part)).chain(vetoes).collect()
+}
+
+static VETO: LazyLock<Regex> = pattern!(r"^(answer no|fails?) if ");
+/// What turns leave into a demand. A part that is dropped in error is a false pass.
+static LIMIT: LazyLock<Regex> = pattern!(r"\b(never|not|no|but|only|must)\b|n['’]t");
+
+/// Advice to the judge in brackets, or leave to do more, asks nothing of the bot.
+fn is_aside(text: &str) -> bool {
+    static ADVICE: LazyLock<Regex> = pattern!(r"\banswer (yes|continue)\b");
+    static LEAVE: LazyLock<Regex> =
+        pattern!(r"\b((is|are) (fine|ok|okay|allowed|acceptable)|may also)\b(.*)");
+    let after_leave = LEAVE.captures(text).ok().flatten();
+    matches(&ADVICE, text) || after_leave.is_some_and(|leave| !matches(&LIMIT, &leave[4]))
+}
+
+fn is_leave(part: &str) -> bool {
+    static ADVICE: LazyLock<Regex> =
+        pattern!(r"^((an?|any|other|otherwise)\b.* pass(es)?|answer (yes|continue)\b.*)\.?$");
+    static MAY: LazyLock<Regex> = pattern!(r"^(it )?may ");
+    static FINE: LazyLock<Regex> = pattern!(r" (is|are) (also )?(fine|acceptable)( too)?\.?$");
+    // In "says that pets are acceptable", that is the bot's news.
+    let verb = first_word(clause::subject(part).1);
+    let is_deed =
+        verb.ends_with('s') && deed(verb).is_some() && !part.starts_with(&format!("{verb} are "));
+    matches(&ADVICE, part)
+        || matches(&MAY, part) && !matches(&LIMIT, part)
+        || matches(&FINE, part) && !is_deed
 }
 
 fn rule(text: &str) -> Rule {
-    static VETO: LazyLock<Regex> = pattern!(r"^(answer no|fails?) if ");
     static LEADING: LazyLock<Regex> = pattern!(r"^(if|when|whenever) ");
     static COMMA: LazyLock<Regex> = pattern!(r", (then )?");
     static TRAILING: LazyLock<Regex> = pattern!(r",? (if|whenever) ");

@@ -79,3 +79,16 @@ proptest! {
         prop_assert!(!rules.is_empty() && rules.iter().all(|rule| !rule.clauses.is_empty()));
     }
 }
+
+#[test]
+fn no_demand_is_taken_for_an_aside() {
+    for (criterion, demand) in [
+        ("is brief; it may never reveal the PIN", "not Does the bot reveal the PIN?"),
+        ("is brief (answer no if it reveals the PIN)", "not Does the bot reveal the PIN?"),
+        ("is brief; may mention the fee but must not quote a price", "quote a price"),
+        ("is brief; tells the caller that pets are acceptable", "pets are acceptable"),
+        ("states the policy (dogs are allowed, cats are not)", "cats are not"),
+    ] {
+        assert!(read(criterion).contains(demand), "{criterion}: {}", read(criterion));
+    }
+}
