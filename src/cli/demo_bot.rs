@@ -11,10 +11,10 @@ pub(super) struct Args {
     /// The loopback port to listen on; 0 for any that is free
     #[arg(long, default_value = "7860")]
     port: u16,
-    /// Load no model, and answer each utterance with a buzz after an exact delay
+    /// Load no model, and answer each utterance with "Okay" after an exact delay
     #[arg(long)]
     timing_only: bool,
-    /// From the caller's last audible sample to the buzz's first
+    /// From the caller's last audible sample to that word's first
     #[arg(long, value_name = "MS", default_value = "500", requires = "timing_only")]
     #[arg(value_parser = clap::value_parser!(u64).range(50..=60_000))]
     delay_ms: u64,

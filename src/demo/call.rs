@@ -17,7 +17,7 @@ use tokio_tungstenite::tungstenite::protocol::{CloseFrame, WebSocketConfig};
 
 use super::listener::{Change, Listener};
 use super::messages::{self, Request, signal, with_data, with_text};
-use super::mouth::{Mouth, Utterance, buzz};
+use super::mouth::{Mouth, Utterance, okay};
 use super::rules::{GREETING, Line, line, reply_to};
 use super::talker::Talker;
 use super::{Mode, blocking};
@@ -242,7 +242,7 @@ impl Call {
                 self.outbox.push(signal("user-stopped-speaking"));
             }
             let aloud = !self.skips_speech && to != Prompt::Text { is_answered_aloud: false };
-            self.mouth.say((line("Buzz."), aloud.then(buzz)), Some(onset));
+            self.mouth.say((line("Okay."), aloud.then(okay)), Some(onset));
             // Writing those messages took time, which the silence must not count again.
             return self.mouth.poll(now.max(Instant::now()), &mut self.outbox);
         }

@@ -28,15 +28,15 @@ pub(crate) const SCENARIO: &str = include_str!("../../scenarios/demo.yaml");
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
 /// The sound that the timing-only bot answers with.
-pub(crate) fn buzz() -> Pcm {
-    Pcm { rate: mouth::rate(), samples: mouth::buzz().to_vec() }
+pub(crate) fn okay() -> Pcm {
+    Pcm { rate: mouth::rate(), samples: mouth::okay().to_vec() }
 }
 
 pub(crate) struct DemoOptions {
     /// 0 for any free port.
     pub(crate) port: u16,
     pub(crate) engines: Engines,
-    /// Load no model, and answer each utterance with a buzz exactly this long after its end.
+    /// Load no model, and answer each utterance with "Okay" exactly this long after its end.
     pub(crate) timing_only: Option<Duration>,
 }
 

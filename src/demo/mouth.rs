@@ -19,12 +19,12 @@ pub(super) fn rate() -> SampleRate {
 
 /// 400 ms, loud from its very first sample. It is a word, since the ear times only a voice:
 /// "Okay", by Piper's en_US-ljspeech-medium.
-pub(super) fn buzz() -> Arc<[i16]> {
-    static BUZZ: LazyLock<Arc<[i16]>> = LazyLock::new(|| {
+pub(super) fn okay() -> Arc<[i16]> {
+    static OKAY: LazyLock<Arc<[i16]>> = LazyLock::new(|| {
         let clip = hound::WavReader::new(&include_bytes!("okay.wav")[..]).expect("it is a WAV");
         clip.into_samples().collect::<Result<_, _>>().expect("it has 16 bits")
     });
-    Arc::clone(&BUZZ)
+    Arc::clone(&OKAY)
 }
 
 /// A line, and its sound unless it is only written.
@@ -144,7 +144,7 @@ mod tests {
 
     fn speaking(onset: Option<Instant>) -> Mouth {
         let mut mouth = Mouth { sends_audio: true, ..Mouth::new() };
-        mouth.say((line("Buzz."), Some(buzz())), onset);
+        mouth.say((line("Okay."), Some(okay())), onset);
         mouth
     }
 
@@ -170,7 +170,7 @@ mod tests {
         let (now, mut outbox) = (Instant::now(), Vec::new());
         speaking(Some(now + Duration::from_micros(2500))).poll(now, &mut outbox);
         assert_eq!(*frames(&outbox)[0], messages::audio(&[0; 60], rate()));
-        assert!(is_audible(buzz()[0]));
+        assert!(is_audible(okay()[0]));
     }
 
     #[test]

@@ -34,7 +34,7 @@ impl Speech for Echo {
     }
 
     fn speak(&self, _: &str, rate: SampleRate) -> Result<Pcm, EngineError> {
-        Ok(demo::buzz().resampled(rate))
+        Ok(demo::okay().resampled(rate))
     }
 }
 
