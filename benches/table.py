@@ -172,6 +172,18 @@ class Lab:
                 errors += misses(in_order, bot.truth(tag, "turn", calls=32))
         yield error_row("Latency error, 32 calls at once", "not offered", errors)
 
+    def twilio(self) -> Iterator[Row]:
+        """latency error over Twilio Media Streams"""
+        errors = []
+        manners = ["delay_ms=800", "delay_ms=500&burst=1&lead_ms=250", "delay_ms=1200&hiss=0"]
+        with clock_bot("--no-greeting", "--twilio") as bot:
+            for number, options in enumerate(manners * self.runs):
+                command: Command = [self.voxcheck, "run", SCENARIOS / "turns.yaml", "--json"]
+                flags: Command = ["--wire", "twilio", "--bot-url", bot.url(f"{number}", options)]
+                cost = run([*command, *flags, "--logs-dir", self.folder])
+                errors += misses([cost.json()], bot.truth(f"{number}", "turn"))
+        yield error_row("Latency error, Twilio's wire", "not offered", errors)
+
     def scale(self) -> Iterator[Row]:
         """200 calls at once"""
         with server([self.voxcheck, "demo-bot", "--timing-only", "--delay-ms", 500]) as port:
@@ -240,7 +252,7 @@ def long_scenario(minutes: float) -> str:
     return json.dumps({"name": "long", "user": spoken, "judge": spoken, "scenarios": scenarios})
 
 
-ROWS = ["text", "audio", "quiet", "busy", "crowd", "scale", "regression", "long"]
+ROWS = ["text", "audio", "quiet", "busy", "crowd", "twilio", "scale", "regression", "long"]
 
 
 def main() -> None:

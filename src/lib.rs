@@ -41,7 +41,7 @@ pub use scenario::{
     Location, MarkerKind, Measure, Modality, Part, Plot, Scenario, Script, SendAfter,
     SpeechSettings, TranscriptionSettings, Turn, UserSettings,
 };
-pub use scenario::{LoadError, Metric, Quantity, Scoring, Simulation};
+pub use scenario::{LoadError, Metric, Quantity, Scoring, Simulation, WireKind};
 pub use store::StoreError;
 pub use store::{Assessment, EndCall, Ending, MetricOutcome, SimulationOutcome};
 pub use store::{

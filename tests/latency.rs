@@ -19,10 +19,11 @@ fn trusted_call(bot: &ClockBot, yaml: &str, options: &str) -> (Value, String) {
     static CALLS: AtomicUsize = AtomicUsize::new(0);
     let sandbox = Sandbox::new();
     sandbox.write("s.yaml", yaml);
+    let wire = if options.contains("twilio=1") { "twilio" } else { "eval" };
     let mut calls = (0..TRIES).map(|_| {
         let tag = CALLS.fetch_add(1, Ordering::Relaxed).to_string();
         let url = bot.url_with(&tag, &format!("no_greeting=1&{options}"));
-        let run = sandbox.voxcheck(["run", "s.yaml", "--json", "--bot-url", &url]);
+        let run = sandbox.voxcheck(["run", "s.yaml", "--json", "--wire", wire, "--bot-url", &url]);
         (run.expect_exit(0).json(), tag)
     });
     calls.find(|(result, _)| result["clock"]["trusted"] == true).expect("a trusted call")
@@ -52,6 +53,8 @@ fn voice_to_voice_is_within_5_ms_of_the_truth() {
         "delay_ms=1200&user_stopped_late_ms=800&lead_ms=300",
         "delay_ms=500&burst=1&lead_ms=250",
         "delay_ms=700&bot_started_early_ms=400",
+        "twilio=1&delay_ms=500&burst=1&lead_ms=250",
+        "twilio=1&delay_ms=800&hiss=0",
     ] {
         assert_within(5.0, options, || {
             let (result, tag) = trusted_call(&bot, &yaml, options);
@@ -74,11 +77,13 @@ fn a_barge_in_counts_from_the_voice_and_its_stop_is_within_10_ms_of_the_truth() 
     // Counted from the bot's word, this barge-in would come before any sound.
     let options = "delay_ms=900&repeat=3&bot_started_early_ms=500&lead_ms=400&barge_stop_ms=250";
     let one_mic_frame = 20.0;
-    assert_within(10.0, options, || {
-        let (result, tag) = trusted_call(&bot, &yaml, options);
-        let last_audible = bot.truth(&tag, "barge_in")[0]["last_audible_ms"].as_f64().unwrap();
-        measure(&result, 1, "barge_in_stop_ms") - (last_audible + one_mic_frame)
-    });
+    for options in [options, "twilio=1&delay_ms=500&repeat=3&burst=1&barge_stop_ms=250"] {
+        assert_within(10.0, options, || {
+            let (result, tag) = trusted_call(&bot, &yaml, options);
+            let last_audible = bot.truth(&tag, "barge_in")[0]["last_audible_ms"].as_f64().unwrap();
+            measure(&result, 1, "barge_in_stop_ms") - (last_audible + one_mic_frame)
+        });
+    }
 }
 
 #[test]

@@ -20,6 +20,8 @@ pub struct SampleRate(u32);
 impl SampleRate {
     /// What Whisper, Silero and a default Pipecat bot listen at.
     pub const WIDEBAND: Self = Self(16_000);
+    /// A telephone's.
+    pub(crate) const NARROWBAND: Self = Self(8_000);
     const RANGE: RangeInclusive<u32> = 4_000..=384_000;
 
     /// The rate, if it lies between 4 and 384 kHz.

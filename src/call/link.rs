@@ -31,7 +31,7 @@ use super::mic::{FRAME, Mic};
 use crate::audio::Pcm;
 use crate::engines::priority;
 use crate::timeline::Closing;
-use crate::wire::{Address, MicEncoder};
+use crate::wire::{Address, MicEncoder, Numbering};
 
 /// How long a hang-up waits for the bot to close its side.
 const FAREWELL: Duration = Duration::from_millis(500);
@@ -87,6 +87,7 @@ impl Link {
         address: Address,
         patience: Duration,
         opening: Vec<String>,
+        numbering: Numbering,
         mic: Option<(Mic, MicEncoder)>,
     ) -> io::Result<Result<Self, DialError>> {
         let runtime = RUNTIME.as_ref().map_err(|error| io::Error::other(error.to_string()))?;
@@ -108,7 +109,7 @@ impl Link {
             });
             let (outbox, unsent) = mpsc::unbounded_channel();
             opening.into_iter().for_each(|message| drop(outbox.send(message)));
-            let writer = Writer { shared: shared.clone(), unsent, alarm, encoder };
+            let writer = Writer { shared: shared.clone(), unsent, alarm, encoder, numbering };
             Ok(Ok(Self { shared, outbox, served: tokio::spawn(serve(socket, writer)) }))
         });
         opened.await.map_err(io::Error::other)?
@@ -141,9 +142,14 @@ impl Link {
         (now, state.mic.as_mut().map_or(now, |mic| mic.say(now, speech)))
     }
 
-    /// Sends what is still queued, then closes the socket.
-    pub(super) async fn close(self) {
-        drop(self.outbox);
+    /// Sends what is still queued and then `closing`, and closes the socket.
+    pub(super) async fn close(self, closing: Vec<String>) {
+        {
+            // Under the lock, so that no frame of the microphone's follows them.
+            let _state = self.shared.lock();
+            closing.into_iter().for_each(|message| drop(self.outbox.send(message)));
+            drop(self.outbox);
+        }
         let abort = self.served.abort_handle();
         let _ = timeout(FAREWELL, self.served).await;
         abort.abort();
@@ -230,6 +236,7 @@ struct Writer {
     unsent: mpsc::UnboundedReceiver<String>,
     alarm: Alarm,
     encoder: Option<MicEncoder>,
+    numbering: Numbering,
 }
 
 impl Writer {
@@ -242,6 +249,7 @@ impl Writer {
                 message = self.unsent.recv() => message,
                 () = frame_is_due, if due.is_some() => self.mic_frame(),
             };
+            let message = message.map(&mut self.numbering);
             let last = message.is_none();
             let farewell = CloseFrame { code: CloseCode::Normal, reason: Utf8Bytes::default() };
             let message = message.map_or(Message::Close(Some(farewell)), Message::text);

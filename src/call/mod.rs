@@ -11,6 +11,7 @@ mod log;
 mod mic;
 pub mod pcm_path;
 
+use std::collections::VecDeque;
 use std::future::pending;
 use std::io;
 use std::sync::{Arc, mpsc};
@@ -73,6 +74,8 @@ pub(crate) struct Call {
     now: Duration,
     /// Whether the bot takes audio, and whether it gives any.
     abilities: (bool, bool),
+    /// The echo of each of the bot's marks, and when the audio before it will have played.
+    echoes: VecDeque<(Duration, String)>,
     reports: usize,
     report_bytes: usize,
 }
@@ -92,14 +95,20 @@ impl Call {
         } = setup;
         wire.annotate(&mut address.url);
         let mic = mic.map(|rate| (Mic::new(rate, line), wire.mic_encoder(rate)));
-        let link = Link::open(address, connect_timeout, wire.opening(), mic).await?;
+        let link =
+            Link::open(address, connect_timeout, wire.opening(), wire.numbering(), mic).await?;
+        let mut log = Log::new(Ear::new(detector), tape);
+        if let (Ok(_), Some(report)) = (&link, wire.on_connect()) {
+            log.report(Duration::ZERO, report);
+        }
         Ok(link.map(|link| Self {
             link,
             wire,
             hearing: transcriber.map(Hearing::new),
-            log: Log::new(Ear::new(detector), tape),
+            log,
             now: Duration::ZERO,
             abilities: (true, true),
+            echoes: VecDeque::new(),
             reports: 0,
             report_bytes: 0,
         }))
@@ -137,7 +146,8 @@ impl Call {
     /// Returns when the timeline may have grown, and at `until` at the latest. Safe to cancel.
     pub(crate) async fn wait(&mut self, until: Option<Duration>) -> Result<(), EngineError> {
         let tick = if self.log.ear.is_busy() { LISTENING_TICK } else { IDLE_TICK };
-        let until = until.unwrap_or(Duration::MAX).min(self.now + tick);
+        let echo = self.echoes.front().map(|echo| echo.0);
+        let until = until.into_iter().chain(echo).fold(self.now + tick, Duration::min);
         let hushed = self.is_hushed();
         let transcript = async {
             let Some(hearing) = &mut self.hearing else { return pending().await };
@@ -159,18 +169,14 @@ impl Call {
 
     /// Gives the bot an image to fetch.
     pub(crate) fn show(&mut self, bytes: &[u8], media_type: &str) {
-        self.link.send(self.wire.encode(Outgoing::Image { bytes, media_type }));
+        self.send(Outgoing::Image { bytes, media_type });
     }
 
     /// Takes the caller's turn number `turn`, which was due at `due`.
     pub(crate) fn say(&mut self, turn: usize, due: Duration, saying: Saying) {
         let (at, input) = match saying {
-            Saying::Typed(text) => {
-                (self.link.send(self.wire.encode(Outgoing::Text(&text))), SentInput::Typed(text))
-            }
-            Saying::Keys(keys) => {
-                (self.link.send(self.wire.encode(Outgoing::Keys(&keys))), SentInput::Keys(keys))
-            }
+            Saying::Typed(text) => (self.send(Outgoing::Text(&text)), SentInput::Typed(text)),
+            Saying::Keys(keys) => (self.send(Outgoing::Keys(&keys)), SentInput::Keys(keys)),
             Saying::Spoken { text, audio } => {
                 let (at, start) = self.link.say(audio.clone());
                 let (first, last) = audio.audible_span().unwrap_or_default();
@@ -189,10 +195,7 @@ impl Call {
         self.catch_up();
         self.now = self.log.hang_up(self.now);
         self.pass_on_pieces();
-        for message in self.wire.closing() {
-            self.link.send(message);
-        }
-        let Self { link, hearing, mut log, now, .. } = self;
+        let Self { link, wire, hearing, mut log, now, .. } = self;
         let rest = async {
             let Some(mut hearing) = hearing.filter(|_| transcribe_rest) else { return };
             while !hearing.is_done() {
@@ -202,8 +205,22 @@ impl Call {
                 log.note(now, Happening::Transcript { piece, text });
             }
         };
-        tokio::join!(link.close(), rest);
+        tokio::join!(link.close(wire.closing()), rest);
         log.timeline
+    }
+
+    /// Tells when the first of its messages left.
+    fn send(&mut self, outgoing: Outgoing<'_>) -> Duration {
+        let messages = self.wire.encode(outgoing).into_iter();
+        messages.map(|message| self.link.send(message)).min().unwrap_or(self.now)
+    }
+
+    /// Answers each mark whose audio has played by `now`, or has been dropped.
+    fn echo_marks(&mut self, now: Duration) {
+        let is_empty = self.log.ear.backlog(now).1.is_zero();
+        while let Some((_, echo)) = self.echoes.pop_front_if(|echo| is_empty || echo.0 <= now) {
+            self.link.send(echo);
+        }
     }
 
     fn catch_up(&mut self) {
@@ -219,10 +236,12 @@ impl Call {
                     if let Err(fault) = self.receive(at, &message) {
                         self.log.close(at, Closing::Misbehaved(fault));
                     }
+                    self.echo_marks(at);
                 }
             }
         }
         self.log.listen(now);
+        self.echo_marks(now);
         self.pass_on_pieces();
         self.now = now;
     }
@@ -247,15 +266,13 @@ impl Call {
                     ));
                 }
             }
+            Incoming::Mark { echo } => {
+                self.count_report(message)?;
+                self.echoes.push_back((at + self.log.ear.backlog(at).1, echo));
+                self.log.report(at, Report::Other("mark".into()));
+            }
             Incoming::Report(report) => {
-                self.reports += 1;
-                self.report_bytes += message.len();
-                if self.reports > limits::REPORTS || self.report_bytes > limits::REPORT_BYTES {
-                    let (count, size) = (self.reports, self.report_bytes >> 20);
-                    return Err(format!(
-                        "flooded the call with {count} messages of {size} MiB in all"
-                    ));
-                }
+                self.count_report(message)?;
                 if let (Report::Ready { hears, speaks }, None) = (&report, self.timeline().ready) {
                     self.abilities = (*hears, *speaks);
                     for message in self.wire.setup() {
@@ -264,6 +281,16 @@ impl Call {
                 }
                 self.log.report(at, report);
             }
+        }
+        Ok(())
+    }
+
+    fn count_report(&mut self, message: &str) -> Result<(), String> {
+        self.reports += 1;
+        self.report_bytes += message.len();
+        if self.reports > limits::REPORTS || self.report_bytes > limits::REPORT_BYTES {
+            let (count, size) = (self.reports, self.report_bytes >> 20);
+            return Err(format!("flooded the call with {count} messages of {size} MiB in all"));
         }
         Ok(())
     }

@@ -12,7 +12,8 @@ use super::mic::Mic;
 use crate::audio::line::{Line, LinePreset, LineSettings, Noise, NoiseKind};
 use crate::audio::{Pcm, SampleRate, Side, StereoRecorder};
 use crate::engines::Engines;
-use crate::wire::{Rtvi, Wire, Wishes};
+use crate::scenario::WireKind;
+use crate::wire::{self, Parameters, Wire, Wishes};
 
 const MIC_FRAME: Duration = Duration::from_millis(20);
 const BOT_FRAME: Duration = Duration::from_millis(40);
@@ -27,6 +28,10 @@ pub fn each_stage(speech: &Pcm, mut time: impl FnMut(&str, &mut dyn FnMut())) ->
     bot_stages(speech, &mut time)
 }
 
+fn eval_wire() -> Box<dyn Wire> {
+    wire::open(WireKind::Eval, Wishes::default(), &Parameters::new())
+}
+
 fn caller_stages(speech: &Pcm, time: &mut impl FnMut(&str, &mut dyn FnMut())) -> Result<()> {
     let rate = SampleRate::WIDEBAND;
     time("resample to 16 kHz", &mut || drop(black_box(speech.resampled(rate))));
@@ -37,7 +42,7 @@ fn caller_stages(speech: &Pcm, time: &mut impl FnMut(&str, &mut dyn FnMut())) ->
         ..LineSettings::default()
     };
     let phone = Line::new(&settings, rate, &[&speech], &[])?;
-    let mut encode = Rtvi::new(Wishes::default()).mic_encoder(rate);
+    let mut encode = eval_wire().mic_encoder(rate);
     for (name, line) in
         [("mic: frame and encode", None), ("the same on a noisy phone", Some(phone))]
     {
@@ -62,7 +67,7 @@ fn bot_stages(speech: &Pcm, time: &mut impl FnMut(&str, &mut dyn FnMut())) -> Re
         let data = json!({"audio": BASE64_STANDARD.encode(bytes), "sampleRate": rate.hertz()});
         json!({"label": "rtvi-ai", "type": "eval-bot-audio", "data": data}).to_string()
     }));
-    let mut wire = Rtvi::new(Wishes::default());
+    let mut wire = eval_wire();
     wire.decode(&messages[0])?;
     time("decode the bot's audio", &mut || {
         messages.iter().for_each(|message| drop(black_box(wire.decode(message))));

@@ -14,7 +14,7 @@ use crate::runner::bench::{
     FEWEST_CALLS, Gates, Harvest, Limit, Load, Tolerance, Workload, differences,
 };
 use crate::runner::{CallOptions, Gate};
-use crate::scenario::{self, Scenario};
+use crate::scenario::{self, Scenario, WireKind};
 use crate::store::bench::{BENCH, Bench, CallFigures, Settings};
 use crate::text::printable;
 use crate::wire::shown_url;
@@ -92,7 +92,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         settle: options.settle.unwrap_or_default(),
         verify: args.verify,
     };
-    let scenario = one_scenario(&args.path, args.scenario.as_deref())?;
+    let scenario = one_scenario(&args.path, args.scenario.as_deref(), args.connection.wire)?;
     let name = printable(&scenario.name);
     let workload = Workload::new(scenario, load)
         .map_err(|why| Refusal::usage(format!("{name} cannot be benchmarked: {why}")))?;
@@ -182,8 +182,8 @@ impl Args {
 }
 
 /// Figures of different scenarios do not mix.
-fn one_scenario(path: &Path, name: Option<&str>) -> Result<Scenario, Refusal> {
-    let loaded = scenario::load_paths(&[path.to_owned()]).map_err(Refusal::usage)?;
+fn one_scenario(path: &Path, name: Option<&str>, wire: WireKind) -> Result<Scenario, Refusal> {
+    let loaded = scenario::load_paths(&[path.to_owned()], wire).map_err(Refusal::usage)?;
     let mut scenarios = Vec::from_iter(loaded.files.into_iter().flat_map(|file| file.1));
     let names = Vec::from_iter(scenarios.iter().map(|scenario| printable(&scenario.name)));
     if let Some(name) = name {

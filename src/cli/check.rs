@@ -6,13 +6,16 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::{Exit, Refusal};
-use crate::scenario::{self, Checked, LoadError};
+use crate::scenario::{self, Checked, LoadError, WireKind};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// Scenario files, manifests, or folders of them
     #[arg(value_name = "PATH", required_unless_present = "schema")]
     paths: Vec<PathBuf>,
+    /// Also refuses what this wire cannot carry; an entry of a manifest may name its own
+    #[arg(long, value_enum, default_value_t)]
+    wire: WireKind,
     /// Prints the counts, errors and warnings as one JSON object
     #[arg(long)]
     json: bool,
@@ -37,7 +40,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         print(&format!("{schema:#}"))?;
         return Ok(Exit::Passed);
     }
-    let checked = scenario::check_paths(&args.paths);
+    let checked = scenario::check_paths(&args.paths, args.wire);
     if args.json {
         print(&report(&checked).to_string())?;
         return Ok(if checked.error.is_some() { Exit::Usage } else { Exit::Passed });

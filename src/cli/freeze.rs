@@ -56,6 +56,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         ),
         "`success` is the `eval` of the reply that came nearest to it; move it if need be.".into(),
     ];
+    notes.extend(scenario.wire.unless_default().map(|wire| format!("Run it with --wire {wire}.")));
     if !frozen.left_out.is_empty() {
         let note = format!("Metrics that are not checked here: {}.", frozen.left_out.join(", "));
         anstream::eprintln!("{}", printable(&note));

@@ -9,7 +9,7 @@ use super::run_flags::{OutputFlags, VerdictFlags};
 use super::{Exit, Refusal};
 use crate::report::{self, Places, SavedRun};
 use crate::runner::{CallOptions, Gate, Plan, RunId, Work};
-use crate::scenario::{self, Scenario};
+use crate::scenario::{self, Scenario, WireKind};
 use crate::store::{Failure, FailureKind, Outcome, Status, call_folder};
 
 #[derive(clap::Args)]
@@ -30,7 +30,8 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     let mut runs = saved(&args.dir)?;
     if !args.scenario.is_empty() {
-        let loaded = scenario::load_paths(&args.scenario).map_err(Refusal::usage)?;
+        let loaded =
+            scenario::load_paths(&args.scenario, WireKind::default()).map_err(Refusal::usage)?;
         loaded.warnings.iter().for_each(|warning| report::warn(warning));
         runs = edited(runs, loaded.files.into_iter().flat_map(|(_, all)| all).collect())?;
     }

@@ -53,7 +53,8 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         seed: args.calls.seed,
         ..args.calls.connection.options()?
     };
-    let loaded = scenario::load_paths(&args.paths).map_err(Refusal::usage)?;
+    let loaded =
+        scenario::load_paths(&args.paths, args.calls.connection.wire).map_err(Refusal::usage)?;
     loaded.warnings.iter().for_each(|warning| report::warn(warning));
     let scenarios = loaded.files.into_iter().flat_map(|(_, scenarios)| scenarios);
     let plan = Plan::against(&args.bot_url, scenarios.collect()).map_err(Refusal::usage)?;

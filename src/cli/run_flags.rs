@@ -3,12 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use clap::builder::PossibleValue;
+
 use super::Refusal;
 use crate::report::{FolderError, RunFolder, Style, WriteError};
 use crate::runner::{CallOptions, Gate, PassRate, Plan, Shard, Unready};
+use crate::scenario::WireKind;
 use crate::text;
 
-const MAX_HEADER_FILE_BYTES: u64 = 64 * 1024;
+const MAX_SECRETS_FILE_BYTES: u64 = 64 * 1024;
 /// No wait is longer than a day, which keeps every deadline within the clock's range.
 const MAX_WAIT_SECONDS: u64 = 24 * 60 * 60;
 
@@ -107,6 +110,25 @@ pub(super) struct ConnectionFlags {
     /// A file of such headers, one on each line
     #[arg(long, value_name = "FILE")]
     header_file: Vec<PathBuf>,
+    /// The protocol that the bot speaks, unless its entry in a manifest names one
+    #[arg(long, value_enum, default_value_t)]
+    pub(super) wire: WireKind,
+    /// A custom parameter, on a wire that has them; it is never shown or saved
+    #[arg(long, value_name = "NAME=VALUE")]
+    parameter: Vec<String>,
+    /// A file of such parameters, one on each line
+    #[arg(long, value_name = "FILE")]
+    parameter_file: Vec<PathBuf>,
+}
+
+impl clap::ValueEnum for WireKind {
+    fn value_variants<'a>() -> &'a [Self] {
+        Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(self.name().into())
+    }
 }
 
 /// Which calls are made, and how.
@@ -133,16 +155,9 @@ impl ConnectionFlags {
     /// Call this before anything that repeats an argument: a header typed without quotes leaves
     /// its value among the paths.
     pub(super) fn options(&self) -> Result<CallOptions, Refusal> {
-        let mut headers = Vec::new();
-        for file in &self.header_file {
-            headers.extend(read_headers(file)?);
-        }
-        for text in &self.header {
-            let wrong = || Refusal::usage("write each --header as 'Name: value', in quotes");
-            headers.push(header(text).ok_or_else(wrong)?);
-        }
         Ok(CallOptions {
-            headers,
+            headers: HEADERS.read(&self.header_file, &self.header)?,
+            parameters: PARAMETERS.read(&self.parameter_file, &self.parameter)?,
             connect_timeout: self.connect_timeout,
             ready_timeout: Some(self.bot_ready_timeout),
             default_timeout: Some(self.timeout),
@@ -186,23 +201,56 @@ fn header(text: &str) -> Option<(String, String)> {
     (plain && !name.is_empty() && !value.is_empty()).then(|| (name.to_owned(), value.to_owned()))
 }
 
-fn read_headers(file: &Path) -> Result<Vec<(String, String)>, Refusal> {
-    let text = text::read_file(file, MAX_HEADER_FILE_BYTES).map_err(|error| {
-        Refusal::usage(format!("cannot read the header file {file:?}: {error}"))
-    })?;
-    let lines = (1..).zip(text.lines().map(str::trim));
-    let headers = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
-    let wrong = |number| {
-        let file = text::printable(&file.to_string_lossy());
-        Refusal::usage(format!("{file}:{number}: write each header as `Name: value`"))
-    };
-    headers.map(|(number, line)| header(line).ok_or_else(|| wrong(number))).collect()
+fn parameter(text: &str) -> Option<(String, String)> {
+    let (name, value) = text.split_once('=')?;
+    (!name.trim().is_empty()).then(|| (name.trim().to_owned(), value.trim().to_owned()))
+}
+
+/// A kind of named values that may be secrets, so that no refusal quotes one.
+struct Secrets {
+    noun: &'static str,
+    form: &'static str,
+    parse: fn(&str) -> Option<(String, String)>,
+}
+
+const HEADERS: Secrets = Secrets { noun: "header", form: "Name: value", parse: header };
+const PARAMETERS: Secrets = Secrets { noun: "parameter", form: "name=value", parse: parameter };
+
+impl Secrets {
+    /// Those of `files`, then those that were typed.
+    fn read(&self, files: &[PathBuf], typed: &[String]) -> Result<Vec<(String, String)>, Refusal> {
+        let Self { noun, form, parse } = self;
+        let mut values = Vec::new();
+        for file in files {
+            values.extend(self.read_file(file)?);
+        }
+        for text in typed {
+            let wrong = || Refusal::usage(format!("write each --{noun} as '{form}', in quotes"));
+            values.push(parse(text).ok_or_else(wrong)?);
+        }
+        Ok(values)
+    }
+
+    fn read_file(&self, file: &Path) -> Result<Vec<(String, String)>, Refusal> {
+        let Self { noun, form, parse } = self;
+        let text = text::read_file(file, MAX_SECRETS_FILE_BYTES).map_err(|error| {
+            Refusal::usage(format!("cannot read the {noun} file {file:?}: {error}"))
+        })?;
+        let lines = (1..).zip(text.lines().map(str::trim));
+        let values = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
+        let wrong = |number| {
+            let file = text::printable(&file.to_string_lossy());
+            Refusal::usage(format!("{file}:{number}: write each {noun} as `{form}`"))
+        };
+        values.map(|(number, line)| parse(line).ok_or_else(|| wrong(number))).collect()
+    }
 }
 
 impl From<Unready> for Refusal {
     fn from(error: Unready) -> Self {
         match error {
             Unready::Address(error) => Self::usage(error),
+            Unready::IdleParameters => Self::usage(error),
             Unready::Engine(error) => error.into(),
         }
     }

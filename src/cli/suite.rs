@@ -10,7 +10,7 @@ use super::{Exit, Refusal};
 use crate::engines::Engines;
 use crate::report::{self, FolderError, Places, RunFolder};
 use crate::runner::{CallOptions, Gate, Plan, ScenarioKind, Selection};
-use crate::scenario::{Manifest, ManifestFolders};
+use crate::scenario::{Manifest, ManifestFolders, WireKind};
 
 /// How long a spawned bot has to start listening.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
@@ -74,10 +74,10 @@ struct Overrides {
 }
 
 impl Overrides {
-    fn load(self, path: &Path) -> Result<Manifest, Refusal> {
+    fn load(self, path: &Path, wire: WireKind) -> Result<Manifest, Refusal> {
         let folders =
             ManifestFolders { bots_dir: self.bots_dir, scenarios_dir: self.scenarios_dir };
-        let file = Manifest::load_with(path, &folders).map_err(Refusal::usage)?;
+        let file = Manifest::load_with(path, &folders, wire).map_err(Refusal::usage)?;
         Ok(Manifest {
             runs_dir: self.runs_dir.or(file.runs_dir),
             concurrency: self.concurrency.map_or(file.concurrency, usize::from),
@@ -92,7 +92,7 @@ impl Overrides {
 
 pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     let options = args.calls.connection.options()?;
-    let manifest = args.overrides.load(&args.manifest)?;
+    let manifest = args.overrides.load(&args.manifest, args.calls.connection.wire)?;
     manifest.warnings.iter().for_each(|warning| report::warn(warning));
     let selection = Selection { pattern: args.pattern, scenario: args.scenario, kind: args.kind };
     let plan = Plan::suite(&manifest, &selection).map_err(Refusal::usage)?;

@@ -25,6 +25,8 @@ pub(crate) enum Gap {
     NoVoice,
     #[error("the bot did not report this stage, or not in order")]
     StageUnreported,
+    #[error("this wire carries the bot's sound, and none of its reports")]
+    SoundOnly,
     #[error("the bot's audio runs on through its silences")]
     UnbrokenAudio,
     #[error("the bot called no tool")]
@@ -64,12 +66,11 @@ impl<'a> TurnMeasures<'a> {
                 Ok(self.speech().and(self.voice())?.onset - self.speech()?.last_audible)
             }
             Measure::LeadingSilence => Ok(self.voice()?.onset - self.first_sample()?),
-            Measure::Answer => self.answer(),
             Measure::BargeInStop => self.barge_in_stop(),
             Measure::TalkOver => self.talk_over(),
-            Measure::Stall => {
-                self.reply().map(|_| self.replies().map(|reply| reply.0.stalled).sum())
-            }
+            Measure::Stall => self.stall(),
+            _ if self.timeline.is_sound_only => Err(Gap::SoundOnly),
+            Measure::Answer => self.answer(),
             stage => self.stage(stage),
         }
     }
@@ -92,10 +93,8 @@ impl<'a> TurnMeasures<'a> {
     pub(crate) fn talked_over(&self) -> Option<&'a Stretch> {
         let first = self.sent.utterance()?.first_audible;
         self.timeline.speech.open_at(first).filter(|stretch| {
-            let closed = stretch.closed.unwrap_or(Duration::MAX);
             stretch.voice.is_some_and(|voice| voice.onset <= first)
-                && (stretch.end >= first
-                    || self.timeline.has_event(EventKind::BotInterrupted, first, closed))
+                && (stretch.end >= first || self.timeline.broken_off(stretch, first).is_some())
         })
     }
 
@@ -189,6 +188,15 @@ impl<'a> TurnMeasures<'a> {
             return Err(Gap::NeverStopped);
         }
         stretch.end.checked_sub(first).ok_or(Gap::StoppedInPause)
+    }
+
+    /// By sound alone, a long stall parts a reply in two, and must count as a short one does.
+    fn stall(&self) -> Result<Duration, Gap> {
+        self.reply()?;
+        let stretches = || self.replies().map(|reply| reply.0);
+        let parted = stretches().zip(stretches().skip(1)).filter(|_| self.timeline.is_sound_only);
+        let between = parted.map(|(earlier, later)| later.first_sample.saturating_sub(earlier.end));
+        Ok(stretches().map(|stretch| stretch.stalled).chain(between).sum())
     }
 
     fn talk_over(&self) -> Result<Duration, Gap> {

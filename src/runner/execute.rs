@@ -30,6 +30,8 @@ pub(crate) struct CallOptions {
     pub(crate) engines: Engines,
     /// Secret: never shown or saved.
     pub(crate) headers: Vec<(String, String)>,
+    /// For the calls whose wire has them. As secret as the headers.
+    pub(crate) parameters: Vec<(String, String)>,
     pub(crate) connect_timeout: Option<Duration>,
     pub(crate) ready_timeout: Option<Duration>,
     pub(crate) default_timeout: Option<Duration>,
@@ -48,12 +50,23 @@ pub(crate) enum Unready {
     Address(#[from] AddressError),
     #[error(transparent)]
     Engine(#[from] EngineError),
+    #[error("none of these calls is on a wire that has parameters; name the bot's with --wire")]
+    IdleParameters,
 }
 
 impl CallOptions {
     /// Finds what would stop `plan` before any bot is spawned or called: a bad address or header,
     /// or a missing model.
     pub(crate) fn check(&self, plan: &Plan) -> Result<(), Unready> {
+        let takes_parameters = |run: &Run| match &run.work {
+            Work::Call { scenario, .. } | Work::Spawn { scenario, .. } => {
+                scenario.wire.capabilities().parameters
+            }
+            Work::Replay { .. } | Work::Restate(_) => false,
+        };
+        if !self.parameters.is_empty() && !plan.runs.iter().any(takes_parameters) {
+            return Err(Unready::IdleParameters);
+        }
         for run in plan.runs.iter().filter(|run| run.id.attempt == 1) {
             let session = match &run.work {
                 Work::Call { scenario, url } => self.session(scenario, url)?,
@@ -75,6 +88,9 @@ impl CallOptions {
             .fail_when_unsure(self.fail_when_unsure);
         for (name, value) in &self.headers {
             session = session.header(name, value)?;
+        }
+        for (name, value) in &self.parameters {
+            session = session.parameter(name, value);
         }
         if let Some(timeout) = self.connect_timeout {
             session = session.connect_timeout(timeout);

@@ -9,6 +9,7 @@ mod modality;
 mod script;
 mod settings;
 mod simulation;
+mod wire;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -28,6 +29,7 @@ pub use settings::{
     EngineChoice, JudgeSettings, Modality, SpeechSettings, TranscriptionSettings, UserSettings,
 };
 pub use simulation::{Metric, Quantity, Rubric, Scoring, Simulation};
+pub use wire::WireKind;
 
 /// One call to make, with its file's defaults applied.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -49,6 +51,9 @@ pub struct Scenario {
     pub budgets: Vec<Budget>,
     /// What happens to the caller's audio on its way to the bot.
     pub line: Option<LineSettings>,
+    /// The protocol that the call is made over. A scenario file does not say: the bot decides it.
+    #[serde(default)]
+    pub wire: WireKind,
     /// Where it was written.
     pub location: Option<Location>,
 }
@@ -65,6 +70,7 @@ impl Scenario {
             trigger_disconnect: false,
             budgets: Vec::new(),
             line: None,
+            wire: WireKind::default(),
             location: None,
         }
     }

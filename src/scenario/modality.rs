@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::wire::Uncarried;
 use super::{EventKind, Input, Measure, Modality, Part, Plot, Quantity, Scenario, Scoring};
 
 /// The sides of a call that speak, or that something needs to.
@@ -84,8 +85,8 @@ impl fmt::Display for Gap {
 }
 
 impl Scenario {
-    /// Why its modality cannot serve one of its turns or checks, if so. A file with such a
-    /// scenario does not load.
+    /// Why its modality or its wire cannot serve one of its turns or checks, if so. A file with
+    /// such a scenario does not load.
     pub(crate) fn unservable(&self) -> Option<String> {
         let voices = Voices::of(self.user.modality, self.judge.modality);
         let mut measures: Vec<_> = self.budgets.iter().map(|budget| budget.measure).collect();
@@ -112,6 +113,10 @@ impl Scenario {
             }
         }
         gaps.extend(measures.into_iter().filter_map(|measure| voices.measure_gap(measure)));
-        gaps.first().map(|gap| format!("{gap}: {}", gap.fix()))
+        gaps.first().map(|gap| format!("{gap}: {}", gap.fix())).or_else(|| {
+            let Uncarried { location, message, fix } = self.uncarried().into_iter().next()?;
+            let place = location.map(|location| format!("{location}: ")).unwrap_or_default();
+            Some(format!("{place}{message}; {fix}"))
+        })
     }
 }

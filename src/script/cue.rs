@@ -44,10 +44,11 @@ pub(super) fn when_timed(
     scope.reach(previous.decided)?;
     let times = occurrences(scope, kind, give_up.min(scope.now));
     // The latest that the turn before saw, or else the first to come.
-    if let Some(&cue) = times.iter().rfind(|&&at| at <= previous.decided).or(times.first()) {
+    if let Some(&(cue, known)) = times.iter().rfind(|it| it.1 <= previous.decided).or(times.first())
+    {
         let (cue, known) = match kind {
-            EventKind::BotStartedSpeaking if scope.rules.bot_audio => audible_onset(scope, cue)?,
-            _ => (cue, cue),
+            EventKind::BotStartedSpeaking if scope.rules.bot_audio => audible_onset(scope, known)?,
+            _ => (cue, known),
         };
         return due(cue.max(known.saturating_sub(after.delay)));
     }
@@ -82,14 +83,15 @@ fn audible_onset(scope: &Scope<'_>, announced: Duration) -> Pending<(Duration, D
     }
 }
 
-fn occurrences(scope: &Scope<'_>, kind: EventKind, until: Duration) -> Vec<Duration> {
+/// When each happened, and when it counts as known.
+fn occurrences(scope: &Scope<'_>, kind: EventKind, until: Duration) -> Vec<(Duration, Duration)> {
     if scope.rules.is_heard(kind) {
         let known = scope.timeline.speech.pieces.iter().take_while(|piece| piece.closed <= until);
-        return known.map(|piece| piece.end).collect();
+        return known.map(|piece| (piece.end, piece.end)).collect();
     }
     scope
         .timeline
         .events_of(scope.rules.resolve(kind), Duration::ZERO, until)
-        .map(|event| event.at)
+        .map(|event| (event.happened, event.at))
         .collect()
 }

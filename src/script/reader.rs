@@ -81,19 +81,23 @@ impl<'a> Reading<'a> {
         deadline: Duration,
     ) -> Pending<Read<'a>> {
         let Scope { timeline, now, .. } = self.scope;
+        let last_chance = deadline + timeline.longest_lag(kind);
         while let Some(event) =
-            timeline.events().get(*next).filter(|event| event.at <= deadline.min(now))
+            timeline.events().get(*next).filter(|event| event.at <= last_chance.min(now))
         {
             let item = Item::Event(*next);
             *next += 1;
-            if event.kind == kind && !self.claimed.contains(&item) && !self.is_left_over(event) {
-                let end = Cursor { at: event.at, event: *next };
+            let fits = event.kind == kind && event.happened <= deadline;
+            if fits && !self.claimed.contains(&item) && !self.is_left_over(event) {
+                let end = Cursor { at: event.happened, event: *next };
                 let segment =
                     Segment { item, text: &event.text, event: Some(event), end, known: event.at };
                 return Ok(Read::Segment(segment));
             }
         }
-        self.lapse(deadline, timeline.closed.as_ref().map(|closed| closed.0))
+        // What is told from the sound may still come while the speaker plays on.
+        let closed = timeline.closed.as_ref().map(|closed| closed.0);
+        self.lapse(last_chance, if last_chance > deadline { timeline.bot_gone() } else { closed })
     }
 
     /// Whether `event` is part of what the bot had begun before the turn's input.

@@ -18,7 +18,7 @@ impl Outcome {
         let mut events: Vec<_> =
             timeline.events().iter().filter(|event| !is_metrics(event)).cloned().collect();
         events.extend(timeline.speech.responses());
-        events.sort_by_key(|event| event.at);
+        events.sort_by_key(|event| event.happened);
 
         self.timings = measure::timings(timeline);
         self.greeting_ms = measure::greeting(timeline);
@@ -50,7 +50,7 @@ fn log(timeline: &Timeline, events: &[Event]) -> Vec<String> {
             .iter()
             .filter_map(|sent| Some((sent.utterance()?.last_audible, "caller: last sound".into()))),
     );
-    lines.extend(events.iter().map(|event| (event.at, format!("bot: {event}"))));
+    lines.extend(events.iter().map(|event| (event.happened, format!("bot: {event}"))));
     lines.extend(timeline.errors.iter().map(|(at, error)| (*at, format!("bot: error: {error}"))));
     lines.extend(
         timeline.speech.stretches.iter().map(|stretch| (stretch.onset, "ear: first sound".into())),

@@ -145,7 +145,7 @@ impl Failure {
             .filter(|event| event.at <= time && event.kind != EventKind::Metrics);
         self.last_events = earlier
             .take(LAST_EVENTS)
-            .map(|event| format!("{:.3} s  {event}", event.at.as_secs_f64()))
+            .map(|event| format!("{:.3} s  {event}", event.happened.as_secs_f64()))
             .collect();
         self.last_events.reverse();
         self

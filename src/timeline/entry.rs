@@ -48,6 +48,8 @@ pub(crate) enum Report {
         hears: bool,
         speaks: bool,
     },
+    /// The bot took a call on which it reports nothing of itself, so its sound must tell.
+    PickedUp,
     /// A whole event in one message. `fields` has its further keys, as results show them.
     Event {
         kind: EventKind,

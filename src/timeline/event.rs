@@ -12,7 +12,9 @@ use crate::scenario::EventKind;
 pub(crate) struct Event {
     pub(crate) kind: EventKind,
     pub(crate) at: Duration,
-    /// When the LLM run that produced it began; else `at`.
+    /// When it happened: `at`, but for what the ear could be sure of only later.
+    pub(crate) happened: Duration,
+    /// When the LLM run that produced it began; else when it happened.
     pub(crate) began: Duration,
     pub(crate) text: String,
     fields: Map<String, Value>,
@@ -54,14 +56,14 @@ impl Event {
         };
         object.extend(text_key.map(|key| (key.into(), self.text.as_str().into())));
         object.extend(self.fields.clone());
-        object.insert("at".into(), seconds(self.at));
+        object.insert("at".into(), seconds(self.happened));
         object.into()
     }
 
     /// A stretch of speech as the `response` that it counts as.
     pub(super) fn spoken(onset: Duration, end: Duration, text: String) -> Self {
         let fields = Map::from_iter([("started_at".into(), seconds(onset))]);
-        Self { kind: EventKind::Response, at: end, began: onset, text, fields }
+        Self { kind: EventKind::Response, at: end, happened: end, began: onset, text, fields }
     }
 }
 
@@ -108,7 +110,7 @@ impl EventLog {
                     }
                     _ => {}
                 }
-                self.all.push(Event { kind, at, began, text, fields });
+                self.all.push(Event { kind, at, happened: at, began, text, fields });
             }
             (Report::LlmText(token), Some(run)) => {
                 self.first_tokens.extend(run.tokens.is_empty().then_some(at));
@@ -122,10 +124,23 @@ impl EventLog {
                     run.tokens.first().map(|first| ("started_at".into(), seconds(first.0)));
                 let (began, text, fields) =
                     (run.began, run.text.clone(), started.into_iter().collect());
-                self.all.push(Event { kind: EventKind::LlmResponse, at, began, text, fields });
+                self.all.push(Event {
+                    kind: EventKind::LlmResponse,
+                    at,
+                    happened: at,
+                    began,
+                    text,
+                    fields,
+                });
             }
             _ => {}
         }
+    }
+
+    /// Adds what the ear became sure of at `at`.
+    pub(super) fn heard(&mut self, kind: EventKind, at: Duration, happened: Duration) {
+        let (text, fields) = Default::default();
+        self.all.push(Event { kind, at, happened, began: happened, text, fields });
     }
 
     pub(super) fn unfinished_runs(&self, from: Duration, until: Duration) -> Vec<&str> {

@@ -8,6 +8,7 @@ mod conversation;
 mod entry;
 mod event;
 mod lateness;
+mod speaking;
 mod speech;
 
 use std::time::Duration;
@@ -20,7 +21,7 @@ pub(crate) use entry::{
 };
 pub(crate) use event::{Event, seconds};
 pub(crate) use lateness::Lateness;
-pub(crate) use speech::{LONGEST_PAUSE_IN_PIECE, Speech, Stretch, Voice};
+pub(crate) use speech::{LONGEST_PAUSE_IN_PIECE, LONGEST_PAUSE_IN_STRETCH, Speech, Stretch, Voice};
 
 use crate::scenario::EventKind;
 use event::EventLog;
@@ -36,6 +37,8 @@ pub(crate) struct Timeline {
     pub(crate) verdicts: Vec<Judged>,
     /// When the bot said that it was ready.
     pub(crate) ready: Option<Duration>,
+    /// Whether the bot reports nothing of itself, so that its speaking is told from its sound.
+    pub(crate) is_sound_only: bool,
     /// The errors that the bot reported.
     pub(crate) errors: Vec<(Duration, String)>,
     is_doomed: bool,
@@ -54,6 +57,10 @@ impl Timeline {
             Happening::Bot(Report::Ready { .. }) => {
                 self.ready.get_or_insert(at);
             }
+            Happening::Bot(Report::PickedUp) => {
+                self.ready.get_or_insert(at);
+                self.is_sound_only = true;
+            }
             Happening::Bot(Report::Error { text, fatal }) => {
                 self.errors.push((at, text));
                 self.is_doomed |= fatal;
@@ -63,7 +70,10 @@ impl Timeline {
                 self.first_audio.get_or_insert(at);
             }
             Happening::MicFrame { late } => self.mic.note(at, late),
-            Happening::Sound(sound) => self.speech.note(at, sound),
+            Happening::Sound(sound) => {
+                self.speech.note(at, sound);
+                self.note_speaking(at, sound);
+            }
             Happening::Transcript { piece, text } => self.speech.transcribed(piece, text),
             Happening::Sent(sent) => match self.sends.last_mut() {
                 Some(last) if last.turn == sent.turn => last.go_on(sent),

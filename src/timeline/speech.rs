@@ -7,6 +7,8 @@ use super::{Event, Sound};
 
 /// A piece is closed at most this long after its last audible sample.
 pub(crate) const LONGEST_PAUSE_IN_PIECE: Duration = Duration::from_millis(500);
+/// Where the bot says nothing of its speaking, a stretch ends after this much silence.
+pub(crate) const LONGEST_PAUSE_IN_STRETCH: Duration = Duration::from_secs(1);
 
 /// Speech from when the bot starts talking until it stops.
 #[derive(Debug, Clone, PartialEq, Eq)]

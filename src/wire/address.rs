@@ -1,5 +1,7 @@
 //! Where a bot is, and the secrets that reach it and nothing else.
 
+use std::collections::BTreeMap;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tokio_tungstenite::tungstenite::http::header::AUTHORIZATION;
 use tokio_tungstenite::tungstenite::http::{HeaderMap, HeaderName, HeaderValue};
@@ -10,12 +12,16 @@ use url::{Url, form_urlencoded};
 #[error("{0}")]
 pub struct AddressError(String);
 
-/// A bot's URL and the headers to send with it.
+/// Named values for the bot, as its call opens. Any of them may be a secret.
+pub(crate) type Parameters = BTreeMap<String, String>;
+
+/// A bot's URL, and the headers and parameters to send with it.
 #[derive(Clone)]
 pub(crate) struct Address {
     /// Without user and password.
     pub(crate) url: Url,
     pub(crate) headers: HeaderMap,
+    pub(crate) parameters: Parameters,
 }
 
 impl Address {
@@ -33,7 +39,7 @@ impl Address {
         });
         remove_credentials(&mut url);
         url.set_fragment(None);
-        let mut address = Self { url, headers: HeaderMap::new() };
+        let mut address = Self { url, headers: HeaderMap::new(), parameters: Parameters::new() };
         if let Some(credentials) = credentials {
             address.add_header(AUTHORIZATION.as_str(), &format!("Basic {credentials}"))?;
         }

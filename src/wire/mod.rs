@@ -2,15 +2,18 @@
 
 mod address;
 mod rtvi;
+mod twilio;
 
 use serde_json::Value;
 use url::Url;
 
 pub use address::AddressError;
-pub(crate) use address::{Address, shown_url};
-pub(crate) use rtvi::Rtvi;
+pub(crate) use address::{Address, Parameters, shown_url};
+use rtvi::Rtvi;
+use twilio::Twilio;
 
 use crate::audio::{Pcm, SampleRate};
+use crate::scenario::WireKind;
 use crate::timeline::Report;
 
 /// What a call asks of the bot.
@@ -32,6 +35,10 @@ pub(crate) struct Wishes {
 pub(crate) enum Incoming {
     Audio(Pcm),
     Report(Report),
+    /// A place in the bot's audio. `echo` goes back once all before it has played or been dropped.
+    Mark {
+        echo: String,
+    },
 }
 
 /// Something that the caller sends, apart from speech.
@@ -44,20 +51,42 @@ pub(crate) enum Outgoing<'a> {
 /// Turns one microphone frame into a message. It runs on the real-time path.
 pub(crate) type MicEncoder = Box<dyn FnMut(&[i16]) -> String + Send>;
 
+/// Gives each message its place in the call, as it leaves. It runs on the real-time path.
+pub(crate) type Numbering = Box<dyn FnMut(String) -> String + Send>;
+
+/// A new call's side of the protocol `kind`.
+pub(crate) fn open(kind: WireKind, wishes: Wishes, parameters: &Parameters) -> Box<dyn Wire> {
+    match kind {
+        WireKind::Eval => Box::new(Rtvi::new(wishes)),
+        WireKind::Twilio => Box::new(Twilio::new(parameters.clone())),
+    }
+}
+
 /// One call's side of a protocol.
 pub(crate) trait Wire: Send + Sync {
     /// Adds what the protocol says in the URL.
-    fn annotate(&self, url: &mut Url);
+    fn annotate(&self, _url: &mut Url) {}
 
     /// The messages that open a call.
     fn opening(&self) -> Vec<String>;
 
+    /// What stands for the bot's word that it is ready, where it gives none.
+    fn on_connect(&self) -> Option<Report> {
+        None
+    }
+
     /// The messages that follow the bot's word that it is ready.
-    fn setup(&self) -> Vec<String>;
+    fn setup(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn numbering(&self) -> Numbering {
+        Box::new(|message| message)
+    }
 
     fn mic_encoder(&self, rate: SampleRate) -> MicEncoder;
 
-    fn encode(&mut self, outgoing: Outgoing<'_>) -> String;
+    fn encode(&mut self, outgoing: Outgoing<'_>) -> Vec<String>;
 
     /// An error says what the bot did wrong, to follow "the bot".
     fn decode(&mut self, message: &str) -> Result<Incoming, String>;

@@ -19,3 +19,6 @@ suite:
     concurrency: 1
     runner_body: {data: {model: small, tools: off}}
     scenarios: [every_key.yaml]
+  - bot: phone.py
+    wire: twilio
+    scenarios: [phone.yaml]

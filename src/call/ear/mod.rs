@@ -13,7 +13,7 @@ use std::time::Duration;
 use crate::audio::Pcm;
 use crate::engines::EngineError;
 use crate::engines::silero::VoiceDetector;
-use crate::timeline::{LONGEST_PAUSE_IN_PIECE, Sound};
+use crate::timeline::{LONGEST_PAUSE_IN_PIECE, LONGEST_PAUSE_IN_STRETCH, Sound};
 use voice::{Sounding, VoiceFinder};
 
 const fn ms(milliseconds: u64) -> Duration {
@@ -36,7 +36,7 @@ const ROUNDING: Duration = Duration::from_micros(1);
 /// The silence that ends a stretch: once the bot has said that it stopped, where it says nothing
 /// of its speaking, and while it says that it is still speaking.
 const GAP_AFTER_STOP: Duration = ms(100);
-const GAP_UNANNOUNCED: Duration = ms(1_000);
+const GAP_UNANNOUNCED: Duration = LONGEST_PAUSE_IN_STRETCH;
 const GAP_WHILE_ANNOUNCED: Duration = ms(3_000);
 
 /// What the ear hands on.

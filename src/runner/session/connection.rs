@@ -13,7 +13,7 @@ use crate::scenario::Modality;
 use crate::store::call_folder::Recording;
 use crate::store::{Failure, FailureKind};
 use crate::timeline::Sent;
-use crate::wire::{Rtvi, Wishes};
+use crate::wire::{self, Wishes};
 
 /// How long the caller stays on after the last check, for a bot that is not done.
 const LONGEST_LINGER: Duration = Duration::from_secs(5);
@@ -29,8 +29,7 @@ impl Session {
         recording: Option<&Recording>,
     ) -> Result<Call, Failure> {
         let scenario = &self.scenario;
-        let mic =
-            (scenario.user.modality == Modality::Audio).then_some(scenario.user.speech.sample_rate);
+        let mic = scenario.mic_rate();
         let wishes = Wishes {
             mic,
             bot_audio: scenario.judge.modality == Modality::Audio,
@@ -41,7 +40,7 @@ impl Session {
         let setup = CallSetup {
             address: self.address.clone(),
             connect_timeout: self.connect_timeout,
-            wire: Box::new(Rtvi::new(wishes)),
+            wire: wire::open(scenario.wire, wishes, &self.address.parameters),
             mic,
             line: self.line(cast, spoken).await?,
             detector: self.detector().await?,
@@ -88,9 +87,13 @@ impl Session {
         let refusal = |call: &Call, kind, reason: String| {
             Err(Failure::new(kind, "<bot-ready>", reason).in_light_of(call.timeline(), call.now()))
         };
+        let unready = |call: &Call, kind, reason| {
+            let hint = Some("if the bot speaks another protocol, name it with --wire".into());
+            refusal(call, kind, reason).map_err(|failure| Failure { hint, ..failure })
+        };
         while call.timeline().ready.is_none() {
             if let Some((_, closing)) = &call.timeline().closed {
-                return refusal(
+                return unready(
                     call,
                     FailureKind::ClosedBeforeReady,
                     format!("{closing} before it was ready"),
@@ -101,7 +104,7 @@ impl Session {
                     "the bot took the connection, but was not ready within {} ms",
                     deadline.as_millis()
                 );
-                return refusal(call, FailureKind::HandshakeTimeout, reason);
+                return unready(call, FailureKind::HandshakeTimeout, reason);
             }
             self.wait(call, Some(deadline)).await?;
         }

@@ -33,7 +33,7 @@ impl Session {
         let Some(settings) = self.scenario.line.clone() else { return Ok(None) };
         let needs_chatter = self.line_babbles() || (settings.noise.is_some() && spoken.is_empty());
         let voice = cast.speech.clone().filter(|_| needs_chatter);
-        let (rate, spoken) = (self.scenario.user.speech.sample_rate, spoken.to_vec());
+        let (rate, spoken) = (self.scenario.speech_rate(), spoken.to_vec());
         let line = off_thread(move || {
             let chatter =
                 voice.map(|voice| chatter(&*voice, rate)).transpose()?.unwrap_or_default();

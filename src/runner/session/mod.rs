@@ -19,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 use super::Progress;
 use crate::engines::{EngineError, Engines, Speech, Transcriber};
 use crate::judge::Judge;
-use crate::scenario::{Modality, Plot, Scenario};
+use crate::scenario::{Modality, Plot, Scenario, WireKind};
 use crate::script::Rules;
 use crate::store::call_folder::{Header, Recording};
 use crate::store::{Failure, FailureKind, Outcome, StoreError};
@@ -90,6 +90,19 @@ impl Session {
     pub fn header(mut self, name: &str, value: &str) -> Result<Self, AddressError> {
         self.address.add_header(name, value)?;
         Ok(self)
+    }
+
+    /// The protocol that the bot speaks; Pipecat's eval transport by default. A scenario that
+    /// needs more than the wire carries is skipped, with the reason, and does not pass.
+    pub fn wire(mut self, wire: WireKind) -> Self {
+        self.scenario.wire = wire;
+        self
+    }
+
+    /// Gives the bot a custom parameter, on a wire that has them. It reaches no output.
+    pub fn parameter(mut self, name: &str, value: &str) -> Self {
+        self.address.parameters.insert(name.into(), value.into());
+        self
     }
 
     /// How long to try to reach the bot; 5 s by default.

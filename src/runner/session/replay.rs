@@ -31,6 +31,7 @@ impl Session {
         let (header, _) = call_folder::open_timeline(folder)?;
         let saved = call_folder::saved_outcome(folder)?;
         let scenario = edited.unwrap_or_else(|| header.scenario.clone());
+        let scenario = Scenario { wire: header.scenario.wire, ..scenario };
         let judge = crate::judge::local(&engines, &scenario.judge).map(|chosen| chosen.engine);
         let judge_name = judge.as_ref().ok().map(|judge| judge.name());
         let is_stale = |what: &Happening| match (what, &judge_name) {
@@ -43,6 +44,10 @@ impl Session {
             && saved.failures.iter().all(|failure| failure.kind != FailureKind::AudioUnsupported);
         if !reached_script {
             return Ok(saved);
+        }
+        if let Some(reason) = scenario.unservable() {
+            let failures = vec![Failure::new(FailureKind::Error, "replay", reason)];
+            return Ok(Outcome { scenario: scenario.name, failures, ..Outcome::default() });
         }
         let end =
             timeline.hung_up.ok_or_else(|| StoreError::new(folder, "its timeline is cut short"))?;

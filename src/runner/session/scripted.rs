@@ -41,7 +41,7 @@ impl Session {
         stand_ins.into_iter().for_each(|note| self.tell(Progress::StandIn(note)));
         outcome.engines = cast.names();
         let (turns, voice) = (script.turns.clone(), cast.speech.clone());
-        let mic = speaks.then_some(self.scenario.user.speech.sample_rate);
+        let mic = speaks.then_some(self.scenario.speech_rate());
         let prepared = off_thread(move || prepare_all(&turns, voice.as_deref(), mic));
         let prepared: Vec<_> =
             self.unless_cancelled(prepared).await?.map_err(engine_failure(FailureKind::Error))?;

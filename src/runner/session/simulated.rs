@@ -127,7 +127,7 @@ impl Session {
         let persona = Persona::new(writer, simulation, speech.language.as_deref(), seed);
         Mind {
             persona: Arc::new(Mutex::new(persona)),
-            speech: cast.speech.clone().map(|voice| (voice, speech.sample_rate)),
+            speech: cast.speech.clone().map(|voice| (voice, self.scenario.speech_rate())),
             news: None,
         }
     }

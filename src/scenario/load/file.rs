@@ -12,7 +12,7 @@ use super::problem::{Problems, quoted};
 use super::reader::{Reader, Tried};
 use super::settings;
 use crate::scenario::modality::Voices;
-use crate::scenario::{Plot, Rubric, Scenario, Script};
+use crate::scenario::{Plot, Rubric, Scenario, Script, WireKind};
 
 /// What a scenario file holds, each kind in the file's order.
 #[derive(Default)]
@@ -132,6 +132,7 @@ pub(super) fn read(
             line: reader.line(&entry, user.speech.sample_rate),
             context: context.into_iter().filter_map(Field::as_data).cloned().collect(),
             trigger_disconnect: entry.flag("trigger_disconnect").unwrap_or(false),
+            wire: WireKind::default(),
             name,
             plot,
             user,

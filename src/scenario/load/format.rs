@@ -7,7 +7,7 @@ use super::limits::{MAX_CALL_SECONDS, MAX_COUNT, MAX_PAUSE_MS, MAX_WAIT_MS};
 use super::shape::Shape::{AnyText, Data, Flag, Number, Text, Whole};
 use super::shape::{Key, Role, Shape, Table};
 use crate::audio::line;
-use crate::scenario::{CheckFrom, EventKind, MarkerKind, Measure, Modality, Quantity};
+use crate::scenario::{CheckFrom, EventKind, MarkerKind, Measure, Modality, Quantity, WireKind};
 
 /// The `measure:` that compares tool calls with a list.
 pub(super) const FUNCTION_CALLS: &str = "function_calls";
@@ -30,11 +30,13 @@ pub(super) static MANIFEST: LazyLock<Shape> = LazyLock::new(|| {
         key("data", Data, "the body itself"),
     ];
     let body = either(Text, map("runner body", Role::Checks, body));
+    let wire = choice("wire", WireKind::ALL.iter().map(|wire| wire.name()));
     let entry = [
         key("bot", Text, "the bot's file, under `bots_dir`").required(),
         key("name", Text, "its label in results; `bot` by default"),
         key("scenarios", list(Text), "names under `scenarios_dir`, or paths of YAML files")
             .required(),
+        key("wire", wire, "the protocol that the bot speaks; that of --wire by default"),
         key("runner_body", body, "what the bot is given as `--runner-body`"),
         key("concurrency", COUNT, "the most runs of this entry at once"),
     ];

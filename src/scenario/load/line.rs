@@ -5,14 +5,11 @@ use super::reader::Reader;
 use crate::audio::SampleRate;
 use crate::audio::line::{LineSettings, Noise, NoiseKind};
 
-/// A telephone's sample rate.
-const NARROWBAND: u32 = 8_000;
-
 impl Reader<'_> {
     pub(super) fn line(&mut self, scenario: &Field, rate: SampleRate) -> Option<LineSettings> {
         let block = scenario.get("line")?;
         self.refuse_gap(&block.key, self.voices.line_gap());
-        if !rate.hertz().is_multiple_of(NARROWBAND) {
+        if !rate.hertz().is_multiple_of(SampleRate::NARROWBAND.hertz()) {
             let why = format!("cannot carry a microphone at {} Hz", rate.hertz());
             self.refuse(block, &["preset"], &why, "set `sample_rate` to a multiple of 8000");
         }

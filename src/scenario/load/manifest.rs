@@ -10,7 +10,7 @@ use super::node::Node;
 use super::place::{folder_of, identity};
 use super::problem::{nearest, quoted};
 use super::{Loader, is_yaml};
-use crate::scenario::{Manifest, ManifestFolders, RunnerBody, Scenario, SuiteEntry};
+use crate::scenario::{Manifest, ManifestFolders, RunnerBody, Scenario, SuiteEntry, WireKind};
 
 const DEFAULT_SPAWN: &str = "{python} {bot} --port {port}";
 const DEFAULT_CONCURRENCY: usize = 4;
@@ -21,6 +21,7 @@ impl Loader {
         path: &Path,
         root: &Node,
         folders: &ManifestFolders,
+        wire: WireKind,
     ) -> Manifest {
         let file = MANIFEST.read_root(root, &mut self.problems);
         let base = folder_of(path);
@@ -32,6 +33,7 @@ impl Loader {
         let (mut entries, mut runs, mut weight) = (Vec::new(), HashSet::new(), 0);
         'entries: for map in file.items("suite") {
             let bot = map.text("bot").unwrap_or_default();
+            let wire = map.choice("wire").unwrap_or(wire);
             let mut entry = SuiteEntry {
                 bot_path: identity(&bots_dir.join(&bot)),
                 bot,
@@ -65,7 +67,7 @@ impl Loader {
                     );
                     continue;
                 }
-                entry.files.push((identity(&path), scenarios.clone()));
+                entry.files.push((identity(&path), self.over(wire, scenarios)));
             }
             entries.push(entry);
         }

@@ -29,7 +29,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::{Manifest, ManifestFolders, Plot, Rubric, Scenario, Scoring};
+use super::{Manifest, ManifestFolders, Plot, Rubric, Scenario, Scoring, WireKind};
 use file::Contents;
 use manifest::RUBRICS_ARE_JUDGED;
 use node::Node;
@@ -87,11 +87,16 @@ impl Rubric {
 }
 
 impl Manifest {
-    /// Reads a manifest and its scenario files. Its bots need not exist.
-    pub(crate) fn load_with(path: &Path, folders: &ManifestFolders) -> Result<Self, LoadError> {
+    /// Reads a manifest and its scenario files. Its bots need not exist. `wire` is for the
+    /// entries that name none.
+    pub(crate) fn load_with(
+        path: &Path,
+        folders: &ManifestFolders,
+        wire: WireKind,
+    ) -> Result<Self, LoadError> {
         let mut loader = Loader::default();
         let root = loader.open(Document::read(path));
-        let manifest = root.map(|root| loader.manifest(path, &root, folders));
+        let manifest = root.map(|root| loader.manifest(path, &root, folders, wire));
         let warnings = loader.finish()?;
         Ok(Self { warnings, ..manifest.expect("a file with no root has an error") })
     }
@@ -106,15 +111,16 @@ pub(crate) struct Loaded {
     pub(crate) warnings: Vec<String>,
 }
 
-/// Reads files, and folders with all that is under them, for a run.
-pub(crate) fn load_paths(paths: &[PathBuf]) -> Result<Loaded, LoadError> {
+/// Reads files, and folders with all that is under them, for a run over `wire`.
+pub(crate) fn load_paths(paths: &[PathBuf], wire: WireKind) -> Result<Loaded, LoadError> {
     let mut loader = Loader::default();
     let (mut files, mut names) = (Vec::new(), HashMap::new());
     for found in survey(paths, &mut loader.problems) {
         if found.is_manifest && !found.is_named {
             continue;
         }
-        let scenarios = loader.file(&found.path, Some(found.document)).scenarios.clone();
+        let contents = loader.file(&found.path, Some(found.document));
+        let scenarios = loader.over(wire, &contents.scenarios);
         for Scenario { name, .. } in &scenarios {
             let first = names.entry(name.clone()).or_insert_with(|| found.path.clone());
             if *first != found.path {
@@ -165,14 +171,15 @@ pub(crate) struct Checked {
 }
 
 /// Reads every scenario file and manifest under `paths`, and all that they name.
-pub(crate) fn check_paths(paths: &[PathBuf]) -> Checked {
+pub(crate) fn check_paths(paths: &[PathBuf], wire: WireKind) -> Checked {
     let mut loader = Loader::default();
     let mut manifests = 0;
     for found in survey(paths, &mut loader.problems) {
         if !found.is_manifest {
-            loader.file(&found.path, Some(found.document));
+            let contents = loader.file(&found.path, Some(found.document));
+            loader.over(wire, &contents.scenarios);
         } else if let Some(root) = loader.open(found.document) {
-            let manifest = loader.manifest(&found.path, &root, &ManifestFolders::default());
+            let manifest = loader.manifest(&found.path, &root, &ManifestFolders::default(), wire);
             loader.warn_of_absent_bots(&found.path, &manifest);
             manifests += 1;
         }
@@ -231,6 +238,16 @@ impl Loader {
             None => Contents::default(),
         };
         self.files.entry(file).or_insert(Rc::new(contents)).clone()
+    }
+
+    /// `scenarios` as calls over `wire`. What that cannot carry is an error.
+    fn over(&mut self, wire: WireKind, scenarios: &[Scenario]) -> Vec<Scenario> {
+        let calls = Vec::from_iter(scenarios.iter().map(|it| Scenario { wire, ..it.clone() }));
+        for part in calls.iter().flat_map(Scenario::uncarried) {
+            let at = part.location.expect("what was read from a file has a location");
+            self.problems.error_at(at, &part.message, &part.fix);
+        }
+        calls
     }
 
     /// Reports a lack, unless an error already accounts for it.

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::limits::MAX_PROBLEMS;
 use super::place::{Place, identity};
+use crate::scenario::Location;
 use crate::text::printable;
 
 /// One error or warning. Its text is safe to print.
@@ -81,6 +82,18 @@ pub(super) struct Problems {
 impl Problems {
     pub(super) fn error(&mut self, at: &Place, message: impl AsRef<str>, help: impl AsRef<str>) {
         self.errors.add(at, message.as_ref(), help.as_ref());
+    }
+
+    /// An error in what has been read already.
+    pub(super) fn error_at(&mut self, at: &Location, message: &str, help: &str) {
+        let line = at.source.lines().next().unwrap_or_default();
+        let indent = line.len() - line.trim_start().len();
+        self.errors.keep((identity(&at.file), at.line as usize, message.to_owned()), || Problem {
+            line: Some(at.line as usize),
+            column: Some(indent + 1),
+            snippet: Some((line.to_owned(), indent..line.len())),
+            ..about_file(&at.file, message, help)
+        });
     }
 
     pub(super) fn warn(&mut self, at: &Place, message: impl AsRef<str>, help: impl AsRef<str>) {

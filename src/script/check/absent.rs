@@ -48,9 +48,14 @@ impl Absent {
                 Decision::at(at, &reading, Ok(format!("no '{event}' before the bot hung up")))
             }
             Some((at, closing)) => Decision::at(at, &reading, Err(search.cut_short(closing))),
-            None => {
-                Decision::at(search.deadline, &reading, Ok(format!("no '{event}' for {budget} ms")))
-            }
+            None => Decision {
+                known: search.deadline + reading.scope.timeline.longest_lag(event),
+                ..Decision::at(
+                    search.deadline,
+                    &reading,
+                    Ok(format!("no '{event}' for {budget} ms")),
+                )
+            },
         })
     }
 }

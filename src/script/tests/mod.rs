@@ -3,6 +3,7 @@
 mod checks;
 mod properties;
 mod replays;
+mod sound_only;
 mod turns;
 
 use std::time::Duration;

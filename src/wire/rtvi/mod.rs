@@ -16,14 +16,14 @@ use decode::Decoder;
 const LABEL: &str = "rtvi-ai";
 const VERSION: &str = "2.5.0";
 
-pub(crate) struct Rtvi {
+pub(super) struct Rtvi {
     wishes: Wishes,
     decoder: Decoder,
     sent: u64,
 }
 
 impl Rtvi {
-    pub(crate) fn new(wishes: Wishes) -> Self {
+    pub(super) fn new(wishes: Wishes) -> Self {
         Self { wishes, decoder: Decoder::default(), sent: 0 }
     }
 }
@@ -82,10 +82,10 @@ impl Wire for Rtvi {
         })
     }
 
-    fn encode(&mut self, outgoing: Outgoing<'_>) -> String {
+    fn encode(&mut self, outgoing: Outgoing<'_>) -> Vec<String> {
         self.sent += 1;
         let id = self.sent.to_string();
-        match outgoing {
+        vec![match outgoing {
             Outgoing::Text(content) => {
                 // True leaves `skip_tts` as it is. False would turn speech on after this run.
                 let options = json!({"run_immediately": true, "audio_response": true});
@@ -98,7 +98,7 @@ impl Wire for Rtvi {
                 let image = json!({"image": BASE64_STANDARD.encode(bytes), "format": media_type});
                 eval_message("eval-image", image)
             }
-        }
+        }]
     }
 
     fn decode(&mut self, message: &str) -> Result<Incoming, String> {

@@ -2,8 +2,8 @@
 
     python clock_bot.py --port 7870 --log truth.jsonl --delay-ms 800
 
-It speaks Pipecat's eval wire, on any path, to many clients at once. Each option can
-also be set per call in the URL: ws://127.0.0.1:7870/ws?delay_ms=500&burst=1&tag=a
+It speaks Pipecat's eval wire or Twilio's, on any path, to many clients at once. Each option
+can also be set per call in the URL: ws://127.0.0.1:7870/ws?delay_ms=500&burst=1&tag=a
 
 What the logged times mean:
 - A sample is audible when its magnitude reaches `threshold`.
@@ -39,6 +39,7 @@ from time import monotonic
 from typing import Any, TextIO
 from urllib.parse import parse_qsl, urlsplit
 
+import mu_law
 import numpy as np
 from numpy.typing import NDArray
 from websockets.asyncio.server import ServerConnection, serve
@@ -46,8 +47,8 @@ from websockets.exceptions import ConnectionClosed
 
 Samples = NDArray[np.int16]
 RATE = 24000
-FRAME = 960  # samples: 40 ms
-FRAME_S = FRAME / RATE
+PHONE_RATE = 8000
+FRAME_S = 0.04
 TEXTS = {"greeting": "Thank you for calling.", "reply": "The capital of Germany is Berlin."}
 
 
@@ -68,6 +69,8 @@ class Options:
     threshold: int = option(328, "the smallest audible sample (328 is -40 dBFS)")
     no_greeting: bool = option(False, "wait for the user to speak first")
     transcript: str = option("What is the capital of Germany?", "reported as the user's words")
+    twilio: bool = option(False, "speak Twilio Media Streams")
+    hiss: int = option(-1, "with twilio, never cease to send noise of this RMS; 0 is silence")
     tag: str = option("", "copied into each log line")
 
     def overridden(self, query: dict[str, str]) -> "Options":
@@ -80,6 +83,11 @@ def is_true(text: str) -> bool:
     return text.lower() in ("1", "true", "yes")
 
 
+def query_of(socket: ServerConnection) -> dict[str, str]:
+    assert socket.request is not None
+    return dict(parse_qsl(urlsplit(socket.request.path).query))
+
+
 def ms(seconds: float) -> float:
     return round(float(seconds) * 1000, 2)
 
@@ -89,10 +97,14 @@ def audible(samples: Samples, threshold: int) -> NDArray[np.intp]:
 
 
 @cache
-def clip(name: str, threshold: int) -> Samples:
+def clip(name: str, rate: int, threshold: int) -> Samples:
     """A recording, cut so that its first and last samples are audible."""
     with wave.open(str(Path(__file__).with_name(f"{name}.wav"))) as file:
         samples = np.frombuffer(file.readframes(file.getnframes()), "<i2")
+    if rate == PHONE_RATE:
+        length = len(samples) * rate // RATE
+        narrow = np.fft.irfft(np.fft.rfft(samples), length) * rate / RATE
+        samples = mu_law.decode(mu_law.encode(narrow))
     loud = audible(samples, threshold)
     return samples[loud[0] : loud[-1] + 1]
 
@@ -140,15 +152,16 @@ class Playback:
 
 
 class Call:
-    """One connection."""
+    """One connection, on Pipecat's eval wire."""
+
+    rate = RATE
 
     def __init__(
-        self, socket: ServerConnection, defaults: Options, number: int, log: TextIO
+        self, socket: ServerConnection, options: Options, number: int, log: TextIO
     ) -> None:
-        assert socket.request is not None
-        query = dict(parse_qsl(urlsplit(socket.request.path).query))
+        query = query_of(socket)
         self.socket, self.number, self.log_file = socket, number, log
-        self.options = defaults.overridden(query)
+        self.options = options
         self.skip_tts = is_true(query.get("skip_tts", ""))
         self.send_audio = is_true(query.get("capture_bot_audio", ""))
         self.send_vad = False
@@ -159,6 +172,7 @@ class Call:
         self.user_speaking = False
         self.waiting: list[asyncio.Task[None]] = []  # called off if the user goes on
         self.playback: Playback | None = None
+        self.played_at = 0.0  # when all that was sent will have played
         self.floor = asyncio.Lock()  # one reply at a time
         self.tasks: set[asyncio.Task[None]] = set()
 
@@ -175,7 +189,23 @@ class Call:
     async def send(self, kind: str, data: Any = None, **envelope: str) -> float:
         """Send one message and return when it left."""
         message = {"label": "rtvi-ai", "type": kind, **envelope}
-        text = json.dumps(message if data is None else {**message, "data": data})
+        return await self.send_json(message if data is None else {**message, "data": data})
+
+    async def send_frame(self, frame: Samples) -> float:
+        if not self.send_audio:
+            return monotonic()
+        data = {"audio": base64.b64encode(frame.data).decode(), "sampleRate": self.rate}
+        return await self.send("eval-bot-audio", data)
+
+    async def play(self, frame: Samples) -> tuple[float, float]:
+        """Send one frame, and return when it left and when it starts to sound."""
+        sent = await self.send_frame(frame)
+        starts_at = max(sent, self.played_at)
+        self.played_at = starts_at + FRAME_S
+        return sent, starts_at
+
+    async def send_json(self, message: dict[str, Any]) -> float:
+        text = json.dumps(message)
         sent = monotonic()
         with suppress(ConnectionClosed):
             await self.socket.send(text)
@@ -197,7 +227,8 @@ class Call:
         kind, data = message.get("type"), message.get("data") or {}
         match data.get("t") if kind == "client-message" else kind:
             case "raw-audio":
-                self.hear(data, arrived)
+                samples = np.frombuffer(base64.b64decode(data["base64Audio"]), "<i2")
+                self.hear(samples, data["sampleRate"] * data["numChannels"], arrived)
             case "eval-connect":
                 self.skip_tts = data["d"].get("skip_tts", False)
                 self.send_audio = data["d"].get("capture_bot_audio", False)
@@ -212,17 +243,18 @@ class Call:
                     "capabilities": {"audio_in": True, "audio_out": True, "metrics": False},
                 }
                 await self.send("bot-ready", ready, id=message["id"])
-                if not self.options.no_greeting:
-                    self.spawn(self.answer(Turn("connect", arrived, arrived), arrived + 0.1))
+                self.greet(arrived)
             case "send-text":
                 await self.read("text", data["content"], arrived)
             case "dtmf":
                 await self.read("dtmf", "DTMF: " + "".join(data["buttons"]), arrived)
 
-    def hear(self, data: dict[str, Any], arrived: float) -> None:
+    def greet(self, now: float) -> None:
+        if not self.options.no_greeting:
+            self.spawn(self.answer(Turn("connect", now, now), now + 0.1))
+
+    def hear(self, samples: Samples, rate: int, arrived: float) -> None:
         """Take one microphone frame; each audible one moves the end of the turn."""
-        samples = np.frombuffer(base64.b64decode(data["base64Audio"]), "<i2")
-        rate = data["sampleRate"] * data["numChannels"]
         self.frames.append((arrived, len(samples) / rate))
         loud = audible(samples, self.options.threshold)
         if not len(loud):
@@ -251,7 +283,7 @@ class Call:
             task.cancel()
 
     async def interrupt(self) -> None:
-        sent = await self.send("bot-interrupted")
+        sent = self.played_at = await self.send("bot-interrupted")
         if self.playback and not self.playback.cut.is_set():
             self.playback.stop_at = sent
             self.playback.cut.set()
@@ -310,8 +342,10 @@ class Call:
             if self.skip_tts:
                 self.log_turn(turn, llm_started_ms=ms(llm_started - turn.end))
                 return
-            lead = np.zeros(RATE * self.options.lead_ms // 1000, np.int16)
-            audio = np.concatenate([lead, *[clip(name, self.options.threshold)] * repeat])
+            lead = np.zeros(self.rate * self.options.lead_ms // 1000, np.int16)
+            audio = np.concatenate(
+                [lead, *[clip(name, self.rate, self.options.threshold)] * repeat]
+            )
             self.playback = Playback()
             try:
                 await self.speak(turn, text, audio, due, self.playback)
@@ -330,9 +364,10 @@ class Call:
         await sleep_until(due)
 
         first_sent = ends_at = monotonic()
+        size = round(self.rate * FRAME_S)
         sounds: list[tuple[float, NDArray[np.intp]]] = []  # each audible frame: start, samples
         try:
-            for i, frame in enumerate(np.pad(audio, (0, -len(audio) % FRAME)).reshape(-1, FRAME)):
+            for i, frame in enumerate(np.pad(audio, (0, -len(audio) % size)).reshape(-1, size)):
                 if i and not options.burst:  # like Pipecat, one frame ahead of real time
                     await self.sleep_unless_cut(first_sent + (i - 1) * FRAME_S, playback)
                 elif i:
@@ -340,20 +375,16 @@ class Call:
                 if playback.cut.is_set() or ends_at >= playback.stop_at:
                     break
                 if ends_at + FRAME_S > playback.stop_at:
-                    frame[int((playback.stop_at - ends_at) * RATE) :] = 0
-                sent = monotonic()
-                if self.send_audio:
-                    data = {"audio": base64.b64encode(frame.data).decode(), "sampleRate": RATE}
-                    sent = await self.send("eval-bot-audio", data)
+                    frame[int((playback.stop_at - ends_at) * self.rate) :] = 0
+                sent, starts_at = await self.play(frame)
                 if i == 0:
                     first_sent = sent
                     announced = announced or await self.send("bot-started-speaking")
                     await self.send("bot-tts-stopped")
-                starts_at = max(sent, ends_at)
                 ends_at = starts_at + FRAME_S
                 if len(loud := audible(frame, options.threshold)):
                     if not sounds:
-                        heard = starts_at + int(loud[0]) / RATE
+                        heard = starts_at + int(loud[0]) / self.rate
                         self.log_spoken_turn(turn, first_sent, announced or sent, heard)
                     sounds.append((starts_at, loud))
             stopping = ends_at >= playback.stop_at
@@ -395,7 +426,7 @@ class Call:
         if (start := playback.barge_at) is None:
             return
         cut = playback.cut.is_set()
-        times = np.concatenate([[start], *(at + (loud + 1) / RATE for at, loud in sounds)])
+        times = np.concatenate([[start], *(at + (loud + 1) / self.rate for at, loud in sounds)])
         self.log(
             "barge_in",
             speech_start_at=start,
@@ -405,6 +436,45 @@ class Call:
             # ... and for one that plays all it was sent.
             audio_end_ms=ms(ends_at - start),
         )
+
+
+class TwilioCall(Call):
+    """The same bot on a phone line, which carries its sound and none of its reports."""
+
+    rate = PHONE_RATE
+    stream = ""
+    noise = np.random.default_rng(0)
+
+    async def receive(self, message: dict[str, Any], arrived: float) -> None:
+        match message["event"]:
+            case "start":
+                self.stream = message["start"]["streamSid"]
+                self.greet(arrived)
+                if self.options.hiss >= 0:
+                    self.spawn(self.fill_silences())
+            case "media":
+                samples = mu_law.decode(base64.b64decode(message["media"]["payload"]))
+                self.hear(samples, self.rate, arrived)
+            case "dtmf":
+                await self.read("dtmf", message["dtmf"]["digit"], arrived)
+
+    async def send(self, kind: str, data: Any = None, **envelope: str) -> float:
+        if kind != "bot-interrupted":
+            return monotonic()
+        return await self.send_json({"event": "clear", "streamSid": self.stream})
+
+    async def send_frame(self, frame: Samples) -> float:
+        mixed = frame + self.noise.normal(0, max(self.options.hiss, 0), len(frame))
+        media = {"payload": base64.b64encode(mu_law.encode(mixed)).decode()}
+        return await self.send_json({"event": "media", "streamSid": self.stream, "media": media})
+
+    async def fill_silences(self) -> None:
+        silence = np.zeros(round(self.rate * FRAME_S), np.int16)
+        while True:
+            if self.playback is None and self.played_at < monotonic() + FRAME_S:
+                await self.play(silence)
+            else:
+                await asyncio.sleep(FRAME_S / 4)
 
 
 async def main() -> None:
@@ -424,7 +494,9 @@ async def main() -> None:
     pacing([(0.0, FRAME_S), (FRAME_S, FRAME_S)])  # numpy's first percentile is slow
 
     async def handle(socket: ServerConnection) -> None:
-        await Call(socket, defaults, next(numbers), log).run()
+        options = defaults.overridden(query_of(socket))
+        kind = TwilioCall if options.twilio else Call
+        await kind(socket, options, next(numbers), log).run()
 
     async with serve(handle, "127.0.0.1", args.port, compression=None, max_size=None) as server:
         port = server.sockets[0].getsockname()[1]

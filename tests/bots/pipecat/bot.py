@@ -4,6 +4,7 @@
 
 It listens on ws://127.0.0.1:PORT/ws. Faults can also be given in BOT_FAULTS
 (comma-separated) or, from Pipecat 1.13 on, per call: /ws?fault=slow&fault=mute.
+On 1.19 it also takes Twilio's calls there, with faults in the custom parameter `fault`.
 """
 
 import argparse
@@ -40,10 +41,13 @@ from pipecat.processors.aggregators.llm_response_universal import (
     LLMUserAggregatorParams,
 )
 from pipecat.processors.frame_processor import FrameDirection
-from pipecat.runner.types import RunnerArguments
-from pipecat.runner.utils import create_transport
+from pipecat.runner.types import RunnerArguments, WebSocketRunnerArguments
+from pipecat.runner.utils import create_transport, parse_telephony_websocket
+from pipecat.serializers.twilio import TwilioFrameSerializer
 from pipecat.services.llm_service import FunctionCallParams, LLMService
 from pipecat.services.settings import LLMSettings
+from pipecat.transports.base_transport import BaseTransport
+from pipecat.transports.websocket.fastapi import FastAPIWebsocketParams, FastAPIWebsocketTransport
 from pipecat.turns.user_start import TranscriptionUserTurnStartStrategy, VADUserTurnStartStrategy
 from pipecat.turns.user_stop import SpeechTimeoutUserTurnStopStrategy
 from pipecat.turns.user_turn_strategies import UserTurnStrategies
@@ -114,10 +118,27 @@ async def call_tool(params: FunctionCallParams) -> None:
     await params.result_callback(rules.run_tool(params.function_name, dict(params.arguments)))
 
 
-def faults_for(runner_args: RunnerArguments) -> frozenset[str]:
-    """This call's faults: those of the environment, the command line and the URL."""
+async def connect(runner_args: RunnerArguments) -> tuple[BaseTransport, dict[str, str] | None]:
+    """This call's transport, and its custom parameters if it is a phone call."""
+    if isinstance(runner_args, WebSocketRunnerArguments):
+        carrier, call = await parse_telephony_websocket(runner_args.websocket)
+        if carrier == "twilio":
+            # create_transport would leave the hang-up on, which calls Twilio's REST API.
+            offline = TwilioFrameSerializer.InputParams(auto_hang_up=False)
+            serializer = TwilioFrameSerializer(call["stream_id"], call["call_id"], params=offline)
+            params = FastAPIWebsocketParams(
+                audio_in_enabled=True, audio_out_enabled=True, serializer=serializer
+            )
+            return FastAPIWebsocketTransport(runner_args.websocket, params), call["body"]
+    wires = {"eval": lambda: EvalTransportParams(audio_in_enabled=True, audio_out_enabled=True)}
+    return await create_transport(runner_args, wires), None
+
+
+def faults_for(runner_args: RunnerArguments, parameters: dict[str, str]) -> frozenset[str]:
+    """This call's faults: those of the environment, the command line, the URL and `parameters`."""
     assert runner_args.cli_args is not None
     names = [*os.environ.get("BOT_FAULTS", "").split(","), *runner_args.cli_args.fault]
+    names += parameters.get("fault", "").split(",")
     if websocket := getattr(runner_args, "websocket", None):
         names += websocket.query_params.getlist("fault")
     faults = frozenset(filter(None, names))
@@ -129,11 +150,8 @@ def faults_for(runner_args: RunnerArguments) -> frozenset[str]:
 async def bot(runner_args: RunnerArguments) -> None:
     """Serve one call. Pipecat's runner finds this function by its name."""
     assert runner_args.cli_args is not None
-    faults = faults_for(runner_args)
-    transport = await create_transport(
-        runner_args,
-        {"eval": lambda: EvalTransportParams(audio_in_enabled=True, audio_out_enabled=True)},
-    )
+    transport, parameters = await connect(runner_args)
+    faults = faults_for(runner_args, parameters or {})
     llm = RuleLLM(faults)
     for tool in ("get_weather", "book_table"):
         llm.register_function(tool, call_tool)
@@ -170,8 +188,10 @@ async def bot(runner_args: RunnerArguments) -> None:
     worker = PipelineWorker(pipeline, params=PipelineParams(enable_metrics=True))
 
     @transport.event_handler("on_client_connected")
-    async def forget(_transport: object, _client: object) -> None:
+    async def begin_call(_transport: object, _client: object) -> None:
         context.set_messages([])  # before 1.13, one pipeline serves call after call
+        if parameters is not None:  # a carrier never says that it is ready
+            await worker.queue_frame(LLMRunFrame())
 
     @worker.rtvi.event_handler("on_client_ready")
     async def greet(_rtvi: object) -> None:

@@ -21,7 +21,7 @@ fn loaded(path: &Path, is_manifest: bool, data: &Value) -> Option<String> {
     let root = Document::read(&copy.path("copy.json")).root.unwrap();
     let mut loader = Loader::default();
     let shown = if is_manifest {
-        format!("{:?}", loader.manifest(path, &root, &ManifestFolders::default()))
+        format!("{:?}", loader.manifest(path, &root, &ManifestFolders::default(), WireKind::Eval))
     } else {
         let contents = file::read(path, &root, &mut loader.tried, &mut loader.problems);
         without_locations(json!([contents.scenarios, contents.rubrics])).to_string()
@@ -156,7 +156,7 @@ mod outside_files {
         let evals = folder("VOXCHECK_PIPECAT_CORPUS").join("evals");
         let suites =
             ["llm-with-backend", "rcs", "release", "turn-completion"].map(|name| evals.join(name));
-        let checked = check_paths(&suites);
+        let checked = check_paths(&suites, WireKind::Eval);
         assert!(checked.error.is_none(), "{}", checked.error.unwrap());
         assert_eq!((checked.scenario_files, checked.scenarios, checked.manifests), (104, 331, 4));
         for warning in checked.warnings.iter().map(ToString::to_string) {

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use tempfile::TempDir;
 
 use super::{LoadError, check_paths};
-use crate::scenario::{Manifest, ManifestFolders, Plot, Scenario, Turn};
+use crate::scenario::{Manifest, ManifestFolders, Plot, Scenario, Turn, WireKind};
 
 const AUDIO: &str = "user: {modality: audio}\njudge: {modality: audio}\n";
 
@@ -60,7 +60,7 @@ impl Folder {
     }
 
     fn manifest(&self, name: &str) -> Result<Manifest, LoadError> {
-        Manifest::load_with(&self.path(name), &ManifestFolders::default())
+        Manifest::load_with(&self.path(name), &ManifestFolders::default(), WireKind::Eval)
     }
 }
 
@@ -74,7 +74,7 @@ fn valid(yaml: &str) -> Vec<Scenario> {
 
 fn warnings(yaml: &str) -> Vec<String> {
     let folder = Folder::with(&[("a.yaml", yaml)]);
-    let checked = check_paths(&[folder.path("a.yaml")]);
+    let checked = check_paths(&[folder.path("a.yaml")], WireKind::Eval);
     assert!(checked.error.is_none(), "{checked:?}");
     checked.warnings.iter().map(ToString::to_string).collect()
 }

@@ -137,7 +137,7 @@ fn folders_from_the_command_line_replace_a_manifests() {
         bots_dir: Some(folder.path("bots")),
         scenarios_dir: Some(folder.path("other")),
     };
-    let manifest = Manifest::load_with(&folder.path("m.yaml"), &folders).unwrap();
+    let manifest = Manifest::load_with(&folder.path("m.yaml"), &folders, WireKind::Eval).unwrap();
     assert_eq!(manifest.entries[0].bot_path, folder.path("bots/b.py"));
     assert_eq!(
         (&*manifest.spawn, manifest.concurrency, manifest.repeat),

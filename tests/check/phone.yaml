@@ -1,0 +1,4 @@
+name: phone
+judge: {modality: audio}
+turns:
+  - expect: [event: response]

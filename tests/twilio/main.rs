@@ -1,0 +1,33 @@
+//! Calls over Twilio Media Streams. `tests/latency.rs` times them.
+
+mod carrier;
+mod hostile;
+#[allow(dead_code, reason = "only its listener serves this wire")]
+#[path = "../calls/mock.rs"]
+mod mock;
+mod phone_bot;
+mod pipecat;
+mod refusals;
+#[path = "../support/mod.rs"]
+mod support;
+
+use support::{Run, Sandbox};
+
+const IN_AUDIO: &str = "user: {modality: audio}\njudge: {modality: audio}\n";
+
+/// The arguments that run `file` against the phone bot at `url`.
+fn calling<'a>(file: &'a str, url: &'a str) -> Vec<&'a str> {
+    vec!["run", file, "--wire", "twilio", "--json", "--bot-url", url]
+}
+
+/// A sandbox whose `s.yaml` takes `turns`.
+fn with_turns(turns: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.yaml", format!("name: s\n{IN_AUDIO}turns: {turns}"));
+    sandbox
+}
+
+/// Calls a bot whose voice is a tone.
+fn call_mock(sandbox: &Sandbox, url: &str, flags: &[&str]) -> Run {
+    sandbox.voxcheck([&calling("s.yaml", url)[..], &["--any-sound"], flags].concat())
+}

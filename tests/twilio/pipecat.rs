@@ -1,0 +1,90 @@
+//! A real Pipecat pipeline behind Pipecat's own Twilio serializer.
+
+use std::thread;
+
+use crate::support::{Pipecat, PipecatBot, Run, Sandbox, expect_failure, project_path, real_time};
+use crate::{IN_AUDIO, calling, with_turns};
+
+fn ready(name: &str) -> String {
+    project_path(&format!("scenarios/{name}.yaml")).display().to_string()
+}
+
+/// Plants `fault`, if it names one, by a custom parameter.
+fn call(sandbox: &Sandbox, file: &str, url: &str, fault: &str, flags: &[&str]) -> Run {
+    let fault = format!("fault={fault}");
+    let own = ["--parameter", &fault, "--connect-timeout", "60"];
+    sandbox.voxcheck([&calling(file, url)[..], &own, flags].concat())
+}
+
+fn side_by_side(first: impl FnOnce() + Send, second: impl FnOnce()) {
+    thread::scope(|scope| {
+        scope.spawn(first);
+        second();
+    });
+}
+
+#[test]
+fn a_key_press_a_hang_up_and_a_barge_in_pass_and_planted_faults_fail() {
+    let _alone = real_time();
+    let bot = PipecatBot::start(Pipecat::V1_19, &[]);
+    let (url, barge_in) = (bot.url(), PipecatBot::scenario("barge_in_audio"));
+    let run = |file: &str, fault| call(&Sandbox::new(), file, &url, fault, &["--threads", "1"]);
+    let asking = |check: &str, fault| {
+        let turns = format!(
+            "[expect: [event: bot_stopped_speaking], \
+              {{user: What is the capital of Germany?, {check}}}]"
+        );
+        call(&with_turns(&turns), "s.yaml", &url, fault, &["--threads", "1"])
+    };
+    side_by_side(
+        || {
+            let result = run(&barge_in, "").expect_exit(0).json();
+            assert!(result["timings"][1]["barge_in_stop_ms"].is_f64(), "{result}");
+            expect_failure(&run(&barge_in, "no-interrupt"), "timeout", "bot_interrupted");
+            let greeting = with_turns("[expect: [{event: response, within_ms: 4000}]]");
+            let mute = call(&greeting, "s.yaml", &url, "mute", &[]);
+            expect_failure(&mute, "timeout", "no audible audio");
+        },
+        || {
+            run(&ready("keypad"), "").expect_exit(0);
+            let berlin = "expect: [{event: response, text_contains: Berlin, within_ms: 10000}]";
+            expect_failure(&asking(berlin, "wrong-answer"), "text_mismatch", "Sydney");
+            let budget =
+                "budgets: {voice_to_voice_ms: 3000}, expect: [event: bot_stopped_speaking]";
+            expect_failure(&asking(budget, "slow"), "over_budget", "voice_to_voice_ms");
+        },
+    );
+}
+
+mod cpu_profile {
+    use super::*;
+
+    const SIMULATION: &str = "name: capital
+persona: A polite traveler.
+goal: Find out the capital of Germany.
+success: the bot said that the capital of Germany is Berlin
+metrics: [{measure: voice_to_voice_ms, max_value: 20000}]
+";
+
+    /// One test with one cache, since reading the models' instructions takes longer than a call.
+    #[test]
+    #[ignore = "needs the cpu profile"]
+    fn a_judged_call_and_a_simulated_one_pass_and_find_a_wrong_answer() {
+        let _alone = real_time();
+        let (bot, sandbox) = (PipecatBot::start(Pipecat::V1_19, &[]), Sandbox::new());
+        let flags = ["--profile", "cpu", "--seed", "1"];
+        let run = |file: &str, fault| call(&sandbox, file, &bot.url(), fault, &flags);
+
+        let judged = run(&ready("capital"), "").expect_exit(0).json();
+        assert_eq!(judged["engines"]["judge"], "llama/smollm3-3b");
+        expect_failure(&run(&ready("capital"), "wrong-answer"), "judge_no", "Sydney");
+
+        let unexplained = IN_AUDIO.replace("judge: {", "judge: {eval: {explainer: false}, ");
+        sandbox.write("sound.yaml", format!("{unexplained}{SIMULATION}max_turns: 6"));
+        let simulated = run("sound.yaml", "").expect_exit(0).json();
+        assert!(simulated["succeeded"] == true && simulated["metrics"][0]["passed"] == true);
+        sandbox.write("faulty.yaml", format!("{unexplained}{SIMULATION}max_turns: 1"));
+        let misled = run("faulty.yaml", "wrong-answer");
+        assert_eq!(misled.expect_exit(1).expect_output("Sydney").json()["succeeded"], false);
+    }
+}
