@@ -31,6 +31,7 @@ impl Folder {
         let folder = Self::with(&[
             ("every_key.yaml", include_str!("../../../../tests/check/every_key.yaml")),
             ("manifest.yaml", include_str!("../../../../tests/check/manifest.yaml")),
+            ("phone.yaml", include_str!("../../../../tests/check/phone.yaml")),
             ("body.yaml", "name: Taylor"),
             ("cat.jpg", ""),
         ]);

@@ -117,7 +117,7 @@ fn a_manifest_finds_its_paths_from_its_own_folder() {
         (2, Some(3), Some(9000))
     );
     assert_eq!(manifest.runs_dir, Some(folder.path("runs")));
-    let [first, second] = &manifest.entries[..] else { panic!("not two entries") };
+    let [first, second, phone] = &manifest.entries[..] else { panic!("not three entries") };
     assert_eq!((first.label(), second.label()), ("bot.py", "small"));
     assert_eq!(first.bot_path, folder.path("bots/bot.py"));
     assert_eq!(first.runner_body, Some(RunnerBody::Path(folder.path("body.yaml"))));
@@ -125,6 +125,7 @@ fn a_manifest_finds_its_paths_from_its_own_folder() {
     assert_eq!(second.runner_body, data.map(RunnerBody::Data));
     assert_eq!((&first.files[0].0, first.files[0].1.len()), (&folder.path("every_key.yaml"), 2));
     assert_eq!(first.files, second.files);
+    assert_eq!([first, phone].map(|it| it.files[0].1[0].wire), [WireKind::Eval, WireKind::Twilio]);
 }
 
 #[test]
