@@ -213,6 +213,20 @@ class Lab:
         ours = f"{alarms} of {2 * self.runs} flagged or undecided"
         yield "A bot against itself", "not offered", ours, "none", alarms == 0
 
+    def page_row(self, title: str, out: Path) -> Row:
+        page = self.folder / "page.html"
+        costs = [run([self.voxcheck, "report", out, "-o", page]) for _ in range(self.runs)]
+        seconds, peak_mb = median(it.wall_s for it in costs), max(it.peak_mb for it in costs)
+        ours = f"{page.stat().st_size / 1e6:.1f} MB, in {seconds:.2f} s and {peak_mb:.0f} MB"
+        return f"{title}: its page", "not offered", ours, "none", True
+
+    def page(self) -> Iterator[Row]:
+        """the size and cost of report.html for 200 recorded calls"""
+        out = self.folder / "recorded"
+        with server([self.voxcheck, "demo-bot", "--timing-only", "--delay-ms", 500]) as port:
+            self.bench(url(port), 200, 50, "--out", out, "--save-calls")
+        yield self.page_row("200 recorded calls", out)
+
     def long(self) -> Iterator[Row]:
         """drift and memory on a 30-minute call, beside one a tenth as long (not run by default)"""
         with clock_bot("--no-greeting") as bot, ThreadPoolExecutor() as pool:
@@ -238,6 +252,7 @@ class Lab:
         yield f"{title}: drift", "not run", ours, "none", met
         ours = f"{long.peak_mb:.1f} MB, and {short.peak_mb:.1f} MB for {short.wall_s / 60:.0f} min"
         yield f"{title}: memory", "not run", ours, "no more", long.peak_mb <= short.peak_mb
+        yield self.page_row(title, self.folder / "long")
 
 
 QUESTION = "What is the capital of Germany?"
@@ -252,7 +267,7 @@ def long_scenario(minutes: float) -> str:
     return json.dumps({"name": "long", "user": spoken, "judge": spoken, "scenarios": scenarios})
 
 
-ROWS = ["text", "audio", "quiet", "busy", "crowd", "twilio", "scale", "regression", "long"]
+ROWS = "text audio quiet busy crowd twilio scale regression page long".split()
 
 
 def main() -> None:
@@ -275,7 +290,7 @@ def main() -> None:
     print("| Measure | Pipecat 1.19 | voxcheck | Target | Met |\n|---|---|---|---|---|")
     with TemporaryDirectory() as folder:
         lab = Lab(args.voxcheck.resolve(), args.runs, args.minutes, Path(folder))
-        if set(args.rows) & {"quiet", "busy", "crowd", "scale", "regression"}:
+        if set(args.rows) & {"quiet", "busy", "crowd", "scale", "regression", "page"}:
             with clock_bot("--no-greeting") as bot:  # fills the speech caches
                 for name in HARNESSES if {"quiet", "busy"} & set(args.rows) else ["voxcheck"]:
                     lab.harness(name, SCENARIOS / "turns.yaml", bot.url("warm"))

@@ -133,8 +133,12 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         verdict: &verdict,
     };
     let printed = report.print(style.json);
-    if let Some(out) = args.output.out.filter(|_| !harvest.is_hopeless()) {
-        Bench { settings, calls: harvest.calls }.save(&out).map_err(Refusal::undecided)?;
+    if let Some(out) = &args.output.out {
+        if !harvest.is_hopeless() {
+            let bench = Bench { settings: settings.clone(), calls: harvest.calls.clone() };
+            bench.save(out).map_err(Refusal::undecided)?;
+        }
+        report.save(out)?;
     }
     printed?;
     Ok(verdict.conclusion.into())

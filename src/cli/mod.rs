@@ -14,6 +14,7 @@ mod hear;
 mod judge;
 mod models;
 mod replay;
+mod report;
 mod run;
 mod run_flags;
 mod say;
@@ -44,6 +45,8 @@ enum Command {
     Check(check::Args),
     /// Scores a saved run again, with no bot
     Replay(replay::Args),
+    /// Makes one HTML report of run folders, such as shards
+    Report(report::Args),
     /// Judges saved conversations on a rubric
     Judge(judge::Args),
     /// Turns a simulated call into a scripted scenario
@@ -73,6 +76,7 @@ pub fn main() -> ExitCode {
         Command::Suite(args) => suite::run(args),
         Command::Check(args) => check::run(args),
         Command::Replay(args) => replay::run(args),
+        Command::Report(args) => report::run(args),
         Command::Judge(args) => judge::run(args),
         Command::Freeze(args) => freeze::run(args),
         Command::Bench(args) => bench::run(args),

@@ -43,7 +43,11 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         fail_when_unsure: args.verdict.fail_when_unsure(),
         ..CallOptions::default()
     };
-    let places = Places::new(args.output.folder()?, false);
+    let mut places = Places::new(args.output.folder()?, false);
+    places.replayed = Vec::from_iter(runs.iter().map(|(_, work)| match work {
+        Work::Replay { call_dir, .. } => Some(call_dir.clone()),
+        _ => None,
+    }));
     let gate = args.verdict.gate_or(Gate::AllPass);
     super::run::execute(Plan::in_turn(runs), options, gate, places, args.output.style())
 }

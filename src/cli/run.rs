@@ -68,6 +68,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     let logs = place(args.logs_dir, RunFolder::logs_dir, ".");
     let recordings = place(args.record_dir, RunFolder::recordings_dir, "recordings");
     let mut places = Places::new(folder, true).with_logs(logs, args.calls.debug)?;
+    places.shard = args.calls.shard;
     if args.calls.audio {
         places = places.with_recordings(recordings)?;
     }

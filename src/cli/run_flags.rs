@@ -19,7 +19,7 @@ const MAX_WAIT_SECONDS: u64 = 24 * 60 * 60;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
 pub(super) struct OutputFlags {
-    /// The run folder: results.jsonl, junit.xml, and each call's timeline, conversation and audio
+    /// The run folder: report.html, results.jsonl, junit.xml, and each call's timeline and audio
     #[arg(long, value_name = "DIR")]
     pub(super) out: Option<PathBuf>,
     /// Replaces an earlier run in the run folder
@@ -142,7 +142,7 @@ pub(super) struct CallFlags {
     pub(super) seed: Option<u32>,
     /// Makes only the I-th of N equal shares of the runs
     #[arg(long, value_name = "I/N")]
-    shard: Option<Shard>,
+    pub(super) shard: Option<Shard>,
     /// Also saves the audio of each spoken call as NAME.wav, with the other recordings
     #[arg(short, long)]
     pub(super) audio: bool,

@@ -113,6 +113,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     let (logs, recordings) = (folder.logs_dir(), folder.recordings_dir());
     let mut places =
         Places::new(Some(folder), args.output.out.is_some()).with_logs(logs, args.calls.debug)?;
+    places.shard = args.calls.shard;
     if args.calls.audio || manifest.record {
         places = places.with_recordings(recordings)?;
     }

@@ -8,7 +8,7 @@ mod turn;
 use std::time::Duration;
 
 pub use timing::{Clock, Timing};
-pub(crate) use turn::{Gap, TurnMeasures};
+pub(crate) use turn::{Gap, STAGES, TurnMeasures};
 
 use crate::scenario::{EventKind, Measure};
 use crate::text;

@@ -6,7 +6,7 @@ use crate::scenario::{EventKind, Measure};
 use crate::timeline::{Sent, Stretch, Timeline, Utterance, Voice};
 
 /// The stages between the caller's last sound and the reply's first sample, in order.
-const STAGES: [Measure; 5] = [
+pub(crate) const STAGES: [Measure; 5] = [
     Measure::Endpointing,
     Measure::Transcription,
     Measure::TurnDecision,

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
+use super::folder::PAGE;
 use super::{RunFolder, WriteError, explain};
-use crate::runner::{RunId, RunResult};
+use crate::runner::{RunId, RunResult, Shard};
 use crate::store::Outcome;
 use crate::store::call_folder::{CONVERSATION, RECORDING};
 use crate::text::printable;
@@ -16,6 +17,10 @@ use crate::text::printable;
 #[derive(Default)]
 pub(crate) struct Places {
     pub(super) folder: Option<RunFolder>,
+    /// Which part of its plan the folder holds.
+    pub(crate) shard: Option<Shard>,
+    /// In a replay, the saved call of each run, for the page to show.
+    pub(crate) replayed: Vec<Option<PathBuf>>,
     calls: Option<Calls>,
     logs: Option<PathBuf>,
     debug_logs: bool,
@@ -71,7 +76,7 @@ impl Places {
         self.logs.as_deref()
     }
 
-    /// The folders to tell the user of, each with what it holds.
+    /// The places to tell the user of, each with what it holds.
     pub(super) fn shown(&self) -> Vec<(&'static str, PathBuf)> {
         let folder = self.folder.as_ref().map(RunFolder::dir);
         let apart = |dir: &&Path| folder.is_none_or(|folder| !dir.starts_with(folder));
@@ -80,7 +85,8 @@ impl Places {
             ("logs", self.logs.as_deref().filter(apart)),
             ("recordings", self.recordings.as_deref().filter(apart)),
         ];
-        all.into_iter().filter_map(|(what, dir)| Some((what, dir?.to_owned()))).collect()
+        let dirs = all.into_iter().filter_map(|(what, dir)| Some((what, dir?.to_owned())));
+        dirs.chain(folder.map(|dir| ("report", dir.join(PAGE)))).collect()
     }
 
     /// Writes a run's files. Those that were written are listed even if a later one failed.

@@ -5,11 +5,15 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::WriteError;
+use super::ending::SUMMARY;
 use super::results::{RESULTS, saved_runs};
 use crate::store::bench::BENCH;
 use crate::store::call_folder::{OUTCOME, TIMELINE};
 
 const JUNIT: &str = "junit.xml";
+pub(super) const PAGE: &str = "report.html";
+/// The files that are written when a run ends.
+const CLOSING_FILES: [&str; 4] = [JUNIT, BENCH, SUMMARY, PAGE];
 const CALLS: &str = "calls";
 const LOGS: &str = "logs";
 const RECORDINGS: &str = "recordings";
@@ -100,7 +104,7 @@ impl RunFolder {
 
     fn holds_a_run(&self) -> bool {
         self.results.metadata().is_ok_and(|results| results.len() > 0)
-            || [JUNIT, BENCH].iter().any(|name| self.dir.join(name).exists())
+            || CLOSING_FILES.iter().any(|name| self.dir.join(name).exists())
             || !self.saved_calls().is_empty()
     }
 
@@ -120,7 +124,7 @@ impl RunFolder {
         let listed =
             names.flat_map(|name| [self.logs_dir().join(name), self.recordings_dir().join(name)]);
         for file in listed
-            .chain([JUNIT, BENCH].map(|name| self.dir.join(name)))
+            .chain(CLOSING_FILES.map(|name| self.dir.join(name)))
             .filter(|file| file.is_file())
         {
             fs::remove_file(file)?;

@@ -2,9 +2,11 @@
 
 mod bench;
 mod checkup;
+mod ending;
 mod explain;
 mod files;
 mod folder;
+pub(crate) mod html;
 mod judged;
 mod junit;
 mod record;
@@ -15,17 +17,18 @@ mod terminal;
 mod tests;
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(crate) use bench::BenchReport;
 pub(crate) use checkup::print_checkup;
+pub(crate) use ending::PlanEnding;
 pub(crate) use files::Places;
 pub(crate) use folder::{FolderError, RunFolder};
 pub(crate) use judged::JudgedFiles;
 pub(crate) use results::{SavedRun, saved_runs};
 pub(crate) use terminal::{Style, warn};
 
-use crate::runner::{RunEvent, RunId, RunResult};
+use crate::runner::{RunEvent, RunId, RunResult, Summary};
 use junit::Junit;
 use record::Record;
 use terminal::Terminal;
@@ -62,6 +65,9 @@ pub(crate) struct Reports {
     terminal: Terminal,
     junit: Junit,
     json: bool,
+    is_summed_up: bool,
+    /// In a replay, the saved call of each line of the results.
+    replayed: Vec<Option<PathBuf>>,
 }
 
 impl Reports {
@@ -73,6 +79,8 @@ impl Reports {
             terminal,
             junit: Junit::default(),
             json: style.json && !style.is_summed_up,
+            is_summed_up: style.is_summed_up,
+            replayed: Vec::new(),
         }
     }
 
@@ -101,11 +109,19 @@ impl Reports {
             }
             RunEvent::Started { .. } | RunEvent::Progress { .. } => Ok(()),
             RunEvent::Finished { run, result } => self.save(*run, result),
-            RunEvent::Ended(summary) => self.places.folder.as_ref().map_or(Ok(()), |folder| {
-                folder.write_junit(&self.junit.report(&self.runs, summary))
-            }),
+            RunEvent::Ended(summary) => self.close(summary),
         };
         saved.and(self.terminal.read(&self.runs, event))
+    }
+
+    fn close(&mut self, summary: &Summary) -> Result<(), WriteError> {
+        let Some(folder) = &self.places.folder else { return Ok(()) };
+        let junit = folder.write_junit(&self.junit.report(&self.runs, summary));
+        if self.is_summed_up {
+            return junit;
+        }
+        let ending = PlanEnding { shard: self.places.shard, ..PlanEnding::new(summary) };
+        junit.and(ending.save_with_page(folder.dir(), &self.replayed))
     }
 
     fn save(&mut self, run: usize, result: &RunResult) -> Result<(), WriteError> {
@@ -114,7 +130,10 @@ impl Reports {
         let line = Record::new(id, result, artifacts).line();
         if let Some(folder) = &mut self.places.folder {
             self.junit.add(run, id, result);
-            written = written.and(folder.append_result(&line));
+            let appended = folder.append_result(&line);
+            self.replayed
+                .extend(self.places.replayed.get(run).filter(|_| appended.is_ok()).cloned());
+            written = written.and(appended);
         }
         if self.json {
             written = written.and(self.terminal.suspended(|| print(io::stdout().lock(), &line)));

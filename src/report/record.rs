@@ -46,6 +46,7 @@ pub(super) struct Record<'a> {
     engines: &'a EngineNames,
     bot_metrics: &'a [Value],
     bot_errors: &'a [String],
+    bot_log_tail: &'a [String],
     /// The call's folder, from the run folder, so that the run folder can be moved.
     call: Option<String>,
     artifacts: BTreeMap<&'static str, String>,
@@ -72,6 +73,8 @@ struct FailureRecord<'a> {
     hint: Option<&'a str>,
     file: Option<String>,
     line: Option<u32>,
+    source: Option<&'a str>,
+    last_events: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -140,6 +143,7 @@ impl<'a> Record<'a> {
             engines: &outcome.engines,
             bot_metrics: &outcome.bot_metrics,
             bot_errors: &outcome.bot_errors,
+            bot_log_tail: &result.bot_log_tail,
             call: artifacts.call.as_deref().map(text_of),
             artifacts: artifacts.files.iter().map(|(&key, path)| (key, text_of(path))).collect(),
             events_seen: (!outcome.passed()).then_some(&outcome.events_seen),
@@ -169,6 +173,8 @@ impl<'a> From<&'a Failure> for FailureRecord<'a> {
             hint: failure.hint.as_deref(),
             file: failure.location.as_ref().map(|place| text_of(&place.file)),
             line: failure.location.as_ref().map(|place| place.line),
+            source: failure.location.as_ref().map(|place| place.source.as_str()),
+            last_events: &failure.last_events,
         }
     }
 }

@@ -18,7 +18,7 @@ fn id() -> RunId {
     RunId::only("bot.py", &Scenario::scripted("a/b", Vec::new()))
 }
 
-fn result(outcome: Outcome) -> RunResult {
+pub(super) fn result(outcome: Outcome) -> RunResult {
     RunResult {
         outcome,
         started_at: jiff::Timestamp::UNIX_EPOCH,
@@ -34,12 +34,12 @@ fn record(outcome: Outcome) -> Value {
     serde_json::from_str(&line).unwrap()
 }
 
-fn failing(kinds: &[FailureKind]) -> Outcome {
+pub(super) fn failing(kinds: &[FailureKind]) -> Outcome {
     let failures = kinds.iter().map(|&kind| Failure::new(kind, "response", format!("a {kind}")));
     Outcome { failures: failures.collect(), ..Outcome::default() }
 }
 
-fn close_call() -> Outcome {
+pub(super) fn close_call() -> Outcome {
     let question = Question {
         criterion: "is polite".into(),
         subject: Subject::BotTurn,

@@ -154,10 +154,10 @@ impl Plan {
 }
 
 /// One of several equal parts of a plan, written `2/4`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Shard {
-    number: usize,
-    count: usize,
+    pub(crate) number: usize,
+    pub(crate) count: usize,
 }
 
 impl FromStr for Shard {

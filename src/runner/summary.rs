@@ -74,7 +74,7 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    fn count(&mut self, status: Option<Status>) {
+    pub(crate) fn count(&mut self, status: Option<Status>) {
         match status {
             Some(Status::Passed) => self.passed += 1,
             Some(Status::Failed) => self.failed += 1,

@@ -41,6 +41,10 @@ impl StoreError {
     pub(crate) fn new(path: &Path, problem: impl ToString) -> Self {
         Self { path: path.into(), line: None, problem: problem.to_string() }
     }
+
+    pub(crate) fn at_line(path: &Path, line: usize, problem: impl ToString) -> Self {
+        Self { line: Some(line), ..Self::new(path, problem) }
+    }
 }
 
 /// What was asked of the call.
@@ -52,14 +56,14 @@ pub(crate) struct Header {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Versioned<T> {
+pub(crate) struct Versioned<T> {
     version: u32,
     #[serde(flatten)]
     content: T,
 }
 
 impl<T> Versioned<T> {
-    pub(super) fn new(content: T) -> Self {
+    pub(crate) fn new(content: T) -> Self {
         Self { version: VERSION, content }
     }
 }
@@ -168,10 +172,8 @@ pub(crate) fn open_timeline(
                 Ok(entry)
             }
         });
-        in_order.map_err(|why| StoreError {
-            line: Some(number),
-            ..StoreError::new(&path, format!("a damaged entry: {why}"))
-        })
+        in_order
+            .map_err(|why| StoreError::at_line(&path, number, format!("a damaged entry: {why}")))
     });
     Ok((header, entries))
 }
@@ -200,7 +202,7 @@ pub(crate) fn saved_outcome(folder: &Path) -> Result<Outcome, StoreError> {
     )
 }
 
-pub(super) fn parse_versioned<T: DeserializeOwned>(
+pub(crate) fn parse_versioned<T: DeserializeOwned>(
     text: &str,
     path: &Path,
 ) -> Result<T, StoreError> {

@@ -38,7 +38,7 @@ fn a_moved_run_folder_gives_the_live_verdicts_with_no_bot_and_no_scenario_file()
     let calls = desk.bot.seen();
 
     assert_same_verdicts(&live, &replay(&desk, "moved --out again").expect_exit(1).json_lines());
-    assert_eq!(desk.files("again"), ["junit.xml", "results.jsonl"]);
+    assert_eq!(desk.files("again"), ["junit.xml", "report.html", "results.jsonl", "summary.json"]);
     assert_eq!(
         replay(&desk, "moved/calls/echo__right").expect_exit(0).json()["scenario"],
         "echo/right"

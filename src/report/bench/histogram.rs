@@ -29,7 +29,7 @@ pub(super) fn histogram(values: &[f64]) -> Vec<String> {
 }
 
 /// The first of 1, 2, 5, 10, 20 and so on that reaches `least`.
-fn round_width(least: f64) -> f64 {
+pub(crate) fn round_width(least: f64) -> f64 {
     let widths = (0..).flat_map(|power| [1.0, 2.0, 5.0].map(|step| step * 10f64.powi(power)));
     widths.into_iter().find(|&width| width >= least).unwrap_or(least)
 }

@@ -5,10 +5,13 @@ mod json;
 mod text;
 
 use std::io;
+use std::path::Path;
 
-use super::{WriteError, print};
+use super::{PlanEnding, WriteError, print};
 use crate::runner::bench::{Distribution, Gates, Harvest, Series, Verdict, Workload};
 use crate::store::bench::Settings;
+
+pub(super) use histogram::round_width;
 
 pub(crate) struct BenchReport<'a> {
     /// Its URL, without credentials.
@@ -25,13 +28,28 @@ pub(crate) struct BenchReport<'a> {
 impl BenchReport<'_> {
     /// With `json`, standard output is for the summary object, and people read standard error.
     pub(crate) fn print(&self, json: bool) -> Result<(), WriteError> {
-        let distribution = |series: Series| series.sample(&self.harvest.calls).distribution();
-        let all: Vec<(Series, Distribution)> =
-            Series::all().map(|series| (series, distribution(series))).collect();
+        let all = self.distributions();
         if !json {
             return print(anstream::stdout().lock(), &self.text(&all));
         }
         print(anstream::stderr().lock(), &self.text(&all))?;
         print(io::stdout().lock(), &format!("{}\n", self.json(&all)))
+    }
+
+    /// Writes the summary and the page of the run folder `dir`.
+    pub(crate) fn save(&self, dir: &Path) -> Result<(), WriteError> {
+        self.ending().save_with_page(dir, &[])
+    }
+
+    /// How the benchmark ended, with its summary object.
+    pub(crate) fn ending(&self) -> PlanEnding {
+        let calls = self.harvest.summary.as_ref().map_or_else(PlanEnding::unknown, PlanEnding::new);
+        let bench = Some(self.json(&self.distributions()));
+        PlanEnding { conclusion: self.verdict.conclusion, bench, ..calls }
+    }
+
+    fn distributions(&self) -> Vec<(Series, Distribution)> {
+        let distribution = |series: Series| series.sample(&self.harvest.calls).distribution();
+        Series::all().map(|series| (series, distribution(series))).collect()
     }
 }

@@ -16,7 +16,7 @@ impl BenchReport<'_> {
             let values = Vec::from_iter(series.sample(&self.harvest.calls).values());
             under(series.to_string(), histogram(&values))
         }));
-        sections.extend([self.changes(), self.limits(), self.failures(), self.ending()]);
+        sections.extend([self.changes(), self.limits(), self.failures(), self.last_lines()]);
         sections.retain(|lines| !lines.is_empty());
         Vec::from_iter(sections.iter().map(|lines| lines.join("\n") + "\n")).join("\n")
     }
@@ -86,7 +86,7 @@ impl BenchReport<'_> {
         lines.collect()
     }
 
-    fn ending(&self) -> Vec<String> {
+    fn last_lines(&self) -> Vec<String> {
         let (clock, untrusted) = (&self.harvest.clock, self.harvest.untrusted_calls);
         let clock = match (&clock.cause, clock.mic_late_max_ms) {
             (Some(cause), _) => Some(caution(&format!(

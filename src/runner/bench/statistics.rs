@@ -38,7 +38,7 @@ impl Statistic {
     }
 
     /// Its place, from 1, among `count` values in order. It is always a value that was measured.
-    fn rank(self, count: usize) -> usize {
+    pub(crate) fn rank(self, count: usize) -> usize {
         let percent = match self {
             Self::P50 => 50,
             Self::P95 => 95,

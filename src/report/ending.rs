@@ -1,0 +1,69 @@
+//! `summary.json`: what a run folder's results do not say, which is how the whole plan ended.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::WriteError;
+use super::folder::PAGE;
+use super::html::Report;
+use crate::runner::{Conclusion, Gate, Shard, Summary, Tally};
+use crate::store::StoreError;
+use crate::store::call_folder::{Versioned, parse_versioned};
+use crate::text;
+
+pub(super) const SUMMARY: &str = "summary.json";
+const MAX_BYTES: u64 = 16 << 20;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PlanEnding {
+    pub(crate) conclusion: Conclusion,
+    pub(crate) total: Tally,
+    pub(crate) gate: Gate,
+    pub(crate) shard: Option<Shard>,
+    /// What `bench --json` prints.
+    pub(crate) bench: Option<Value>,
+}
+
+impl PlanEnding {
+    pub(crate) fn new(summary: &Summary) -> Self {
+        let Summary { conclusion, total, gate, .. } = *summary;
+        Self { conclusion, total, gate, shard: None, bench: None }
+    }
+
+    /// Of a plan that was killed, or is still going.
+    pub(crate) fn unknown() -> Self {
+        let (total, gate) = Default::default();
+        Self { conclusion: Conclusion::Interrupted, total, gate, shard: None, bench: None }
+    }
+
+    /// The one in the run folder `dir`, if its plan came to an end.
+    pub(super) fn open(dir: &Path) -> Result<Option<Self>, StoreError> {
+        let path = dir.join(SUMMARY);
+        match text::read_file(&path, MAX_BYTES) {
+            Ok(text) => parse_versioned(&text, &path).map(Some),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(StoreError::new(&path, error)),
+        }
+    }
+
+    /// Completes the run folder `dir`. Its page is made from its files, as `voxcheck report` does.
+    pub(super) fn save_with_page(
+        &self,
+        dir: &Path,
+        replayed: &[Option<PathBuf>],
+    ) -> Result<(), WriteError> {
+        let (summary, page) = (dir.join(SUMMARY), dir.join(PAGE));
+        let json = format!("{}\n", serde_json::json!(Versioned::new(self)));
+        fs::write(&summary, json).map_err(WriteError::at(&summary))?;
+        let mut report = Report::default();
+        report
+            .add_folder(dir, replayed)
+            .map_err(io::Error::other)
+            .map_err(WriteError::at(&page))?;
+        report.save(&page).map(drop)
+    }
+}

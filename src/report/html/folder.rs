@@ -1,0 +1,80 @@
+//! Reads a run folder into a report, wherever the folder now lies.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::{Component, Path, PathBuf};
+
+use super::Report;
+use super::saved::SavedRecord;
+use crate::report::ending::SUMMARY;
+use crate::report::results::RESULTS;
+use crate::report::{PlanEnding, terminal};
+use crate::runner::Tally;
+use crate::store::StoreError;
+use crate::store::bench::{BENCH, Bench};
+
+impl Report {
+    /// `replayed` has a call's folder for each line of the results, where `dir` has none itself.
+    pub(crate) fn add_folder(
+        &mut self,
+        dir: &Path,
+        replayed: &[Option<PathBuf>],
+    ) -> Result<(), StoreError> {
+        let path = dir.join(RESULTS);
+        let file = File::open(&path).map_err(|error| unopened(dir, &error))?;
+        let ending = PlanEnding::open(dir)?;
+        let mut count = 0;
+        for (line, number) in BufReader::new(file).lines().zip(1..) {
+            let damaged = |why: String| StoreError::at_line(&path, number, why);
+            let line = line.map_err(|error| damaged(error.to_string()))?;
+            let line = line.trim_start_matches('\u{feff}').trim();
+            if line.is_empty() {
+                continue;
+            }
+            let record = SavedRecord::parse(line).map_err(damaged)?;
+            let own = record.call.as_deref().filter(|call| is_within(call));
+            let call_dir = own.map(|call| dir.join(call)).or_else(|| replayed.get(count)?.clone());
+            self.add(record, call_dir);
+            count += 1;
+        }
+
+        let Some(ending) = ending else {
+            self.add_gap(format!(
+                "{} has no {SUMMARY}, so runs may be missing: its voxcheck was killed or is still \
+                 at work, or the folder was copied in part",
+                dir.display()
+            ));
+            self.add_ending(PlanEnding::unknown());
+            return Ok(());
+        };
+        let Tally { passed, failed, errors, skipped, .. } = ending.total;
+        let made = [passed, failed, errors, skipped].into_iter().fold(0, usize::saturating_add);
+        // A benchmark that gave up in its warm-up counts calls that it did not save.
+        if count != made && (count > 0 || ending.bench.is_none()) {
+            let results = terminal::count(count, "result");
+            let why = format!("it holds {results}, and {SUMMARY} counts {made}; copy it again");
+            return Err(StoreError::new(&path, why));
+        }
+        if let Some(summary) = &ending.bench {
+            let saved = dir.join(BENCH).exists().then(|| Bench::open(dir)).transpose()?;
+            self.add_bench(summary, &saved.unwrap_or_default().calls)
+                .map_err(|why| StoreError::new(&dir.join(SUMMARY), why))?;
+        }
+        self.add_ending(ending);
+        Ok(())
+    }
+}
+
+fn is_within(call: &Path) -> bool {
+    call.components().all(|part| matches!(part, Component::Normal(_)))
+}
+
+fn unopened(dir: &Path, error: &io::Error) -> StoreError {
+    let why = match error.kind() {
+        io::ErrorKind::NotFound if dir.is_dir() => format!("it holds no {RESULTS}"),
+        io::ErrorKind::NotFound => "there is no such folder".to_owned(),
+        io::ErrorKind::NotADirectory => "it is not a folder".to_owned(),
+        _ => return StoreError::new(&dir.join(RESULTS), error),
+    };
+    StoreError::new(dir, format!("{why}; name a folder that --out wrote"))
+}
