@@ -11,6 +11,7 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::checksum::sha256_of_file;
+use super::staging::Staging;
 use super::{Installed, Model, ModelError, Store, at, catalogue};
 
 const INDEX: &str = "voxcheck-models.json";
@@ -28,6 +29,10 @@ struct Index {
 /// Writes the archive whole or not at all, and returns its SHA-256.
 pub(crate) fn export(models: &[(&Model, Installed)], path: &Path) -> Result<String, ModelError> {
     let write = || {
+        // The rename would put a file in the place of a device or a pipe.
+        if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+            return Err(io::Error::other("it is not a plain file; name one, such as models.tar"));
+        }
         let folder = path.parent().unwrap_or(path);
         let readable = Permissions::from_mode(0o666);
         let file = tempfile::Builder::new().permissions(readable).tempfile_in(folder)?;
@@ -63,12 +68,15 @@ fn write_archive(models: &[(&Model, Installed)], file: &File) -> io::Result<()> 
 pub(crate) fn import(store: &Store, path: &Path) -> Result<Vec<&'static Model>, ModelError> {
     let refusal = |reason: io::Error| ModelError::Archive { path: path.into(), reason };
     let file = File::open(path).map_err(refusal)?;
-    let work = store.work_folder()?;
-    let unpacked = tempfile::tempdir_in(&work).map_err(at(&work))?;
-    let models = unpack_and_verify(file, unpacked.path()).map_err(refusal)?;
+    let staging = Staging::open(store)?;
+    let models = unpack_and_verify(file, &staging.folder).map_err(|error| match error.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => at(store.folder())(error),
+        _ => refusal(error),
+    })?;
+    staging.let_all_read().map_err(at(&staging.folder))?;
     for model in &models {
         let _claim = store.claim(model)?;
-        store.publish(model, &unpacked.path().join(&model.name))?;
+        store.publish(model, &staging.folder.join(&model.name))?;
     }
     Ok(models)
 }
@@ -128,7 +136,9 @@ fn unpack_file(mut entry: tar::Entry<impl Read>, folder: &Path) -> io::Result<Pa
     let target = folder.join(&path);
     fs::create_dir_all(target.parent().unwrap_or(folder))?;
     let mut file = BufWriter::with_capacity(BUFFER, File::create_new(target)?);
-    io::copy(&mut entry, &mut file)?;
+    if io::copy(&mut entry, &mut file)? < entry.size() {
+        return Err(io::Error::other(format!("it is cut short, in {path:?}; copy it again")));
+    }
     file.into_inner()?.sync_all()?;
     Ok(path)
 }

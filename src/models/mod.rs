@@ -9,6 +9,7 @@ mod checksum;
 mod convert;
 mod download;
 mod pull;
+mod staging;
 mod store;
 mod wheel;
 

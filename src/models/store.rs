@@ -13,7 +13,7 @@ use super::{Model, ModelError, at};
 
 const RECEIPT: &str = "receipt.json";
 const RECEIPT_VERSION: u32 = 1;
-const WORK: &str = ".work";
+pub(super) const WORK: &str = ".work";
 
 #[derive(Debug, Serialize, Deserialize)]
 struct Receipt {
