@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use llama_cpp_2::model::params::LlamaModelParams;
 use llama_cpp_2::{LlamaBackendDeviceType, list_llama_ggml_backend_devices};
-use whisper_rs::{SystemInfo, WhisperContextParameters};
+use whisper_rs::WhisperContextParameters;
 
 use super::{EngineError, EngineOptions, llama};
 use crate::models::Profile;
@@ -88,22 +88,38 @@ pub(crate) struct CpuFeature {
     pub(crate) in_processor: bool,
 }
 
+/// Those that the build uses, and those of a portable build that it leaves unused.
+#[cfg(target_arch = "x86_64")]
+#[expect(unsafe_code, reason = "no wrapper has all of ggml's answers")]
 pub(crate) fn cpu_features() -> Vec<CpuFeature> {
-    #[cfg(target_arch = "x86_64")]
-    let in_processor = [
-        is_x86_feature_detected!("avx"),
-        is_x86_feature_detected!("avx2"),
-        is_x86_feature_detected!("fma"),
-        is_x86_feature_detected!("f16c"),
+    use std::is_x86_feature_detected as has;
+
+    use llama_cpp_sys_2 as ggml;
+
+    // SAFETY: each of these functions takes nothing and returns a constant.
+    let uses = |answer: unsafe extern "C" fn() -> i32| unsafe { answer() } != 0;
+    let portable = [
+        ("AVX", uses(ggml::ggml_cpu_has_avx), has!("avx")),
+        ("AVX2", uses(ggml::ggml_cpu_has_avx2), has!("avx2")),
+        ("BMI2", uses(ggml::ggml_cpu_has_bmi2), has!("bmi2")),
+        ("FMA", uses(ggml::ggml_cpu_has_fma), has!("fma")),
+        ("F16C", uses(ggml::ggml_cpu_has_f16c), has!("f16c")),
     ];
-    #[cfg(not(target_arch = "x86_64"))]
-    let in_processor = [false; 4];
-    let SystemInfo { avx, avx2, fma, f16c } = SystemInfo::default();
-    let in_build = [("AVX", avx), ("AVX2", avx2), ("FMA", fma), ("F16C", f16c)];
-    (in_build.into_iter().zip(in_processor))
-        .map(|((name, in_build), in_processor)| CpuFeature { name, in_build, in_processor })
-        .filter(|feature| feature.in_build || feature.in_processor)
+    // Signs of a build for one kind of processor.
+    let further = [
+        ("ADX", cfg!(target_feature = "adx"), has!("adx")),
+        ("AVX_VNNI", uses(ggml::ggml_cpu_has_avx_vnni), has!("avxvnni")),
+        ("AVX512", uses(ggml::ggml_cpu_has_avx512), has!("avx512f")),
+    ];
+    (portable.into_iter().filter(|&(_, in_build, in_processor)| in_build || in_processor))
+        .chain(further.into_iter().filter(|&(_, in_build, _)| in_build))
+        .map(|(name, in_build, in_processor)| CpuFeature { name, in_build, in_processor })
         .collect()
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) fn cpu_features() -> Vec<CpuFeature> {
+    Vec::new()
 }
 
 /// Where Whisper and llama.cpp compute.
