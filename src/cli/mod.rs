@@ -11,6 +11,7 @@ mod engine_flags;
 mod exit;
 mod freeze;
 mod hear;
+mod help_files;
 mod judge;
 mod models;
 mod replay;
@@ -65,6 +66,8 @@ enum Command {
     Models(models::Args),
     /// Serves the built-in bot
     DemoBot(demo_bot::Args),
+    /// Writes the man pages, and completions for bash, fish and zsh
+    HelpFiles(help_files::Args),
 }
 
 /// Runs the command that the process's arguments name.
@@ -86,6 +89,7 @@ pub fn main() -> ExitCode {
         Command::Hear(args) => hear::run(args),
         Command::Models(args) => models::run(args),
         Command::DemoBot(args) => demo_bot::run(args),
+        Command::HelpFiles(args) => help_files::run(args),
     };
     result.unwrap_or_else(Refusal::print).into()
 }
