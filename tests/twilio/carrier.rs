@@ -113,10 +113,10 @@ fn a_bench_times_calls_over_a_bad_line_and_keeps_the_wires_apart() {
     let sandbox = with_turns(&format!("[{{user: Hello., expect: [event: response]}}]\n{line}"));
     let bench = |options, flags: &str| {
         let url = bot.url_with("", options);
-        let words = format!("bench s.yaml -n 3 -c 3 --warmup 0 --json --bot-url {url} {flags}");
+        let words = format!("bench s.yaml -n 5 -c 5 --warmup 0 --json --bot-url {url} {flags}");
         sandbox.voxcheck(words.split(' '))
     };
     let summary = bench("twilio=1", "--wire twilio --out phone").expect_exit(0).json();
-    assert_eq!([&summary["answered"], &summary["voice_to_voice_ms"]["count"]], [3, 3]);
+    assert_eq!([&summary["answered"], &summary["voice_to_voice_ms"]["count"]], [5, 5]);
     bench("", "--baseline phone").expect_exit(2).expect_output("wire was");
 }

@@ -16,13 +16,6 @@ fn call(sandbox: &Sandbox, file: &str, url: &str, fault: &str, flags: &[&str]) -
     sandbox.voxcheck([&calling(file, url)[..], &own, flags].concat())
 }
 
-fn side_by_side(first: impl FnOnce() + Send, second: impl FnOnce()) {
-    thread::scope(|scope| {
-        scope.spawn(first);
-        second();
-    });
-}
-
 #[test]
 fn a_key_press_a_hang_up_and_a_barge_in_pass_and_planted_faults_fail() {
     let _alone = real_time();
@@ -36,24 +29,27 @@ fn a_key_press_a_hang_up_and_a_barge_in_pass_and_planted_faults_fail() {
         );
         call(&with_turns(&turns), "s.yaml", &url, fault, &["--threads", "1"])
     };
-    side_by_side(
-        || {
-            let result = run(&barge_in, "").expect_exit(0).json();
-            assert!(result["timings"][1]["barge_in_stop_ms"].is_f64(), "{result}");
-            expect_failure(&run(&barge_in, "no-interrupt"), "timeout", "bot_interrupted");
-            let greeting = with_turns("[expect: [{event: response, within_ms: 4000}]]");
-            let mute = call(&greeting, "s.yaml", &url, "mute", &[]);
-            expect_failure(&mute, "timeout", "no audible audio");
-        },
-        || {
-            run(&ready("keypad"), "").expect_exit(0);
-            let berlin = "expect: [{event: response, text_contains: Berlin, within_ms: 10000}]";
-            expect_failure(&asking(berlin, "wrong-answer"), "text_mismatch", "Sydney");
-            let budget =
-                "budgets: {voice_to_voice_ms: 3000}, expect: [event: bot_stopped_speaking]";
-            expect_failure(&asking(budget, "slow"), "over_budget", "voice_to_voice_ms");
-        },
-    );
+    // Alone, since a bot that is busy with other calls is slow to yield.
+    let result = run(&barge_in, "").expect_exit(0).json();
+    assert!(result["timings"][1]["barge_in_stop_ms"].is_f64(), "{result}");
+    thread::scope(|scope| {
+        scope.spawn(|| run(&ready("keypad"), "").expect_exit(0).json());
+        scope.spawn(|| {
+            expect_failure(&run(&barge_in, "no-interrupt"), "timeout", "bot_interrupted")
+        });
+        scope.spawn(|| {
+            let berlin = "expect: [{event: response, text_contains: Berlin, within_ms: 20000}]";
+            expect_failure(&asking(berlin, "wrong-answer"), "text_mismatch", "capital of Germany")
+        });
+        let greeting = with_turns("[expect: [{event: response, within_ms: 6000}]]");
+        expect_failure(
+            &call(&greeting, "s.yaml", &url, "mute", &[]),
+            "timeout",
+            "no audible audio",
+        );
+        let budget = "budgets: {voice_to_voice_ms: 3000}, expect: [event: bot_stopped_speaking]";
+        expect_failure(&asking(budget, "slow"), "over_budget", "voice_to_voice_ms");
+    });
 }
 
 mod cpu_profile {
@@ -77,7 +73,7 @@ metrics: [{measure: voice_to_voice_ms, max_value: 20000}]
 
         let judged = run(&ready("capital"), "").expect_exit(0).json();
         assert_eq!(judged["engines"]["judge"], "llama/smollm3-3b");
-        expect_failure(&run(&ready("capital"), "wrong-answer"), "judge_no", "Sydney");
+        expect_failure(&run(&ready("capital"), "wrong-answer"), "judge_no", "Germany");
 
         let unexplained = IN_AUDIO.replace("judge: {", "judge: {eval: {explainer: false}, ");
         sandbox.write("sound.yaml", format!("{unexplained}{SIMULATION}max_turns: 6"));
@@ -85,6 +81,6 @@ metrics: [{measure: voice_to_voice_ms, max_value: 20000}]
         assert!(simulated["succeeded"] == true && simulated["metrics"][0]["passed"] == true);
         sandbox.write("faulty.yaml", format!("{unexplained}{SIMULATION}max_turns: 1"));
         let misled = run("faulty.yaml", "wrong-answer");
-        assert_eq!(misled.expect_exit(1).expect_output("Sydney").json()["succeeded"], false);
+        assert_eq!(misled.expect_exit(1).expect_output("Germany is").json()["succeeded"], false);
     }
 }
