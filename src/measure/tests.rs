@@ -4,7 +4,7 @@ use super::*;
 use crate::call::fake::{Act, Conditions, FakeCall, ms};
 use crate::scenario::EventKind::*;
 use crate::scenario::Measure::*;
-use crate::timeline::Happening;
+use crate::timeline::{Entry, Happening, Sound};
 
 /// The caller speaks from 2 s to 3 s. `before` starts at zero, and `reply` with the caller.
 fn call(before: Act, reply: Act) -> FakeCall {
@@ -100,6 +100,22 @@ fn a_filler_is_no_answer_even_after_the_result() {
     let timing = timed(Act::default(), filler.wait(190).says("Sunny.", 500));
     assert_eq!((timing.get(VoiceToVoice), timing.get(Answer)), (Some(500.0), Some(1_500.0)));
     assert!(timing.used_tool);
+}
+
+#[test]
+fn hiss_before_the_voice_is_no_talk_over() {
+    for (onset, talk_over) in [(2_800, 1_200.0), (3_500, 0.0)] {
+        let mut timeline = finish(call(Act::default(), Act::default()));
+        for (at, sound) in [
+            (2_100, Sound::Began { first_sample: ms(2_100), arrived: ms(2_100) }),
+            (onset + 100, Sound::Voice { onset: ms(onset) }),
+            (4_300, Sound::Piece { onset: ms(2_100), end: ms(4_000) }),
+            (5_000, Sound::Ended { stalled: ms(0) }),
+        ] {
+            timeline.push(Entry { at: ms(at), what: Happening::Sound(sound) });
+        }
+        assert_eq!(timings(&timeline)[0].get(TalkOver), Some(talk_over));
+    }
 }
 
 #[test]

@@ -205,9 +205,13 @@ impl<'a> TurnMeasures<'a> {
         let begun = heard.stretches_from(speech.first_audible).iter();
         Ok(begun
             .take_while(|stretch| stretch.onset < speech.last_audible)
-            .filter(|stretch| stretch.voice.is_some_and(|voice| voice.onset > speech.first_audible))
-            .flat_map(|stretch| heard.pieces_of(stretch))
-            .map(|piece| piece.end - piece.onset)
+            // Hiss may have opened the stretch long before its voice.
+            .filter_map(|stretch| Some((stretch, stretch.voice?.onset)))
+            .filter(|&(_, onset)| speech.first_audible < onset && onset < speech.last_audible)
+            .flat_map(|(stretch, onset)| {
+                let pieces = heard.pieces_of(stretch).iter();
+                pieces.map(move |piece| piece.end.saturating_sub(piece.onset.max(onset)))
+            })
             .sum())
     }
 }
