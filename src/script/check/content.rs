@@ -408,6 +408,13 @@ fn why_unheard(search: &Search<'_>, reading: &Reading<'_>, heard_out: bool) -> O
         {
             "the bot said that it had started speaking, but sent no audible audio".into()
         }
+        None if timeline.is_sound_only
+            && timeline
+                .first_audio
+                .is_some_and(|at| window.start.at <= at && at <= search.deadline) =>
+        {
+            "the bot sent silence, and no audible audio".into()
+        }
         _ => return None,
     })
 }

@@ -45,6 +45,8 @@ fn a_response_may_be_listed_anywhere_among_the_events_of_its_speech() {
 fn silence_is_no_speaking() {
     expecting("event: bot_started_speaking", Act::at(1_500).silence(3_000))
         .fails(FailureKind::Timeout, "bot_started_speaking");
+    expecting("event: response", Act::at(1_500).silence(3_000))
+        .fails(FailureKind::Timeout, "sent silence");
 }
 
 #[test]
