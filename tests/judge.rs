@@ -123,20 +123,33 @@ fn write_model_with_template(sandbox: &Sandbox, template: &str) {
     sandbox.write("own.gguf", model);
 }
 
-/// In this format the model has no wish to say yes or no, which would starve a grammar.
 #[test]
 fn a_template_that_llama_cpp_does_not_know_is_used_and_each_answer_has_a_probability() {
     let sandbox = Sandbox::new();
     let cases = [case("reply", "greets the caller", &["Hi.", "Welcome back, Ada."], "yes")];
-    write_model_with_template(&sandbox, "{% for m in messages %}~{{ m.content }}{% endfor %}~1,2,");
+    // The model's own format, in pieces by which llama.cpp cannot tell it.
+    let in_pieces = "{% set start = '<|im_' ~ 'start|>' %}{% for m in messages %}\
+        {{ start ~ m.role ~ '\\n' ~ m.content ~ '<|im_' ~ 'end|>\\n' }}{% endfor %}\
+        {{ start ~ 'assistant\\n' }}";
+    write_model_with_template(&sandbox, in_pieces);
     let verdict = verdicts(&sandbox, &cases, &["--model", "own.gguf"]).remove(0);
     let chances = verdict["probabilities"].as_object().unwrap();
     assert_eq!(Vec::from_iter(chances.keys()), ["yes", "no", "continue"]);
     assert!((chances.values().filter_map(Value::as_f64).sum::<f64>() - 1.0).abs() < 1e-9);
+}
 
-    write_model_with_template(&sandbox, "{{ raise_exception('not for judges') }}");
-    let run = calibrate(&sandbox, lines(&cases), &["--model", "own.gguf"]);
-    run.expect_exit(3).expect_output("not for judges");
+#[test]
+fn a_template_that_fails_or_leads_to_no_answer_gives_no_verdict() {
+    let sandbox = Sandbox::new();
+    let cases = [case("reply", "greets the caller", &["Hi.", "Welcome back, Ada."], "yes")];
+    for (template, cause) in [
+        ("{{ raise_exception('not for judges') }}", "not for judges"),
+        ("{% for m in messages %}~{{ m.content }}{% endfor %}~1,2,", "neither yes nor no"),
+    ] {
+        write_model_with_template(&sandbox, template);
+        let run = calibrate(&sandbox, lines(&cases), &["--model", "own.gguf"]);
+        run.expect_exit(3).expect_output(cause);
+    }
 }
 
 #[test]
