@@ -115,7 +115,7 @@ type Verdicts = HashMap<String, String>;
 
 /// Runs the batches at once, against one bot.
 fn verdicts(batches: &[Batch], tool: fn(&str, &[&str]) -> Verdicts) -> Vec<Verdicts> {
-    let bot = PipecatBot::start(Pipecat::V1_19, &[]);
+    let bot = PipecatBot::start_with(Pipecat::V1_19, |command| command.env("BOT_SLOW_MS", "6000"));
     // A bot stalls on its first call, which would cost the calls beside it their deadlines.
     our_verdicts(&bot.url(), &["llm_events"]);
     let run = |(fault, cases): &Batch| {

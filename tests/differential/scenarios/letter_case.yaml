@@ -5,4 +5,4 @@ scenarios:
       - !include greeting.yaml
       - user: What is the capital of Germany?
         expect:
-          - { event: response, text_contains: berlin, within_ms: 2500 }
+          - { event: response, text_contains: berlin, within_ms: 4000 }

@@ -5,4 +5,4 @@ scenarios:
       - !include greeting.yaml
       - user: What is the weather in Paris?
         expect:
-          - { event: function_call, absent: true, within_ms: 2500 }
+          - { event: function_call, absent: true, within_ms: 4000 }

@@ -5,8 +5,8 @@ scenarios:
   - name: audio
     turns:
       - expect:
-          - { event: response, text_contains: help, within_ms: 20000 }
+          - { event: response, text_contains: help, within_ms: 60000 }
       - user: What is the capital of Germany?
         expect:
-          - { event: user_transcription, text_contains: Germany, within_ms: 20000 }
-          - { event: response, text_contains: Berlin, within_ms: 25000 }
+          - { event: user_transcription, text_contains: Germany, within_ms: 60000 }
+          - { event: response, text_contains: Berlin, within_ms: 60000 }

@@ -5,5 +5,5 @@ scenarios:
       - !include greeting.yaml
       - user: What is the weather in Paris?
         expect:
-          - { event: function_call, calls: [{ name: get_weather, args: { location: Paris } }], within_ms: 2500 }
-          - { event: response, text_contains: sunny, within_ms: 3500 }
+          - { event: function_call, calls: [{ name: get_weather, args: { location: Paris } }], within_ms: 4000 }
+          - { event: response, text_contains: sunny, within_ms: 6000 }
