@@ -5,6 +5,8 @@ mod support;
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixListener;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex};
@@ -218,7 +220,7 @@ fn a_damaged_or_escaping_archive_is_refused_and_changes_nothing() {
 
     for (archive, reason) in [
         (flipped, "damaged"),
-        (good[..good.len() - 500_000].to_vec(), ""),
+        (good[..good.len() - 500_000].to_vec(), "cut short"),
         (good[..1024].to_vec(), "missing"),
         (Vec::new(), "not written by"),
         (vec![b'x'; 2000], "not written by"),
@@ -235,4 +237,42 @@ fn a_damaged_or_escaping_archive_is_refused_and_changes_nothing() {
 
     Run::of(&mut models(&sandbox, &["import", "good.tar"])).expect_exit(0);
     assert!(!sandbox.path("store/silero-vad/older").exists());
+}
+
+#[test]
+fn a_refused_import_leaves_no_store_where_there_was_none() {
+    let sandbox = Sandbox::new();
+    sandbox.write("bad.tar", "no archive");
+    sandbox.voxcheck(["models", "import", "bad.tar", "--models-dir", "new/store"]).expect_exit(2);
+    assert!(!sandbox.path("new").exists());
+}
+
+#[test]
+fn an_import_clears_what_a_killed_one_left_and_is_readable_by_another_user() {
+    let sandbox = Sandbox::new();
+    sandbox.voxcheck(["models", "export", "good.tar", "espeak-data"]).expect_exit(0);
+    let import = || {
+        let script = r#"umask 077 && exec "$0" models import good.tar --models-dir store"#;
+        let arguments = ["-c", script, env!("CARGO_BIN_EXE_voxcheck")];
+        Run::of(Command::new("sh").args(arguments).current_dir(sandbox.dir())).expect_exit(0);
+    };
+    import();
+    let store = WalkDir::new(sandbox.path("store")).into_iter();
+    for entry in store.filter_entry(|entry| entry.file_name() != ".work").map(Result::unwrap) {
+        let wanted = if entry.file_type().is_dir() { 0o755 } else { 0o644 };
+        assert_eq!(entry.metadata().unwrap().permissions().mode() & 0o777, wanted, "{entry:?}");
+    }
+
+    let left = sandbox.write("store/.work/import/espeak-data/phontab", "half a file");
+    import();
+    assert!(!left.exists());
+}
+
+#[test]
+fn an_export_replaces_nothing_but_a_plain_file() {
+    let sandbox = Sandbox::new();
+    let _socket = UnixListener::bind(sandbox.path("socket")).unwrap();
+    let export = sandbox.voxcheck(["models", "export", "socket", "espeak-data"]);
+    export.expect_exit(2).expect_output("not a plain file");
+    assert!(!sandbox.path("socket").is_file());
 }
