@@ -149,6 +149,18 @@ impl Browser {
         }
     }
 
+    /// Clicks, waits until the first sound plays, and gives the second at which it began.
+    pub fn play_by_click(&mut self, selector: &str, share: f64) -> f64 {
+        // Held still at first, so that a slow machine reads the same place.
+        self.eval("window.sound = document.querySelector('audio')");
+        self.eval("sound.defaultPlaybackRate = sound.playbackRate = 0");
+        self.click(selector, share);
+        self.until("sound.readyState >= 2 && !sound.seeking && !sound.paused");
+        let start = self.number("sound.playbackRate = 1, sound.currentTime");
+        self.until(&format!("sound.currentTime > {start} + 0.1"));
+        start
+    }
+
     pub fn type_into(&mut self, selector: &str, text: &str) {
         self.click(selector, 0.5);
         self.call("Input.insertText", json!({"text": text}));

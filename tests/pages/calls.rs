@@ -37,15 +37,13 @@ fn loud_seconds(sandbox: &Sandbox, file: &str) -> [[f64; 2]; 2] {
     })
 }
 
-/// The seconds on the first run's axis between which `test` holds of the elements' pixels.
-fn drawn_seconds(browser: &mut Browser, selector: &str, y_share: f64) -> [f64; 2] {
+/// The seconds on the first run's axis at which a shape begins and ends, by its pixels.
+fn drawn_seconds(browser: &mut Browser, selector: &str) -> [f64; 2] {
     let script = format!(
         "{{ const strip = document.querySelector('.strip');
-            strip.scrollIntoView();
             const axis = strip.querySelector('.axis').getBoundingClientRect();
-            const shape = strip.querySelector('{selector}'), box = shape.getBoundingClientRect();
-            const isOn = (x) =>
-                document.elementsFromPoint(axis.x + x, box.y + {y_share} * box.height).includes(shape);
+            const shape = strip.querySelector('{selector}'), own = shape.getScreenCTM().inverse();
+            const isOn = (x) => shape.isPointInFill({{x: own.a * (axis.x + x) + own.e, y: 0.5}});
             const hits = [...Array(Math.floor(axis.width)).keys()].filter(isOn);
             [hits[0], hits.at(-1)].map((x) => x / axis.width * strip.dataset.seconds) }}"
     );
@@ -83,12 +81,12 @@ fn a_page_alone_shows_and_plays_its_calls() {
     browser.expect_text("#run-2 .event.tool", "function_call get_weather");
 
     let [caller, bot] =
-        [".wave.caller path", ".wave.bot path"].map(|side| drawn_seconds(&mut browser, side, 0.5));
+        [".wave.caller path", ".wave.bot path"].map(|side| drawn_seconds(&mut browser, side));
     for (drawn, loud) in [caller, bot].concat().into_iter().zip(loud.concat()) {
         assert_near(drawn, loud, 0.1);
     }
     let ms = failed["timings"][0]["voice_to_voice_ms"].as_f64().unwrap();
-    let [wait_from, wait_until] = drawn_seconds(&mut browser, ".wait rect", 0.1);
+    let [wait_from, wait_until] = drawn_seconds(&mut browser, ".wait rect");
     assert_near(wait_from, caller[1], 0.3);
     assert_near(wait_until - wait_from, ms / 1000.0, 0.05);
     browser.expect_text("#run-1 .waterfall caption", &format!("{ms:.0} ms"));
@@ -103,9 +101,7 @@ fn a_page_alone_shows_and_plays_its_calls() {
 fn expect_playing(browser: &mut Browser, caller_onset: f64) {
     browser.eval("window.sounds = [...document.querySelectorAll('audio')]");
     let seconds = browser.number("+document.querySelector('.strip').dataset.seconds");
-    browser.click("#run-1 .axis", 0.25);
-    browser.until("sounds[0].played.length > 0");
-    assert_near(browser.number("sounds[0].played.start(0)"), 0.25 * seconds, 0.05);
+    assert_near(browser.play_by_click("#run-1 .axis", 0.25), 0.25 * seconds, 0.05);
     assert_near(browser.number("sounds[0].duration"), seconds, 0.05);
     browser.click("#run-1 .line.caller button", 0.5);
     browser.until("document.querySelector('.line.caller').matches('.current')");

@@ -57,14 +57,16 @@ fn a_replay_shows_the_call_that_it_scored() {
 #[test]
 fn repeats_give_a_rate_and_a_call_that_never_began_its_cause() {
     let sandbox = Sandbox::new();
-    let weather = project_path("scenarios/simulated/weather_aloud.yaml");
+    sandbox.write("ask.yaml", "{name: ask, persona: A guest., goal: Eat., success: fed, runs: 3}");
     let nobody = format!("ws://127.0.0.1:{}/ws", free_port());
-    let flags = "run --allow-small-judge --connect-timeout 0.1 --out out --bot-url".split(' ');
-    sandbox.voxcheck(flags.chain([nobody.as_str(), weather.to_str().unwrap()])).expect_exit(1);
+    let flags =
+        "run ask.yaml --allow-small-judge --connect-timeout 0.1 --out out --bot-url".split(' ');
+    sandbox.voxcheck(flags.chain([nobody.as_str()])).expect_exit(1);
     let mut browser = Browser::start();
     browser.open(&sandbox.path("out/report.html")).expect_text("h1", "3 of 3 runs failed");
     browser.expect_text("#rates tbody", "0% to 56%").expect_text(".failure", "connect_failed");
-    assert_eq!(browser.texts(".run[open] .name"), ["weather_aloud #1"]);
+    assert_eq!(browser.texts(".run[open] .name"), ["ask #1"]);
+    assert_eq!(browser.texts(".strip, .simulation .failed"), [""; 0]);
     browser.expect_sound_layout("rates");
 }
 

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[allow(dead_code, reason = "the daemon's tests use the rest")]
 mod browser;
 mod calls;
 mod kinds;

@@ -78,7 +78,5 @@ fn a_half_hour_call_opens_at_its_failure_and_plays_around_it() {
     browser.expect_text("output", "between 19:00").expect_text("output", "and 24:00");
     let x = browser.number("document.querySelector('.turn.failed').getBoundingClientRect().x");
     assert!((0.0..1200.0).contains(&x), "{x}");
-    browser.click(".line.caller button", 0.5);
-    browser.until("document.querySelector('audio').played.length > 0");
-    assert_eq!(browser.number("document.querySelector('audio').played.start(0)").round(), 60.0);
+    assert_eq!(browser.play_by_click(".line.caller button", 0.5).round(), 60.0);
 }

@@ -10,6 +10,7 @@ use crate::runner::bench::{Sample, Series, Statistic};
 use crate::store::bench::CallFigures;
 
 const MOST_BINS: f64 = 40.0;
+const FEWEST_BINS: usize = 16;
 const MOST_LABELS: usize = 6;
 
 /// Read from the benchmark's summary object, where a figure that never ended is null.
@@ -143,10 +144,11 @@ fn histogram(series: Series, sample: &Sample) -> Option<Histogram> {
     let (lowest, highest) = (*answered.first()?, *answered.last().filter(|&&ms| ms > 0.0)?);
     let wanted = (3.0 * (answered.len() as f64).sqrt()).min(MOST_BINS);
     let width = round_width((highest - lowest) / wanted);
-    // An empty bin on each side, so that no bar or marker is on the edge.
-    let start = ((lowest / width).floor() - 1.0).max(0.0) * width;
+    // Empty bins on each side keep the markers off the edge, and a few bars from filling the chart.
+    let margin = ((FEWEST_BINS as f64 - (highest - lowest) / width) / 2.0).floor().max(1.0);
+    let start = ((lowest / width).floor() - margin).max(0.0) * width;
     let bin_of = |ms: f64| (((ms - start) / width) as usize).min(MOST_BINS as usize + 2);
-    let mut counts = vec![0; bin_of(highest) + 2];
+    let mut counts = vec![0; FEWEST_BINS.max(bin_of(highest) + 2)];
     answered.iter().for_each(|&ms| counts[bin_of(ms)] += 1);
 
     let (most, length) = (counts.iter().copied().max()?, counts.len() as f64 * width);

@@ -4,7 +4,7 @@
 //!
 //! ```ignore
 //! let mut report = Report::default();
-//! report.add_run(&id, &result); // or add_record(line_of_results_jsonl, call_dir)
+//! report.add_record(line_of_results_jsonl, call_dir)?;
 //! report.add_ending(PlanEnding::new(&summary));
 //! report.write(&[Link { text: "All checks".into(), href: "/".into() }], &mut bytes)?;
 //! let html: String = index_page(&checks);

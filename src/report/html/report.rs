@@ -16,11 +16,9 @@ use super::run::{Budget, Run, Setting};
 use super::saved::SavedRecord;
 use super::sound::{self, Sound};
 use super::{Link, page};
-use crate::report::files::Artifacts;
-use crate::report::record::Record;
 use crate::report::terminal::count;
 use crate::report::{PlanEnding, WriteError};
-use crate::runner::{Conclusion, Gate, PassRate, RunId, RunResult, Shard, Tally};
+use crate::runner::{Conclusion, Gate, PassRate, Shard, Tally};
 use crate::store::Status;
 use crate::store::bench::CallFigures;
 
@@ -97,12 +95,6 @@ impl Report {
     /// One that is incomplete unless it is given every shard of a plan.
     pub(crate) fn merged() -> Self {
         Self { is_merged: true, ..Self::default() }
-    }
-
-    /// Shows the call too, if `result` names its folder.
-    pub(crate) fn add_run(&mut self, id: &RunId, result: &RunResult) {
-        let line = Record::new(id, result, Artifacts::default()).line();
-        self.add_record(&line, result.call_dir.clone()).expect("a record reads back");
     }
 
     /// `line` is one of `results.jsonl`.

@@ -103,10 +103,10 @@ impl Strip {
         let length = ends.into_iter().flatten().fold(recorded, Duration::max);
         let mut strip = Self { recorded, ..Self::of_timeline(record, timeline, length) };
 
-        if let Some(recording) = recording {
+        if let Some(recording) = recording.filter(|_| !recorded.is_zero()) {
             strip.shapes = Some(recording.shapes(length, strip.columns).map_err(damaged)?);
             let sound = Sound { recording: path, part: played_part(record, timeline, recorded) };
-            strip.clip = (!recorded.is_zero() && sound.length() <= audio_left).then(|| Clip {
+            strip.clip = (sound.length() <= audio_left).then(|| Clip {
                 from: sound.part.start.as_secs_f64(),
                 until: sound.part.end.as_secs_f64(),
                 is_part: sound.length() < recorded,

@@ -5,6 +5,8 @@ use jiff::{SignedDuration, Timestamp};
 use super::*;
 use crate::measure::Clock;
 use crate::report::PlanEnding;
+use crate::report::files::Artifacts;
+use crate::report::record::Record;
 use crate::report::tests::{close_call, failing, result};
 use crate::runner::RunId;
 use crate::scenario::Scenario;
@@ -17,7 +19,8 @@ fn page(runs: impl IntoIterator<Item = (String, Outcome)>, conclusion: Conclusio
     let mut report = Report::default();
     for (name, outcome) in runs {
         let id = RunId::only("bot.py", &Scenario::scripted(&name, Vec::new()));
-        report.add_run(&id, &result(outcome));
+        let line = Record::new(&id, &result(outcome), Artifacts::default()).line();
+        report.add_record(&line, None).unwrap();
     }
     report.add_ending(PlanEnding { conclusion, ..PlanEnding::unknown() });
     let mut bytes = Vec::new();
