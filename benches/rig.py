@@ -124,6 +124,7 @@ class Relay:
         self.listener = socket.create_server((LOOPBACK, 0))
         self.port = self.listener.getsockname()[1]
         self.open_s = 0.0
+        self.accepted_at: list[float] = []
         self.thread = threading.Thread(target=self.serve, args=[bot_port], daemon=True)
         self.thread.start()
 
@@ -136,6 +137,7 @@ class Relay:
         with self.listener, suppress(OSError):
             while True:  # Pipecat tries the port before it calls
                 caller, start = self.listener.accept()[0], monotonic()
+                self.accepted_at.append(start)
                 with caller, socket.create_connection((LOOPBACK, bot_port)) as bot:
                     threading.Thread(target=self.copy, args=[bot, caller], daemon=True).start()
                     self.copy(caller, bot)

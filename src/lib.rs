@@ -10,6 +10,7 @@ pub mod cli;
 
 mod audio;
 mod call;
+mod daemon;
 mod demo;
 mod engines;
 mod judge;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::value_parser;
 
 use super::engine_flags::EngineFlags;
+use super::monitor::{Monitor, MonitorFlags};
 use super::run::execute_watched;
 use super::run_flags::{ConnectionFlags, OutputFlags, VerdictFlags};
 use super::{Exit, Refusal, descriptors};
@@ -74,10 +75,16 @@ pub(super) struct Args {
     #[command(flatten)]
     output: OutputFlags,
     #[command(flatten)]
+    monitor: MonitorFlags,
+    #[command(flatten)]
     engines: EngineFlags,
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+    Monitor::new(&args.monitor, &args.engines)?.watch(|monitor| run_watched(args, monitor))
+}
+
+fn run_watched(args: Args, monitor: &mut Monitor) -> Result<Exit, Refusal> {
     let options = CallOptions {
         engines: args.engines.engines(),
         fail_when_unsure: args.verdict.fail_when_unsure(),
@@ -96,8 +103,13 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     let name = printable(&scenario.name);
     let workload = Workload::new(scenario, load)
         .map_err(|why| Refusal::usage(format!("{name} cannot be benchmarked: {why}")))?;
-    options.check(&workload.plan(&args.bot_url, 1))?;
-    let settings = workload.settings(&options.engines)?;
+    let options = monitor.admit_alone(options, &workload.plan(&args.bot_url, load.calls))?;
+    let settings = match monitor.remote_engines() {
+        Some(names) => {
+            workload.settings_with(options.engines.options().any_sound, || Ok(names.speech))?
+        }
+        None => workload.settings(&options.engines)?,
+    };
     let (baseline, unlike) = args.baseline(&settings)?;
     let folder = args.output.folder()?;
     descriptors::allow_many();
@@ -109,16 +121,20 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     }
 
     let style = Style { is_summed_up: true, ..args.output.style() };
-    let place_calls = |calls, places| {
+    let mut place_calls = |calls, places, is_warmup| {
+        monitor.set_warmup(is_warmup);
         let (plan, mut harvest) = (workload.plan(&args.bot_url, calls), Harvest::default());
         let gate = args.verdict.gate_or(Gate::AllPass);
-        let watch = |event: &_| harvest.read(&workload, event);
+        let watch = |event: &_| {
+            harvest.read(&workload, event);
+            monitor.read(event);
+        };
         execute_watched(plan, options.clone(), gate, places, style, watch).map(|_| harvest)
     };
-    let warmup = (load.warmup > 0).then(|| place_calls(load.warmup, Places::default()));
+    let warmup = (load.warmup > 0).then(|| place_calls(load.warmup, Places::default(), true));
     let harvest = match warmup.transpose()?.filter(Harvest::is_hopeless) {
         Some(warmup) => warmup,
-        None => place_calls(load.calls, Places::new(folder, args.save_calls))?,
+        None => place_calls(load.calls, Places::new(folder, args.save_calls), false)?,
     };
 
     let gates = Gates { limits: args.max, baseline, tolerance: args.tolerance };
@@ -132,6 +148,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         gates: &gates,
         verdict: &verdict,
     };
+    monitor.conclude(verdict.conclusion);
     let printed = report.print(style.json);
     if let Some(out) = &args.output.out {
         if !harvest.is_hopeless() {

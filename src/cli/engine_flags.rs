@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use crate::daemon::EngineWishes;
 use crate::engines::{EngineOptions, Engines, GpuDevice};
 use crate::models::Profile;
 
@@ -56,6 +57,28 @@ pub(super) struct EngineFlags {
 }
 
 impl EngineFlags {
+    /// Those that a daemon heeds.
+    pub(super) fn wishes(&self) -> EngineWishes {
+        EngineWishes {
+            profile: self.store.profile,
+            no_cache: self.no_cache,
+            strict: self.strict_engines,
+            allow_small_judge: self.allow_small_judge,
+            any_sound: self.any_sound,
+        }
+    }
+
+    /// Those that were given, and that a daemon settles for itself.
+    pub(super) fn idle_with_daemon(&self) -> Vec<&'static str> {
+        let given = [
+            ("--cache-dir", self.cache_dir.is_some()),
+            ("--threads", self.threads.is_some()),
+            ("--gpu-device", self.gpu_device.is_some()),
+            ("--gpu-layers", self.gpu_layers.is_some()),
+        ];
+        given.into_iter().filter_map(|(flag, is_given)| is_given.then_some(flag)).collect()
+    }
+
     pub(super) fn engines(&self) -> Engines {
         Engines::new(EngineOptions {
             cache_dir: self.cache_dir.clone(),

@@ -51,6 +51,10 @@ impl Refusal {
         Self { exit: Exit::Undecided, message: message.to_string() }
     }
 
+    pub(super) fn message(&self) -> &str {
+        &self.message
+    }
+
     pub(super) fn print(self) -> Exit {
         anstream::eprintln!("error: {}", self.message);
         self.exit

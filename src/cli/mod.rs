@@ -14,11 +14,13 @@ mod hear;
 mod help_files;
 mod judge;
 mod models;
+mod monitor;
 mod replay;
 mod report;
 mod run;
 mod run_flags;
 mod say;
+mod serve;
 mod suite;
 
 use std::process::ExitCode;
@@ -64,6 +66,8 @@ enum Command {
     Hear(hear::Args),
     /// Lists, downloads and verifies models
     Models(models::Args),
+    /// Keeps the models loaded, and places calls for --daemon
+    Serve(serve::Args),
     /// Serves the built-in bot
     DemoBot(demo_bot::Args),
     /// Writes the man pages, and completions for bash, fish and zsh
@@ -88,6 +92,7 @@ pub fn main() -> ExitCode {
         Command::Say(args) => say::run(args),
         Command::Hear(args) => hear::run(args),
         Command::Models(args) => models::run(args),
+        Command::Serve(args) => serve::run(args),
         Command::DemoBot(args) => demo_bot::run(args),
         Command::HelpFiles(args) => help_files::run(args),
     };

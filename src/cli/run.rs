@@ -9,6 +9,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use super::engine_flags::EngineFlags;
+use super::monitor::{Monitor, MonitorFlags};
 use super::run_flags::{CallFlags, OutputFlags, VerdictFlags};
 use super::{Exit, Refusal};
 use crate::report::{self, Places, Reports, RunFolder, Style};
@@ -42,10 +43,16 @@ pub(super) struct Args {
     #[command(flatten)]
     output: OutputFlags,
     #[command(flatten)]
+    monitor: MonitorFlags,
+    #[command(flatten)]
     engines: EngineFlags,
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+    Monitor::new(&args.monitor, &args.engines)?.watch(|monitor| run_watched(args, monitor))
+}
+
+fn run_watched(args: Args, monitor: &mut Monitor) -> Result<Exit, Refusal> {
     let options = CallOptions {
         engines: args.engines.engines(),
         trigger_disconnect: args.trigger_disconnect,
@@ -59,7 +66,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     let scenarios = loaded.files.into_iter().flat_map(|(_, scenarios)| scenarios);
     let plan = Plan::against(&args.bot_url, scenarios.collect()).map_err(Refusal::usage)?;
     let plan = args.calls.share_of(plan, "these paths hold no scenario")?;
-    options.check(&plan)?;
+    let options = monitor.admit(options, &plan)?;
 
     let folder = args.output.folder()?;
     let place = |given: Option<PathBuf>, in_folder: fn(&RunFolder) -> PathBuf, default: &str| {
@@ -72,7 +79,8 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     if args.calls.audio {
         places = places.with_recordings(recordings)?;
     }
-    execute(plan, options, args.verdict.gate_or(Gate::AllPass), places, args.output.style())
+    let (gate, style) = (args.verdict.gate_or(Gate::AllPass), args.output.style());
+    execute_watched(plan, options, gate, places, style, |event| monitor.read(event))
 }
 
 /// Runs `plan` on this thread while another writes the reports.

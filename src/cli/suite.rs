@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::engine_flags::EngineFlags;
+use super::monitor::{Monitor, MonitorFlags};
 use super::run_flags::{CallFlags, OutputFlags, VerdictFlags};
 use super::{Exit, Refusal};
 use crate::engines::Engines;
@@ -40,6 +41,8 @@ pub(super) struct Args {
     verdict: VerdictFlags,
     #[command(flatten)]
     output: OutputFlags,
+    #[command(flatten)]
+    monitor: MonitorFlags,
     #[command(flatten)]
     engines: EngineFlags,
 }
@@ -91,6 +94,10 @@ impl Overrides {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+    Monitor::new(&args.monitor, &args.engines)?.watch(|monitor| run_watched(args, monitor))
+}
+
+fn run_watched(args: Args, monitor: &mut Monitor) -> Result<Exit, Refusal> {
     let options = args.calls.connection.options()?;
     let manifest = args.overrides.load(&args.manifest, args.calls.connection.wire)?;
     manifest.warnings.iter().for_each(|warning| report::warn(warning));
@@ -107,7 +114,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         seed: args.calls.seed,
         ..options
     };
-    options.check(&plan)?;
+    let options = monitor.admit(options, &plan)?;
 
     let folder = folder(&manifest, args.name, &args.output)?;
     let (logs, recordings) = (folder.logs_dir(), folder.recordings_dir());
@@ -119,7 +126,8 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     }
     let measuring = manifest.repeat.is_some_and(|repeat| repeat > 1);
     let gate = args.verdict.gate_or(if measuring { Gate::AnyRate } else { Gate::AllPass });
-    super::run::execute(plan, options, gate, places, args.output.style())
+    let watch = |event: &_| monitor.read(event);
+    super::run::execute_watched(plan, options, gate, places, args.output.style(), watch)
 }
 
 fn folder(

@@ -125,6 +125,12 @@ pub(super) fn choose(
             return default_file(options, role).map(exactly);
         };
         if role.is_path(name) {
+            let allowed = options.own_models.as_ref();
+            if allowed.is_some_and(|files| !files.iter().any(|file| file == Path::new(name))) {
+                return Err(EngineError::Unavailable(format!(
+                    "the daemon does not serve {name:?}; add it to `own_models` in its config"
+                )));
+            }
             return own_file(role, Path::new(name)).map(exactly);
         }
         if let Some(model) = role.find(name) {

@@ -36,6 +36,8 @@ pub struct EngineOptions {
     pub gpu_device: Option<GpuDevice>,
     /// How many of the language model's layers go on the GPU; `None` for all.
     pub gpu_layers: Option<u32>,
+    /// The only files outside the store that a scenario may name as models; `None` for any.
+    pub(crate) own_models: Option<Vec<PathBuf>>,
 }
 
 impl Default for EngineOptions {
@@ -55,6 +57,7 @@ impl Default for EngineOptions {
             any_sound: false,
             gpu_device: None,
             gpu_layers: None,
+            own_models: None,
         }
     }
 }

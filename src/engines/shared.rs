@@ -22,11 +22,10 @@ const MOST_THREADS: usize = 8;
 
 /// The local engines. Making one loads nothing, and its clones share one copy of each model.
 #[derive(Clone, Default)]
-pub struct Engines(Arc<Shared>);
+pub struct Engines(Arc<Shared>, Arc<EngineOptions>);
 
 #[derive(Default)]
 struct Shared {
-    options: EngineOptions,
     caches: Mutex<HashMap<String, DiskCache>>,
     voices: OneOfEach<Voice>,
     whispers: OneOfEach<whisper::Model>,
@@ -71,11 +70,16 @@ pub(crate) struct LanguageModelFile {
 impl Engines {
     /// Engines with these settings.
     pub fn new(options: EngineOptions) -> Self {
-        Self(Arc::new(Shared { options, ..Shared::default() }))
+        Self(Arc::default(), Arc::new(options))
+    }
+
+    /// The same loaded models under other settings, which must name the same store and hardware.
+    pub(crate) fn with_options(&self, options: EngineOptions) -> Self {
+        Self(self.0.clone(), Arc::new(options))
     }
 
     pub(crate) fn options(&self) -> &EngineOptions {
-        &self.0.options
+        &self.1
     }
 
     /// The threads that one inference may use.

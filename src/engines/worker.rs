@@ -1,10 +1,11 @@
 //! The threads that run inference, below the priority of the calls.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{LazyLock, mpsc};
+use std::sync::{Arc, LazyLock, Mutex, mpsc};
 use std::thread;
+use std::time::{Duration, Instant};
 
-use super::{EngineError, priority};
+use super::{EngineError, lock, priority};
 
 /// Whisper and llama.cpp take turns here: ggml's threads spin, so side by side each is many
 /// times slower than alone.
@@ -18,19 +19,29 @@ type Job = Box<dyn FnOnce() + Send>;
 /// One thread and its queue. Threads that an engine starts inherit its priority.
 pub(crate) struct Worker {
     jobs: mpsc::Sender<Job>,
+    job_began: Arc<Mutex<Option<Instant>>>,
 }
 
 impl Worker {
     fn spawn(name: &str) -> Self {
         let (jobs, queue) = mpsc::channel::<Job>();
+        let job_began = Arc::new(Mutex::new(None));
+        let began = job_began.clone();
         // If the thread cannot start, the queue is dropped and `run` reports it.
         let _ = thread::Builder::new().name(name.into()).spawn(move || {
             priority::give_way();
             for job in queue {
+                *lock(&began) = Some(Instant::now());
                 let _ = catch_unwind(AssertUnwindSafe(job));
+                *lock(&began) = None;
             }
         });
-        Self { jobs }
+        Self { jobs, job_began }
+    }
+
+    /// How long it has been at its present job.
+    pub(crate) fn busy_for(&self) -> Duration {
+        lock(&self.job_began).map_or(Duration::ZERO, |began| began.elapsed())
     }
 
     /// Runs `job` after those already queued, and waits for it. A job must not call `run`.

@@ -9,6 +9,7 @@ mod folder;
 pub(crate) mod html;
 mod judged;
 mod junit;
+pub(crate) mod metrics;
 mod record;
 mod results;
 mod simulation;
@@ -56,6 +57,17 @@ pub(crate) fn print(mut stream: impl Write, text: &str) -> Result<(), WriteError
         }
         _ => Ok(()),
     }
+}
+
+/// A run's line of `results.jsonl`, naming no files.
+pub(crate) fn record_line(id: &RunId, result: &RunResult) -> String {
+    Record::new(id, result, Default::default()).line()
+}
+
+/// Why a run did not pass, on one line.
+pub(crate) fn reason_line(outcome: &crate::store::Outcome) -> Option<String> {
+    let failure = explain::headline(explain::deciding_failure(outcome)?);
+    Some(format!("{}: {failure}", explain::shown(&outcome.scenario)))
 }
 
 /// Every report of one plan.

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use super::bot_process::{self, BotCommand, BotProcess, SpawnError};
@@ -15,6 +16,7 @@ use super::plan::Run;
 use super::port::Port;
 use super::queue::Queue;
 use super::{Gate, Plan, Progress, RunEvent, RunResult, Session, Summary, Work};
+use super::{Remote, RemoteCall};
 use crate::engines::{EngineError, Engines};
 use crate::scenario::Scenario;
 use crate::store::{Failure, FailureKind, Outcome, Status};
@@ -25,9 +27,15 @@ use crate::wire::AddressError;
 const LAST_WORD: Duration = Duration::from_millis(250);
 
 /// What is asked of every call. Where a field is `None`, the session's default holds.
-#[derive(Clone, Default)]
+/// It is also the `options` of the daemon's API.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct CallOptions {
+    #[serde(skip)]
     pub(crate) engines: Engines,
+    /// What places the calls, with engines of its own, if this process does not.
+    #[serde(skip)]
+    pub(crate) remote: Option<Arc<dyn Remote>>,
     /// Secret: never shown or saved.
     pub(crate) headers: Vec<(String, String)>,
     /// For the calls whose wire has them. As secret as the headers.
@@ -75,9 +83,25 @@ impl CallOptions {
                 }
                 Work::Replay { .. } | Work::Restate(_) => continue,
             };
-            session.check_engines()?;
+            if self.remote.is_none() {
+                session.check_engines()?;
+            }
         }
         Ok(())
+    }
+
+    /// The session of a scenario's attempt number `attempt`.
+    pub(crate) fn attempt(
+        &self,
+        scenario: &Scenario,
+        url: &str,
+        attempt: usize,
+    ) -> Result<Session, AddressError> {
+        let session = self.session(scenario, url)?;
+        Ok(match self.seed {
+            Some(first) => session.seed(first.wrapping_add(attempt as u32).wrapping_sub(1)),
+            None => session,
+        })
     }
 
     fn session(&self, scenario: &Scenario, url: &str) -> Result<Session, AddressError> {
@@ -179,6 +203,11 @@ impl Runner {
             bot_log: attempt.bot_log,
             outcome,
         };
+        if let (Some(remote), Work::Spawn { .. }) = (&self.options.remote, &run.work)
+            && !result.outcome.failures.is_empty()
+        {
+            remote.amend(index, &run.id, &result).await;
+        }
         // The result goes out first, since a bot may take seconds to stop.
         self.emit(RunEvent::Finished { run: index, result: Box::new(result) });
         if let Some((bot, _port)) = attempt.bot {
@@ -210,22 +239,28 @@ impl<'a> Attempt<'a> {
     }
 
     async fn call(&self, scenario: &Scenario, url: &str) -> Outcome {
-        let mut session = match self.runner.options.session(scenario, url) {
-            Ok(session) => session,
-            Err(error) => return self.failed(ours(error)),
-        };
-        if let Some(first) = self.runner.options.seed {
-            session = session.seed(first.wrapping_add(self.run.id.attempt as u32 - 1));
-        }
-        if let Some(dir) = self.call_dir() {
-            session = session.record_to(dir);
-        }
         let (run, events, connected) =
             (self.index, self.runner.events.clone(), self.connected.clone());
         let report = move |progress: &Progress| {
             connected.fetch_or(matches!(progress, Progress::Connected), Ordering::Relaxed);
             let _ = events.send(RunEvent::Progress { run, progress: progress.clone() });
         };
+        let (options, id) = (&self.runner.options, &self.run.id);
+        if let Some(remote) = &options.remote {
+            let (call_dir, cancel) = (self.call_dir(), &self.cancel);
+            let call = RemoteCall { run, id, scenario, url, call_dir, cancel, report: &report };
+            return remote.call(call).await.unwrap_or_else(|why| {
+                report(&Progress::Failed(ours(&why)));
+                self.failed(ours(why))
+            });
+        }
+        let mut session = match options.attempt(scenario, url, id.attempt) {
+            Ok(session) => session,
+            Err(error) => return self.failed(ours(error)),
+        };
+        if let Some(dir) = self.call_dir() {
+            session = session.record_to(dir);
+        }
         session.cancel_on(self.cancel.clone()).on_progress(report).run().await
     }
 
@@ -307,7 +342,8 @@ fn spawned_url(port: u16) -> String {
     format!("ws://localhost:{port}/ws")
 }
 
-fn ours(reason: impl ToString) -> Failure {
+/// A failure that says nothing of the bot.
+pub(crate) fn ours(reason: impl ToString) -> Failure {
     Failure::new(FailureKind::Error, "<harness>", reason.to_string())
 }
 

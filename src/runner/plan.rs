@@ -148,6 +148,21 @@ impl Plan {
         self.runs.retain(|run| run.pair % shard.count == shard.number - 1);
     }
 
+    /// The scenario of each bot and scenario that it calls.
+    pub(crate) fn scenarios(&self) -> Vec<Arc<Scenario>> {
+        let firsts = self.runs.iter().filter(|run| run.id.attempt == 1);
+        let called = firsts.filter_map(|run| match &run.work {
+            Work::Call { scenario, .. } | Work::Spawn { scenario, .. } => Some(scenario.clone()),
+            Work::Replay { .. } | Work::Restate(_) => None,
+        });
+        called.collect()
+    }
+
+    /// The most runs that go at once.
+    pub(crate) fn width(&self) -> usize {
+        self.concurrency.min(self.runs.len())
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.runs.is_empty()
     }

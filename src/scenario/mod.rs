@@ -2,6 +2,7 @@
 
 mod budget;
 mod event;
+mod files;
 mod load;
 mod location;
 mod manifest;
@@ -19,6 +20,7 @@ pub use budget::{Budget, Measure};
 pub use event::EventKind;
 pub(crate) use event::named_enum;
 pub use load::LoadError;
+pub(crate) use load::identity;
 pub(crate) use load::{Checked, check_paths, load_paths, manifest_schema, scenario_schema};
 pub use location::Location;
 pub(crate) use manifest::{Manifest, ManifestFolders, RunnerBody, SuiteEntry};

@@ -98,6 +98,16 @@ impl Workload {
 
     /// The bot's address and the number of calls are not among them: either may differ.
     pub(crate) fn settings(&self, engines: &Engines) -> Result<Settings, EngineError> {
+        let voice = || Ok(Some(engines.speech(&self.scenario.user.speech)?.engine.name()));
+        self.settings_with(engines.options().any_sound, voice)
+    }
+
+    /// The same, for engines that are elsewhere.
+    pub(crate) fn settings_with(
+        &self,
+        any_sound: bool,
+        voice: impl FnOnce() -> Result<Option<String>, EngineError>,
+    ) -> Result<Settings, EngineError> {
         let Load { concurrency, warmup, ramp, settle, verify, .. } = self.load;
         let speech = &self.scenario.user.speech;
         let turns = match &self.scenario.plot {
@@ -105,7 +115,7 @@ impl Workload {
             Plot::Simulation(_) => &[],
         };
         let has_words = turns.iter().any(|turn| matches!(turn.input, Some(Input::Words(_))));
-        let voice = has_words.then(|| engines.speech(speech)).transpose()?;
+        let voice = has_words.then(voice).transpose()?;
         let sends =
             turns.iter().map(|turn| json!([turn.input, {"file": turn.image}, turn.send_after]));
         let scenario = json!(self.scenario);
@@ -115,8 +125,8 @@ impl Workload {
             ("ramp_ms", json!(if concurrency > 1 { ramp.as_millis() as u64 } else { 0 })),
             ("settle_ms", json!(settle.as_millis() as u64)),
             ("verify", json!(verify)),
-            ("any_sound", json!(engines.options().any_sound)),
-            ("voice", json!(voice.map(|chosen| chosen.engine.name()))),
+            ("any_sound", json!(any_sound)),
+            ("voice", json!(voice)),
             ("speed", json!(speech.speed.to_string())),
             ("sample_rate", json!(self.scenario.speech_rate())),
             ("wire", json!(self.scenario.wire.unless_default())),

@@ -73,9 +73,9 @@ impl Cast {
 
 impl Session {
     /// Finds the engines that the scenario needs, and loads none.
-    pub(crate) fn check_engines(&self) -> Result<(), EngineError> {
+    pub(crate) fn check_engines(&self) -> Result<EngineNames, EngineError> {
         self.cast(&mut Vec::new())
-            .map(drop)
+            .map(|cast| cast.names())
             .map_err(|failure| EngineError::Unavailable(failure.reason))
     }
 

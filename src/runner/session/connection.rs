@@ -137,11 +137,11 @@ impl Session {
     /// Hears out the bot's last reply, so that it is measured whole. A saved call waits until the
     /// reply is over, which a replay with other checks needs to know.
     pub(super) async fn linger(&self, call: &mut Call) -> Result<(), Failure> {
-        let hold = match (&self.folder, self.scenario.judge.modality) {
+        let hold = match (self.hears_out, self.scenario.judge.modality) {
             _ if self.timing_only => self.settle,
-            (Some(_), _) => self.settle,
-            (None, Modality::Audio) => SHORT_LINGER,
-            (None, Modality::Text) => return Ok(()),
+            (true, _) => self.settle,
+            (false, Modality::Audio) => SHORT_LINGER,
+            (false, Modality::Text) => return Ok(()),
         };
         let give_up =
             call.now() + if self.timing_only { self.default_timeout } else { LONGEST_LINGER };

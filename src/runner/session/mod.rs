@@ -9,6 +9,7 @@ mod scripted;
 mod simulated;
 mod verdicts;
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -55,6 +56,9 @@ pub struct Session {
     timing_only: bool,
     seed: Option<u32>,
     folder: Option<PathBuf>,
+    /// Whether the call lasts until its last reply is over, as a replay needs.
+    hears_out: bool,
+    copies: Arc<HashMap<PathBuf, PathBuf>>,
     cancellation: CancellationToken,
     progress: Arc<dyn Fn(&Progress) + Send + Sync>,
 }
@@ -76,6 +80,8 @@ impl Session {
             timing_only: false,
             seed: None,
             folder: None,
+            hears_out: false,
+            copies: Arc::default(),
             cancellation: CancellationToken::new(),
             progress: Arc::new(|_| {}),
         })
@@ -154,7 +160,17 @@ impl Session {
 
     /// Saves the call's timeline, stereo recording, conversation and outcome in `folder`.
     pub fn record_to(self, folder: impl Into<PathBuf>) -> Self {
-        Self { folder: Some(folder.into()), ..self }
+        Self { folder: Some(folder.into()), hears_out: true, ..self }
+    }
+
+    /// Saves the call in `folder`, and holds it no longer than one that is not saved.
+    pub(crate) fn record_in_passing(self, folder: PathBuf) -> Self {
+        Self { folder: Some(folder), ..self }
+    }
+
+    /// Reads each recording and image from its copy. A saved call still names the original.
+    pub(crate) fn copies(self, copies: Arc<HashMap<PathBuf, PathBuf>>) -> Self {
+        Self { copies, ..self }
     }
 
     /// Hangs up when `cancellation` fires, and keeps what was recorded.
@@ -187,7 +203,7 @@ impl Session {
 
     /// Makes the call, within a tokio runtime that has its timer on. Whatever goes wrong, on
     /// either side, is a failure in the outcome.
-    pub async fn run(self) -> Outcome {
+    pub async fn run(mut self) -> Outcome {
         let started = Instant::now();
         let mut outcome = Outcome {
             scenario: self.scenario.name.clone(),
@@ -201,6 +217,11 @@ impl Session {
                 return outcome;
             }
         };
+        for path in self.scenario.files_mut() {
+            if let Some(copy) = self.copies.get(path) {
+                path.clone_from(copy);
+            }
+        }
         if outcome.skipped.is_none() {
             let played = match &self.scenario.plot {
                 Plot::Script(script) => self.play(script, recording.as_ref(), &mut outcome).await,

@@ -33,7 +33,7 @@ use super::{Manifest, ManifestFolders, Plot, Rubric, Scenario, Scoring, WireKind
 use file::Contents;
 use manifest::RUBRICS_ARE_JUDGED;
 use node::Node;
-use place::identity;
+pub(crate) use place::identity;
 use problem::{Problems, quoted};
 use reader::Tried;
 use survey::{is_manifest, survey};

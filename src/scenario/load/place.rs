@@ -38,7 +38,7 @@ impl Source {
 
 /// The absolute path of a file, the same however its folder was reached. A link to a file stays
 /// itself, because what the file includes is found beside the link.
-pub(super) fn identity(path: &Path) -> PathBuf {
+pub(crate) fn identity(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     match (folder_of(&path).canonicalize(), path.file_name()) {
         (Ok(folder), Some(name)) => folder.join(name),

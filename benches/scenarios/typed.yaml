@@ -1,0 +1,7 @@
+# One turn that needs no engine.
+name: typed
+turns:
+  - user: What is the capital of Germany?
+    expect:
+      - event: response
+        text_contains: Berlin
