@@ -148,7 +148,7 @@ fn run_watched(args: Args, monitor: &mut Monitor) -> Result<Exit, Refusal> {
         gates: &gates,
         verdict: &verdict,
     };
-    monitor.conclude(verdict.conclusion);
+    monitor.read_bench(&report);
     let printed = report.print(style.json);
     if let Some(out) = &args.output.out {
         if !harvest.is_hopeless() {

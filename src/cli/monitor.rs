@@ -7,12 +7,15 @@ use std::time::Instant;
 
 use super::engine_flags::EngineFlags;
 use super::{Exit, Refusal};
-use crate::daemon::{Client, ClientError, Ending, EngineWishes, PlanRequest};
-use crate::report;
+use crate::daemon::{BenchFigures, Client, ClientError, Ending, EngineWishes, PlanRequest};
 use crate::report::metrics::{CheckResult, MetricsFile, RunDigest, check_name};
+use crate::report::{self, BenchReport, PlanEnding};
 use crate::runner::{CallOptions, Conclusion, Plan, RunEvent};
 use crate::store::EngineNames;
 use crate::text::printable;
+
+/// Keeps a bench's ending within what the daemon takes.
+const MOST_CALLS_IN_HISTOGRAMS: usize = 10_000;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Monitoring")]
@@ -161,9 +164,14 @@ impl Monitor {
         }
     }
 
-    /// For a command that concludes from more than its runs.
-    pub(super) fn conclude(&mut self, conclusion: Conclusion) {
+    /// A bench concludes from more than its runs.
+    pub(super) fn read_bench(&mut self, report: &BenchReport) {
+        let PlanEnding { conclusion, bench, .. } = report.ending();
+        let calls = &report.harvest.calls;
+        let calls =
+            if calls.len() <= MOST_CALLS_IN_HISTOGRAMS { calls.clone() } else { Vec::new() };
         self.ending.conclusion = conclusion;
+        self.ending.bench = bench.map(|summary| BenchFigures { summary, calls });
     }
 
     fn refused(&mut self, refusal: Refusal) -> Refusal {

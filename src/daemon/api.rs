@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::models::Profile;
 use crate::runner::{CallOptions, Conclusion, Gate, Progress, RunId, RunResult};
 use crate::scenario::Scenario;
+use crate::store::bench::CallFigures;
 use crate::store::call_folder::{CONVERSATION, OUTCOME, RECORDING, TIMELINE};
 use crate::store::{EngineNames, Outcome};
 
@@ -113,11 +114,21 @@ pub(crate) struct Ending {
     pub(crate) gate: Gate,
     #[serde(default)]
     pub(crate) not_run: usize,
+    pub(crate) bench: Option<BenchFigures>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct BenchFigures {
+    /// What `bench --json` prints.
+    pub(crate) summary: serde_json::Value,
+    /// For the histograms.
+    #[serde(default)]
+    pub(crate) calls: Vec<CallFigures>,
 }
 
 impl Ending {
     pub(crate) fn new(conclusion: Conclusion, reason: Option<String>) -> Self {
-        Self { conclusion, reason, gate: Gate::default(), not_run: 0 }
+        Self { conclusion, reason, gate: Gate::default(), not_run: 0, bench: None }
     }
 }
 

@@ -11,6 +11,7 @@ mod config;
 mod health;
 mod history;
 mod intake;
+mod pages;
 mod plan;
 mod queue;
 mod routes;
@@ -25,7 +26,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use api::{Ending, EngineWishes, PlanRequest};
+pub(crate) use api::{BenchFigures, Ending, EngineWishes, PlanRequest};
 pub(crate) use client::{Client, ClientError};
 pub(crate) use config::{Config, Listen};
 pub(crate) use service::serve;

@@ -18,14 +18,14 @@ use super::access::{self, Access};
 use super::api::{Amendment, ApiError, Ending, FalseStart, MOST_REQUEST_BYTES};
 use super::history::{PlanRow, Stage};
 use super::plan::LivePlan;
-use super::{Daemon, health, intake, lock, plan, run};
+use super::{Daemon, health, intake, lock, pages, plan, run};
 use crate::report::metrics::check_name;
 use crate::runner::Conclusion;
 
 const MOST_LISTED: u32 = 1000;
 
-type Shared = State<Arc<Daemon>>;
-type Answer<T = Response> = Result<T, ApiError>;
+pub(super) type Shared = State<Arc<Daemon>>;
+pub(super) type Answer<T = Response> = Result<T, ApiError>;
 
 pub(super) fn for_socket(daemon: Arc<Daemon>) -> Router {
     reading()
@@ -44,6 +44,9 @@ pub(super) fn for_tcp(daemon: Arc<Daemon>, access: Access) -> Router {
 
 fn reading() -> Router<Arc<Daemon>> {
     Router::new()
+        .route("/", get(pages::index))
+        .route("/trend", get(pages::trend))
+        .route("/plans/{id}", get(pages::report))
         .route("/healthz", get(healthz))
         .route("/metrics", get(metrics))
         .route("/v1/plans", get(list_plans))
@@ -91,7 +94,10 @@ async fn show_plan(State(daemon): Shared, Path(id): Path<i64>) -> Answer<Json<Pl
     let found = daemon.with_history(move |history| {
         let Some(plan) = history.plan(id)? else { return Ok(None) };
         let mut results = Vec::new();
-        history.each_record(id, |_, line| Ok(results.push(RawValue::from_string(line)?)))?;
+        history.each_record(id, |_, line| {
+            results.push(RawValue::from_string(line)?);
+            Ok(())
+        })?;
         Ok(Some(PlanWithResults { plan, results }))
     });
     found.await?.map(Json).ok_or_else(|| ApiError::missing("the history has no such plan"))

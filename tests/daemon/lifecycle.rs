@@ -94,7 +94,7 @@ fn systemd_hears_of_readiness_life_and_stopping() {
     };
     let listener = UnixListener::bind(desk.sandbox.path(SOCKET)).unwrap();
     let mut daemon = activate(&desk, &listener);
-    ["READY=1", "WATCHDOG=1", "WATCHDOG=1"].map(hear);
+    ["READY=1", "WATCHDOG=1", "WATCHDOG=1"].into_iter().for_each(hear);
     daemon.process.signal(Signal::TERM);
     hear("STOPPING=1");
     assert_eq!(daemon.process.finish().0, Some(0));

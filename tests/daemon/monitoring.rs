@@ -59,6 +59,7 @@ fn every_way_to_fail_shows_in_the_daemons_metrics_and_in_a_file() {
     drop(daemon);
     let restarted = Daemon::start(&desk.sandbox, COLD);
     expect_metrics(&desk.sandbox, &restarted.get("/metrics"), &lines);
+    assert!(restarted.get("/plans/5").contains("broken.yaml"));
     assert_eq!(restarted.get("/healthz"), "ok\n");
 }
 
@@ -74,6 +75,12 @@ fn hostile_names_and_words_stay_text() {
     for text in [daemon.get("/metrics"), desk.sandbox.read("odd.prom")] {
         expect_metrics(&desk.sandbox, &text, &[line]);
     }
+    let trend = "/trend?check=..%2F%22%7D%5C%3Cimg%3E";
+    for route in ["/", trend, "/plans/1"] {
+        let page = daemon.get(route);
+        assert!(page.contains("&lt;img&gt;") && !page.contains("<img"), "{page}");
+    }
+    assert!(daemon.get("/").contains(&trend[1..]));
     assert_eq!(daemon.log().lines().count(), 2, "{}", daemon.log());
     desk.run("odd.yaml --check two\nlines").expect_exit(2);
 }

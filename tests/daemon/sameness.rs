@@ -60,6 +60,7 @@ fn a_spoken_call_to_a_real_bot_needs_no_model_in_the_client() {
     let recording = fs::read(sandbox.path(record["artifacts"]["recording"].as_str().unwrap()));
     let kept = fs::read(sandbox.path("daemon/state/history-calls/1/0/call.wav"));
     assert!(recording.unwrap() == kept.unwrap());
+    assert!(daemon.get("/plans/1").contains("data:audio/"));
     let latency = &record["timings"][0]["voice_to_voice_ms"];
     assert_eq!(daemon.ended_plan(1)["voice_to_voice_ms"], json!([latency.as_f64().unwrap()]));
 }
@@ -98,6 +99,7 @@ fn a_bench_sends_its_recording_and_waits_to_be_alone() {
     daemon.await_metric(
         r#"voxcheck_latency_seconds_count{check="speed",measure="voice_to_voice"} 2"#,
     );
+    assert!(daemon.get("/plans/2").contains("p99"));
     assert_eq!(files(sandbox, "daemon/state/history-uploads"), [""]);
 }
 

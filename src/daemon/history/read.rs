@@ -1,11 +1,11 @@
 //! The history, read back.
 
 use jiff::Timestamp;
-use rusqlite::{Row, params};
+use rusqlite::{OptionalExtension, Row, params};
 use serde::Serialize;
 
 use super::{History, HistoryError, PlanSummary, read_metrics};
-use crate::daemon::lock;
+use crate::daemon::{Ending, lock};
 use crate::report::metrics::Metrics;
 
 const PLANS: &str = "SELECT id, check_name, started_ms, ended_ms, summary FROM plans";
@@ -47,6 +47,18 @@ impl History {
     pub(in crate::daemon) fn plan(&self, id: i64) -> Result<Option<PlanRow>, HistoryError> {
         let (db, query) = (lock(&self.reader), format!("{PLANS} WHERE id = ?"));
         db.prepare(&query)?.query_and_then([id], PlanRow::read)?.next().transpose()
+    }
+
+    pub(in crate::daemon) fn ending(&self, id: i64) -> Result<Option<Ending>, HistoryError> {
+        let query = "SELECT ending FROM plans WHERE id = ? AND ending NOT NULL";
+        let json: Option<String> =
+            lock(&self.reader).query_row(query, [id], |row| row.get(0)).optional()?;
+        Ok(json.map(|json| serde_json::from_str(&json)).transpose()?)
+    }
+
+    pub(in crate::daemon) fn checks(&self) -> Result<Vec<String>, HistoryError> {
+        let db = lock(&self.reader);
+        db.prepare("SELECT name FROM checks")?.query_and_then([], |row| Ok(row.get(0)?))?.collect()
     }
 
     /// Gives `take` the number and the line of `results.jsonl` of each finished run.

@@ -121,7 +121,7 @@ impl Report {
         BenchView::new(summary, calls).map(|bench| self.benches.push(bench))
     }
 
-    pub(super) fn add_gap(&mut self, gap: String) {
+    pub(crate) fn add_gap(&mut self, gap: String) {
         self.gaps.push(gap);
     }
 
