@@ -29,6 +29,7 @@ TYPED, JUDGED = (PROJECT / f"benches/scenarios/{name}.yaml" for name in ("typed"
 class Desk:
     binary: Path
     profile: str
+    threads: int | None
     folder: Path
 
     @property
@@ -38,6 +39,7 @@ class Desk:
     def command(self, scenario: Path, bot_url: str, *flags: str | Path) -> list[str]:
         words = [self.binary, "run", scenario, "--bot-url", bot_url, "--json", *flags]
         words += ["--profile", self.profile, "--allow-small-judge", "--settle-ms", "200"]
+        words += ["--threads", str(self.threads)] if self.threads else []
         return list(map(str, [*words, "--logs-dir", self.folder / "logs"]))
 
     def call(self, scenario: Path, bot_url: str, *flags: str | Path) -> None:
@@ -53,6 +55,8 @@ class Desk:
     def daemon(self, config: str = "") -> Iterator[int]:
         """Gives its process's id, once it has loaded its models."""
         settings = self.folder / "voxcheck.toml"
+        if self.threads:
+            config = f"engines.threads = {self.threads}\n{config}"
         settings.write_text(f"state_dir = 'state'\nengines.cache_dir = 'cache'\n{config}")
         self.socket.unlink(missing_ok=True)
         flags = ["--socket", self.socket, "--config", settings, "--profile", self.profile]
@@ -116,7 +120,8 @@ def soak(desk: Desk, bot: ClockBot, calls: int, spoken: int, rounds: int) -> Non
     def place(scenario: Path, count: int) -> None:
         for _ in range(count):
             # With no cache, each spoken call makes Piper and the judge work.
-            desk.call(scenario, url(bot.port), "--daemon", desk.socket, "--no-cache")
+            flags = ["--daemon", str(desk.socket), "--no-cache"]
+            desk.call(scenario, bot.url("soak", "delay_ms=0" if scenario == TYPED else ""), *flags)
 
     shares = {JUDGED: spoken // rounds, TYPED: (calls - spoken) // rounds}
     print("calls  spoken  memory MB  threads  descriptors")
@@ -141,13 +146,14 @@ def main() -> None:
     parser.add_argument("rows", nargs="*", default=["start", "queue", "soak"])
     parser.add_argument("--binary", type=Path, default=PROJECT / "target/release/voxcheck")
     parser.add_argument("--profile", default="cpu")
+    parser.add_argument("--threads", type=int, help="for one inference; 1 suits a busy machine")
     parser.add_argument("--starts", type=int, default=10, help="commands timed for each figure")
     parser.add_argument("--calls", type=int, default=1000, help="in the soak")
     parser.add_argument("--spoken", type=int, default=50, help="of those, with all three engines")
     parser.add_argument("--rounds", type=int, default=10, help="readings in the soak")
     args = parser.parse_args()
     with TemporaryDirectory() as folder, clock_bot("--no-greeting", "--delay-ms", "400") as bot:
-        desk = Desk(args.binary.resolve(), args.profile, Path(folder))
+        desk = Desk(args.binary.resolve(), args.profile, args.threads, Path(folder))
         for row in args.rows:
             match row:
                 case "start":
