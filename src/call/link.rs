@@ -164,7 +164,8 @@ fn next_free_phase() -> Instant {
     // With its bits reversed, a count goes through the halves, then the quarters, and so on.
     let count = CALLS.fetch_add(1, Ordering::Relaxed);
     let phase = f64::from(count.reverse_bits()) / f64::from(u32::MAX);
-    *FIRST + FRAME.mul_f64(FIRST.elapsed().div_duration_f64(FRAME).ceil() + phase)
+    let frames = (FIRST.elapsed().div_duration_f64(FRAME) - phase).ceil();
+    *FIRST + FRAME.mul_f64((frames + phase).max(0.0))
 }
 
 async fn serve(socket: Socket, writer: Writer) {
