@@ -15,6 +15,8 @@ use symphonia::core::meta::MetadataOptions;
 use super::{Pcm, SampleRate, wav_header};
 
 const LONGEST: Duration = Duration::from_secs(60 * 60);
+/// As many as that at 48 kHz. Silence packs so well that a small file may hold gigabytes.
+const MOST_SAMPLES: usize = 60 * 60 * 48_000;
 const CONVERT: &str = "convert it with `ffmpeg -i FILE -ac 1 converted.wav`";
 
 /// Formats that we cannot decode, by a mark and its offset. They are refused before the probe,
@@ -54,8 +56,8 @@ enum Problem {
     Rate(String),
     #[error("the file holds no samples")]
     Empty,
-    #[error("the recording is longer than {} minutes; cut it shorter", LONGEST.as_secs() / 60)]
-    TooLong,
+    #[error("the recording is longer than {} minutes; cut it shorter", .0.as_secs() / 60)]
+    TooLong(Duration),
     #[error("there is no channel {wanted}: the file has {present}, counted from 0")]
     NoSuchChannel { wanted: usize, present: usize },
 }
@@ -100,8 +102,9 @@ fn decode(path: &Path, channel: Option<usize>) -> Result<Pcm, Problem> {
         let block = decoder.decode(&packet).map_err(undecodable)?;
         block.copy_to_vec_interleaved(&mut interleaved);
         append_mono(&interleaved, block.num_planes(), channel, &mut samples)?;
-        if rate.duration_of(samples.len()) > LONGEST {
-            return Err(Problem::TooLong);
+        let longest = LONGEST.min(rate.duration_of(MOST_SAMPLES));
+        if rate.duration_of(samples.len()) > longest {
+            return Err(Problem::TooLong(longest));
         }
     }
     if samples.is_empty() { Err(Problem::Empty) } else { Ok(Pcm { rate, samples }) }

@@ -12,7 +12,7 @@ use tokio_tungstenite::tungstenite::http::StatusCode;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::{Connector, MaybeTlsStream, WebSocketStream, client_async_tls_with_config};
 
-use super::limits::MESSAGE_BYTES;
+use super::limits::{MESSAGE_BYTES, UNSENT_BYTES};
 use crate::wire::Address;
 
 pub(super) type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
@@ -68,6 +68,7 @@ async fn upgrade(address: &Address, stream: TcpStream) -> Result<Socket, Error> 
     let config = WebSocketConfig::default()
         // It is zeroed each time that the call wakes, so it holds one frame of audio and no more.
         .read_buffer_size(4 << 10)
+        .max_write_buffer_size(UNSENT_BYTES)
         .max_message_size(Some(MESSAGE_BYTES))
         .max_frame_size(Some(MESSAGE_BYTES));
     let connector = match address.url.scheme() {

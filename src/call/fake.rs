@@ -116,15 +116,19 @@ impl Act {
 /// What no verdict may depend on.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Conditions {
-    /// The length of the bot's audio frames, which come in real time.
+    /// The length of the bot's audio frames.
     pub(crate) frame: Duration,
+    /// How many of them come together, as soon as the first is due.
+    pub(crate) burst: usize,
+    /// The most characters in one of its LLM's tokens.
+    pub(crate) token: usize,
     /// How long a transcript takes.
     pub(crate) transcription: Duration,
 }
 
 impl Default for Conditions {
     fn default() -> Self {
-        Self { frame: ms(40), transcription: Duration::ZERO }
+        Self { frame: ms(40), burst: 1, token: usize::MAX, transcription: Duration::ZERO }
     }
 }
 
@@ -182,6 +186,13 @@ impl FakeCall {
     pub(crate) fn perform(&mut self, act: &Act) {
         for (after, cue) in act.cues.clone() {
             let start = self.now + after;
+            if let Cue::Report(Report::LlmText(text)) = &cue {
+                for token in Vec::from_iter(text.chars()).chunks(self.conditions.token) {
+                    let token = Report::LlmText(String::from_iter(token));
+                    self.plan(start, Due::Cue(Cue::Report(token)));
+                }
+                continue;
+            }
             let Cue::Audio(words, length) = cue else {
                 self.plan(start, Due::Cue(cue));
                 continue;
@@ -190,12 +201,11 @@ impl FakeCall {
                 self.phrases.push(words);
                 FIRST_LEVEL + self.phrases.len() as i16 - 1
             });
-            let (rate, mut at) = (SampleRate::WIDEBAND, start);
-            for frame in
-                vec![level; rate.samples_in(length)].chunks(rate.samples_in(self.conditions.frame))
-            {
-                self.plan(at, Due::Frame(Pcm { rate, samples: frame.to_vec() }));
-                at += rate.duration_of(frame.len());
+            let (rate, Conditions { frame, burst, .. }) = (SampleRate::WIDEBAND, self.conditions);
+            let samples = vec![level; rate.samples_in(length)];
+            for (index, samples) in samples.chunks(rate.samples_in(frame)).enumerate() {
+                let at = start + frame * (index - index % burst) as u32;
+                self.plan(at, Due::Frame(Pcm { rate, samples: samples.to_vec() }));
             }
         }
     }

@@ -21,12 +21,13 @@ use tokio::runtime::{Builder, Runtime};
 use tokio::sync::{Notify, mpsc};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
+use tokio_tungstenite::tungstenite::error::ProtocolError;
 use tokio_tungstenite::tungstenite::protocol::CloseFrame;
 use tokio_tungstenite::tungstenite::protocol::frame::coding::CloseCode;
 use tokio_tungstenite::tungstenite::{Error, Message, Utf8Bytes};
 
 use super::dial::{DialError, Socket, dial};
-use super::limits::{BLOCKED_WRITE, MESSAGE_BYTES, UNREAD_BYTES};
+use super::limits::{BLOCKED_WRITE, MESSAGE_BYTES, check_arrivals};
 use super::mic::{FRAME, Mic};
 use crate::audio::Pcm;
 use crate::engines::priority;
@@ -180,16 +181,18 @@ async fn serve(socket: Socket, writer: Writer) {
 }
 
 async fn read(mut stream: SplitStream<Socket>, shared: &Shared) -> Closing {
+    let mut count = 0;
     loop {
-        match stream.next().await {
+        let next = stream.next().await;
+        count += 1;
+        let (unread, now) = (shared.lock().0.unread_bytes, shared.opened.elapsed());
+        if let Err(fault) = check_arrivals(count, unread, now) {
+            return Closing::Misbehaved(fault);
+        }
+        match next {
             Some(Ok(Message::Text(text))) => {
                 let (mut state, now) = shared.lock();
                 state.unread_bytes += text.len() + size_of::<Crossing>();
-                if state.unread_bytes > UNREAD_BYTES {
-                    return Closing::Misbehaved(
-                        "sent messages faster than they can be read".into(),
-                    );
-                }
                 state.crossings.push((now, Crossing::Message(text)));
                 drop(state);
                 shared.arrived.notify_one();
@@ -213,6 +216,11 @@ async fn read(mut stream: SplitStream<Socket>, shared: &Shared) -> Closing {
             }
             Some(Err(Error::Utf8(_))) => {
                 return Closing::Misbehaved("sent text that is not UTF-8".into());
+            }
+            Some(Err(Error::Protocol(fault)))
+                if fault != ProtocolError::ResetWithoutClosingHandshake =>
+            {
+                return Closing::Misbehaved(format!("broke the WebSocket protocol ({fault})"));
             }
             Some(Err(_)) | None => return Closing::Crashed("no close frame, code 1006".into()),
         }

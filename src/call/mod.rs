@@ -29,6 +29,7 @@ use crate::timeline::{Closing, Happening, Report, Sent, SentInput, Timeline, Utt
 use crate::wire::{Address, Incoming, Outgoing, Wire};
 use ear::Ear;
 use hearing::Hearing;
+use limits::Usage;
 use link::{Crossing, Link};
 use log::Log;
 use mic::Mic;
@@ -76,8 +77,7 @@ pub(crate) struct Call {
     abilities: (bool, bool),
     /// The echo of each of the bot's marks, and when the audio before it will have played.
     echoes: VecDeque<(Duration, String)>,
-    reports: usize,
-    report_bytes: usize,
+    usage: Usage,
 }
 
 impl Call {
@@ -109,8 +109,7 @@ impl Call {
             now: Duration::ZERO,
             abilities: (true, true),
             echoes: VecDeque::new(),
-            reports: 0,
-            report_bytes: 0,
+            usage: Usage::default(),
         }))
     }
 
@@ -255,24 +254,20 @@ impl Call {
 
     /// An error says what the bot did wrong.
     fn receive(&mut self, at: Duration, message: &str) -> Result<(), String> {
+        limits::check_message(message)?;
         match self.wire.decode(message)? {
             Incoming::Audio(pcm) => {
+                let rate = pcm.rate;
                 self.log.audio(at, pcm);
-                let (frames, audio) = self.log.ear.backlog(at);
-                if frames > limits::QUEUED_FRAMES || audio > limits::QUEUED_AUDIO {
-                    return Err(format!(
-                        "sent {} s of audio ahead of time, in {frames} frames",
-                        audio.as_secs()
-                    ));
-                }
+                self.usage.add_audio(at, rate, self.log.ear.backlog(at))?;
             }
             Incoming::Mark { echo } => {
-                self.count_report(message)?;
+                self.usage.add_kept(echo.len())?;
                 self.echoes.push_back((at + self.log.ear.backlog(at).1, echo));
                 self.log.report(at, Report::Other("mark".into()));
             }
             Incoming::Report(report) => {
-                self.count_report(message)?;
+                self.usage.add_report(&report)?;
                 if let (Report::Ready { hears, speaks }, None) = (&report, self.timeline().ready) {
                     self.abilities = (*hears, *speaks);
                     for message in self.wire.setup() {
@@ -281,16 +276,6 @@ impl Call {
                 }
                 self.log.report(at, report);
             }
-        }
-        Ok(())
-    }
-
-    fn count_report(&mut self, message: &str) -> Result<(), String> {
-        self.reports += 1;
-        self.report_bytes += message.len();
-        if self.reports > limits::REPORTS || self.report_bytes > limits::REPORT_BYTES {
-            let (count, size) = (self.reports, self.report_bytes >> 20);
-            return Err(format!("flooded the call with {count} messages of {size} MiB in all"));
         }
         Ok(())
     }

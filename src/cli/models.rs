@@ -204,8 +204,16 @@ fn export(
     file: &Path,
     options: &EngineOptions,
 ) -> Result<(), Refusal> {
-    let sha256 =
-        models::export(&verified(store, models, options)?, file).map_err(Refusal::usage)?;
+    use std::io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+    let exported = models::export(&verified(store, models, options)?, file);
+    let sha256 = exported.map_err(|error| match &error {
+        ModelError::Io { source, .. }
+            if matches!(source.kind(), StorageFull | QuotaExceeded | FileTooLarge) =>
+        {
+            Refusal::undecided(error)
+        }
+        _ => Refusal::usage(error),
+    })?;
     println!("wrote {}, with the SHA-256 {sha256}", file.display());
     Ok(())
 }

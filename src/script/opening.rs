@@ -10,6 +10,9 @@ use crate::scenario::{Input, Turn};
 use crate::store::{Failure, FailureKind};
 use crate::timeline::Sent;
 
+/// No turn begins later in a call. Each has its own deadlines, so every call ends.
+const LONGEST_CALL: Duration = Duration::from_secs(24 * 60 * 60);
+
 /// When a turn is due, or why it never will be.
 type Due = Result<Duration, Failure>;
 
@@ -24,6 +27,12 @@ impl Player<'_> {
             self.close_previous(scope, None)?;
             return self.finish(scope).map(|()| None);
         };
+        if self.previous.finished > LONGEST_CALL {
+            self.close_previous(scope, None)?;
+            let reason = "the call has passed its limit of 24 hours";
+            self.abort(scope.timeline, Failure::new(FailureKind::Error, "send", reason));
+            return Ok(None);
+        }
         let sent = scope.timeline.sent(self.turn).filter(|sent| sent.at <= scope.now);
         let is_unsent = sent.is_none() && (turn.input.is_some() || turn.image.is_some());
         let timed = turn.send_after.as_ref().map(|it| cue::when_timed(&scope, it, &self.previous));

@@ -5,6 +5,8 @@ use super::lexeme::fold;
 use super::value::{Reading, Token, Value, tokens};
 
 const READINGS: [Reading; 2] = [Reading::Quantity, Reading::Clock];
+/// A text's spoken form takes a hundred times its size, which no hint is worth.
+const MOST_BYTES_FOR_HINT: usize = 64 << 10;
 
 /// Pipecat's rule for text that the bot sent: only spacing is ignored.
 pub(crate) fn contains_verbatim(text: &str, needle: &str) -> bool {
@@ -45,7 +47,7 @@ fn bare_digits(text: &str) -> String {
 
 /// For a verbatim check that failed: how `text` nearly holds `needle`, if it does.
 pub(crate) fn near_miss(text: &str, needle: &str) -> Option<String> {
-    let difference = if contains_verbatim(text, needle) {
+    let difference = if text.len() > MOST_BYTES_FOR_HINT || contains_verbatim(text, needle) {
         return None;
     } else if contains_verbatim(&text.to_lowercase(), &needle.to_lowercase()) {
         "in another letter case"
@@ -71,7 +73,7 @@ pub(crate) fn word_error_rate(said: &str, heard: &str) -> f64 {
 }
 
 fn single_spaced(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    text.split_whitespace().flat_map(|word| [" ", word]).skip(1).collect()
 }
 
 /// A text with each value written one way, and the places where a match may start or end.

@@ -1,5 +1,6 @@
 //! A conversation, in the form that Pipecat saves one.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -59,8 +60,7 @@ impl Timeline {
 
     /// Whether a tool call had begun and not ended before `time`.
     pub(crate) fn has_open_tool_call(&self, time: Duration) -> bool {
-        let events = &self.events()[..self.event_index(time)];
-        let count = |kind| events.iter().filter(|event| event.kind == kind).count();
+        let count = |kind| self.events.places_of(kind, 0..self.event_index(time)).len();
         count(EventKind::FunctionCall) > count(EventKind::FunctionCallStopped)
     }
 
@@ -97,7 +97,7 @@ impl Timeline {
         }
         steps.sort_by_key(|step| step.0);
 
-        let cancellations: Vec<_> = events
+        let cancellations: HashSet<_> = events
             .iter()
             .filter(|event| event.kind == EventKind::FunctionCallStopped)
             .map(|event| event.field("args"))
@@ -110,7 +110,7 @@ impl Timeline {
             match step {
                 Step::Bot(text) => bot_turn.extend((!text.is_empty()).then_some(text)),
                 Step::Tool(call) => {
-                    let cancelled = cancellations.contains(&call.field("tool_call_id"));
+                    let cancelled = cancellations.contains(call.field("tool_call_id"));
                     messages.push(Message::tool_call(call, cancelled));
                 }
                 Step::Caller(content) => {

@@ -1,5 +1,7 @@
 //! The bot's reports, gathered into the events that scenarios name.
 
+use std::collections::HashMap;
+use std::ops::Range;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
@@ -80,6 +82,8 @@ pub(crate) fn seconds(time: Duration) -> Value {
 #[derive(Debug, Default)]
 pub(super) struct EventLog {
     pub(super) all: Vec<Event>,
+    /// Where in `all` each kind is, so that no search has to pass over a flood of another.
+    places: HashMap<EventKind, Vec<usize>>,
     pub(super) first_tokens: Vec<Duration>,
     pub(super) last_token: Option<Duration>,
     runs: Vec<LlmRun>,
@@ -110,7 +114,7 @@ impl EventLog {
                     }
                     _ => {}
                 }
-                self.all.push(Event { kind, at, happened: at, began, text, fields });
+                self.push(Event { kind, at, happened: at, began, text, fields });
             }
             (Report::LlmText(token), Some(run)) => {
                 self.first_tokens.extend(run.tokens.is_empty().then_some(at));
@@ -124,7 +128,7 @@ impl EventLog {
                     run.tokens.first().map(|first| ("started_at".into(), seconds(first.0)));
                 let (began, text, fields) =
                     (run.began, run.text.clone(), started.into_iter().collect());
-                self.all.push(Event {
+                self.push(Event {
                     kind: EventKind::LlmResponse,
                     at,
                     happened: at,
@@ -140,7 +144,19 @@ impl EventLog {
     /// Adds what the ear became sure of at `at`.
     pub(super) fn heard(&mut self, kind: EventKind, at: Duration, happened: Duration) {
         let (text, fields) = Default::default();
-        self.all.push(Event { kind, at, happened, began: happened, text, fields });
+        self.push(Event { kind, at, happened, began: happened, text, fields });
+    }
+
+    fn push(&mut self, event: Event) {
+        self.places.entry(event.kind).or_default().push(self.all.len());
+        self.all.push(event);
+    }
+
+    /// Those of `places` that hold an event of `kind`.
+    pub(super) fn places_of(&self, kind: EventKind, places: Range<usize>) -> &[usize] {
+        let all = self.places.get(&kind).map_or(&[][..], Vec::as_slice);
+        let later = &all[all.partition_point(|&place| place < places.start)..];
+        &later[..later.partition_point(|&place| place < places.end)]
     }
 
     pub(super) fn unfinished_runs(&self, from: Duration, until: Duration) -> Vec<&str> {

@@ -109,9 +109,9 @@ impl Timeline {
         from: Duration,
         until: Duration,
     ) -> impl DoubleEndedIterator<Item = &Event> {
-        let later = &self.events()[self.event_index(from)..];
-        let span = &later[..later.partition_point(|event| event.at <= until)];
-        span.iter().filter(move |event| event.kind == kind)
+        let end = self.events().partition_point(|event| event.at <= until);
+        let places = self.events.places_of(kind, self.event_index(from)..end);
+        places.iter().map(|&place| &self.events()[place])
     }
 
     pub(crate) fn has_event(&self, kind: EventKind, from: Duration, until: Duration) -> bool {

@@ -85,7 +85,7 @@ async fn a_spoken_call_needs_no_model_when_the_program_brings_its_engines() {
 }
 
 #[tokio::test]
-async fn pings_are_answered_while_the_judge_thinks() {
+async fn pings_are_answered_while_the_judge_thinks_for_30_seconds() {
     let pongs = Arc::new((Mutex::new(0), Condvar::new()));
     let counted = pongs.clone();
     let (url, _) = mock::answering(move |mut bot| {
@@ -95,13 +95,13 @@ async fn pings_are_answered_while_the_judge_thinks() {
             while bot.0.read().is_ok_and(|message| !message.is_pong()) {}
             *counted.0.lock().unwrap() += 1;
             counted.1.notify_all();
-            std::thread::sleep(Duration::from_millis(50));
+            std::thread::sleep(Duration::from_secs(1));
         }
     });
-    // It says yes only once five pings have been answered during its own work.
+    // It says yes only once thirty pings have been answered during its own work.
     let judge = JudgeBy(move |_: &Question| {
         let count = pongs.0.lock().unwrap();
-        let enough = *count + 5;
+        let enough = *count + 30;
         let waited = pongs.1.wait_timeout_while(count, Duration::from_secs(60), |it| *it < enough);
         Ok(Verdict::certain(if waited.unwrap().1.timed_out() { Answer::No } else { Answer::Yes }))
     });

@@ -1,4 +1,4 @@
-//! Calls over a real socket to bots that break, stall or misbehave.
+//! Calls over a real socket to mock bots. `tests/hostile` has those that break or flood.
 
 mod library;
 mod mock;
@@ -6,12 +6,10 @@ mod mock;
 mod support;
 mod tls;
 
-use std::io;
-
 use mock::Bot;
 use serde_json::json;
 use support::{Run, Sandbox, expect_failure};
-use tokio_tungstenite::tungstenite::{Message, accept};
+use tokio_tungstenite::tungstenite::Message;
 
 const ASK: &str = "name: s
 turns: [{user: Hello, expect: [{event: response, text_contains: Berlin, within_ms: 1500}]}]";
@@ -72,56 +70,6 @@ fn a_replay_is_undecided_on_an_edit_that_would_have_changed_the_call() {
             .voxcheck(["replay", "out", "--scenario", "s.yaml"])
             .expect_exit(3)
             .expect_output(key);
-    }
-}
-
-#[test]
-fn a_crash_is_told_from_a_hang_up() {
-    expect_failure(
-        &asked(drop),
-        "bot_ended",
-        "crashed or lost its connection (no close frame, code 1006)",
-    );
-    let hung_up = asked(|mut bot| {
-        bot.0.close(None).unwrap();
-        bot.stay();
-    });
-    expect_failure(&hung_up, "bot_ended", "the bot hung up");
-}
-
-#[test]
-fn a_bot_that_never_answers_fails_at_its_own_stage() {
-    let url = |port| format!("ws://127.0.0.1:{port}/ws");
-    let flags = ["--connect-timeout", "0.5", "--bot-ready-timeout", "0.5"];
-    let nobody = url(support::free_port());
-    expect_failure(&run(ASK, &nobody, &flags), "connect_failed", "nothing is listening");
-
-    let (port, _) = mock::listen(|mut stream| io::copy(&mut stream, &mut io::sink()));
-    expect_failure(&run(ASK, &url(port), &flags), "connect_failed", "no answer within 1000 ms");
-
-    let (port, _) = mock::listen(|stream| Bot(accept(stream).unwrap()).stay());
-    expect_failure(&run(ASK, &url(port), &flags), "handshake_timeout", "not ready within 500 ms");
-
-    let (port, _) = mock::listen(|stream| Bot(accept(stream).unwrap()).wait_for("client-ready"));
-    expect_failure(&run(ASK, &url(port), &flags), "closed_before_ready", "before it was ready");
-}
-
-#[test]
-fn a_message_outside_the_protocol_or_its_limits_ends_the_call() {
-    let odd_audio =
-        r#"{"label":"rtvi-ai","type":"eval-bot-audio","data":{"audio":"AAAA","sampleRate":16000}}"#;
-    let cases = [
-        (Message::binary(vec![1, 2, 3]), "binary"),
-        (Message::text("{not json"), "RTVI"),
-        (Message::text(odd_audio), "no whole 16-bit samples"),
-        (Message::text("x".repeat(17 << 20)), "over 16 MiB"),
-    ];
-    for (message, words) in cases {
-        let run = asked(|mut bot| {
-            let _ = bot.0.send(message);
-            bot.stay();
-        });
-        expect_failure(&run, "protocol_error", words);
     }
 }
 

@@ -31,7 +31,7 @@ fn a_message_outside_the_protocol_or_its_limits_ends_the_call() {
         (|_| Message::text("{'event': 'clear'}"), "not JSON"),
         (|_| Message::text(r#"{"event": "clear", "stream_sid": "MZ"}"#), "`streamSid`"),
         (|bot| bot.message("media", json!({"payload": "b'//8='"})), "not base64"),
-        (|_| Message::text(format!("{{\"event\": {}", "[".repeat(1 << 20))), "not JSON"),
+        (|_| Message::text(format!("{{\"event\": {}", "[".repeat(50_000))), "not JSON"),
         (|bot| bot.tone(8_000 * 700), "700 s of audio ahead of time"),
         (|_| Message::text("x".repeat(17 << 20)), "over 16 MiB"),
     ];

@@ -2,6 +2,7 @@
 //!
 //! Whisper makes up words for silence and noise, so it is given nothing else.
 
+mod header;
 mod model;
 mod tidy;
 mod windows;

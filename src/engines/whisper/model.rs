@@ -7,6 +7,7 @@ use whisper_rs::{
     WhisperState,
 };
 
+use super::header;
 use super::tidy::{repeats_itself, without_annotations, without_loop};
 use super::windows::windows;
 use crate::audio::{Pcm, SampleRate};
@@ -103,6 +104,9 @@ impl Model {
     }
 
     fn load(&self) -> Result<Loaded, WhisperError> {
+        if !header::is_plausible(&self.file.path) {
+            return Err(WhisperError::InitError);
+        }
         // With no logging back end compiled in, this silences whisper.cpp.
         whisper_rs::install_logging_hooks();
         let parameters =

@@ -1,5 +1,7 @@
 //! Plays a script on a live call: does what the player asks, as the call goes on.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::fs;
 use std::path::Path;
 use std::pin::pin;
@@ -18,10 +20,13 @@ use crate::store::call_folder::Recording;
 use crate::store::{Failure, FailureKind, Outcome};
 use crate::timeline::{Happening, Judged, Timeline, Words};
 
+/// Of a script's speech and images together, which are all in memory for the length of its call.
+const MOST_PREPARED_BYTES: usize = 256 << 20;
+
 /// A turn's input and image, ready before the call connects.
 struct Prepared {
     saying: Saying,
-    image: Option<(Vec<u8>, &'static str)>,
+    image: Option<(Arc<[u8]>, &'static str)>,
     is_timed: bool,
 }
 
@@ -153,23 +158,38 @@ impl Told {
     }
 }
 
-/// Turns that say the same share one copy of its sound.
+/// Turns that say or show the same share one copy of it.
 fn prepare_all(
     turns: &[Turn],
     voice: Option<&dyn Speech>,
     mic: Option<SampleRate>,
 ) -> Result<Vec<Prepared>, EngineError> {
-    let mut prepared: Vec<Prepared> = Vec::new();
-    let read = |path: &Path| match fs::read(path) {
-        Ok(bytes) => Ok((bytes, media_type(path))),
-        Err(error) => Err(EngineError::Failed(format!("{}: {error}", path.display()))),
-    };
+    let (mut prepared, mut sayings, mut images) = (Vec::new(), HashMap::new(), HashMap::new());
+    let mut held = 0;
     for turn in turns {
-        let saying = match turns.iter().zip(&prepared).find(|(it, _)| it.input == turn.input) {
-            Some((_, earlier)) => earlier.saying.clone(),
-            None => saying(turn, voice, mic)?,
+        let saying = match sayings.entry(&turn.input) {
+            Entry::Occupied(known) => Saying::clone(known.get()),
+            Entry::Vacant(new) => {
+                let saying = saying(turn, voice, mic)?;
+                if let Saying::Spoken { audio, .. } = &saying {
+                    held += size_of_val(audio.samples.as_slice());
+                }
+                new.insert(saying).clone()
+            }
         };
-        let image = turn.image.as_deref().map(read).transpose()?;
+        if let Some(path) = turn.image.as_deref().filter(|path| !images.contains_key(path)) {
+            let unreadable = |error| EngineError::Failed(format!("{}: {error}", path.display()));
+            let bytes = fs::read(path).map_err(unreadable)?;
+            held += bytes.len();
+            images.insert(path, (Arc::from(bytes), media_type(path)));
+        }
+        if held > MOST_PREPARED_BYTES {
+            return Err(EngineError::Failed(format!(
+                "the caller's speech and images come to more than {} MiB: split the scenario",
+                MOST_PREPARED_BYTES >> 20
+            )));
+        }
+        let image = turn.image.as_deref().map(|path| images[path].clone());
         prepared.push(Prepared { saying, image, is_timed: turn.send_after.is_some() });
     }
     Ok(prepared)

@@ -1,4 +1,4 @@
-//! The limits on what a file may hold. `docs/scenarios.md` lists them.
+//! The limits on what a file may hold. `docs/limits.md` lists them.
 
 pub(super) const MAX_FILE_BYTES: u64 = 4 << 20;
 /// A file's weight once every alias, include and default is written out.
@@ -12,6 +12,7 @@ pub(super) const MAX_INCLUDE_DEPTH: usize = 16;
 /// Of turns, expectations, scenarios, metrics, or any other list but free-form data.
 pub(super) const MAX_ITEMS: usize = 10_000;
 pub(super) const MAX_TURN_CHARS: usize = 10_000;
+pub(super) const MAX_IMAGE_BYTES: u64 = 16 << 20;
 pub(super) const MAX_DTMF_KEYS: usize = 256;
 /// Of one turn's pauses together, as in Pipecat.
 pub(super) const MAX_PAUSE_MS: u64 = 60_000;

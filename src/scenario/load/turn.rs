@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::field::{Field, Value};
-use super::limits::{MAX_DTMF_KEYS, MAX_PAUSE_MS, MAX_TURN_CHARS};
+use super::limits::{MAX_DTMF_KEYS, MAX_IMAGE_BYTES, MAX_PAUSE_MS, MAX_TURN_CHARS};
 use super::place::identity;
 use super::problem::quoted;
 use super::reader::Reader;
@@ -37,7 +37,7 @@ impl Reader<'_> {
         let expect = turn.items("expect").into_iter();
         Turn {
             input: self.input(turn),
-            image: turn.get("image").and_then(|image| self.file(image)),
+            image: turn.get("image").and_then(|image| self.image(image)),
             send_after: turn.get("send_after").map(|timing| self.send_after(timing)),
             expect: expect
                 .filter_map(|expected| self.expectation(expected, allow_continue))
@@ -146,6 +146,15 @@ impl Reader<'_> {
             self.problems.error(&field.place, message, "split it into several turns");
         }
         Some(Input::Dtmf(keys.to_owned()))
+    }
+
+    fn image(&mut self, image: &Field) -> Option<PathBuf> {
+        let path = self.file(image)?;
+        if path.metadata().is_ok_and(|file| file.len() > MAX_IMAGE_BYTES) {
+            let message = format!("this image is larger than {} MiB", MAX_IMAGE_BYTES >> 20);
+            self.problems.error(&image.place, message, "scale it down");
+        }
+        Some(path)
     }
 
     /// A recording or an image. As in Pipecat, its path starts from the scenario file's folder

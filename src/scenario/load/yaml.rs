@@ -177,6 +177,9 @@ impl<'a> Builder<'a> {
     fn syntax_error(&mut self, error: &ScanError) -> Stop {
         // An error at the very end is shown on the last line that holds anything.
         let at = self.offset(error.marker()).min(self.source.text.trim_end().len());
+        if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
+            return self.too_deep(&self.place(at..at));
+        }
         let text = &self.source.text;
         let help = if matches!(error.kind(), ErrorKind::UnknownAnchor) {
             "define the anchor above, in this file; or quote text that starts with `*`"

@@ -17,6 +17,8 @@ use crate::timeline::{Activity, Closing, Event, Message, Words};
 
 /// The most that a text grows when its digits are spelled out.
 const SPOKEN_PER_WRITTEN: usize = 16;
+/// Past this many segments, the judge is asked once more, on the whole reply.
+const MOST_SEGMENTS_JUDGED: usize = 100;
 
 pub(in crate::script) struct Content {
     reader: Reader,
@@ -140,8 +142,9 @@ impl Content {
         (self.end, self.known) = (segment.end, segment.known);
         // What has been said cannot be unsaid, but a criterion or a pattern is about the whole.
         let needs_whole = expectation.eval.is_some() || !expectation.text_matches.is_empty();
-        self.text_is =
-            if self.is_heard && needs_whole { Text::Unfinished } else { Text::Unchecked };
+        let is_flood = expectation.eval.is_some() && self.claims.len() > MOST_SEGMENTS_JUDGED;
+        let waits = (self.is_heard && needs_whole) || is_flood;
+        self.text_is = if waits { Text::Unfinished } else { Text::Unchecked };
     }
 
     /// The result on the text so far; `None` if more of it may change that.

@@ -271,7 +271,11 @@ fn a_hang_up_can_follow_a_spoken_reply_that_is_still_playing() {
     let turns =
         "[{user: Bye, expect: [{event: response, text_contains: goodbye}, {event: bot_ended}]}]";
     Case {
-        conditions: Conditions { frame: ms(2_000), transcription: ms(3_000) },
+        conditions: Conditions {
+            frame: ms(2_000),
+            transcription: ms(3_000),
+            ..Conditions::default()
+        },
         ..case(AUDIO, turns, [reply])
     }
     .play()
@@ -376,4 +380,13 @@ fn a_phrase_is_found_across_segments_after_thousands_of_others() {
         chatter.writes("It is").writes("Berlin."),
     )
     .passes();
+}
+
+#[test]
+fn a_flood_of_replies_is_judged_a_hundred_times_and_then_whole() {
+    let flood = (0..1_000).fold(Act::at(10), |act, _| act.writes("No."));
+    let expect = "{event: response, eval: Berlin}";
+    let played = one_turn(TEXT, expect, flood.clone());
+    assert_eq!(played.fails(JudgeNo, "No. No.").timeline.verdicts.len(), 101);
+    one_turn(TEXT, expect, flood.writes("Berlin.")).passes();
 }

@@ -197,3 +197,15 @@ fn a_reply_that_the_next_send_cut_off_fails_its_budget_only_if_it_was_late_by_th
     case(AUDIO, &turns(1_400), []).play().passes();
     case(AUDIO, &turns(1_600), []).play().fails(OverBudget, "no spoken reply began");
 }
+
+#[test]
+fn no_turn_begins_after_a_day() {
+    let hour = "{expect: [{event: image, absent: true, within_ms: 3600000}]}";
+    let scenario = scenario(TEXT, &format!("[{}]", [hour; 27].join(", ")));
+    let (script, rules) = parts(&scenario);
+    let (mut player, timeline) = (Player::new(script, &[], rules), Timeline::default());
+    assert_eq!(player.poll(&timeline, ms(30 * 3_600_000)), Step::Done);
+    let outcome = outcome_of(player, &timeline, rules);
+    assert_eq!(kinds(&outcome), [Error]);
+    assert_eq!([24, 25, 26].map(|turn| outcome.turns[turn].status), [Passed, Failed, NotRun]);
+}

@@ -1,4 +1,5 @@
 use proptest::prelude::*;
+use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::text::cardinal::{spell, spell_ordinal};
@@ -13,7 +14,7 @@ const FRAGMENTS: &str = "0|1|7|12|30|415|000|2024|99999999999999999999999|one|fi
     (|)|'| | | | | | |, |. ";
 
 fn text() -> impl Strategy<Value = String> {
-    let fragment = proptest::sample::select(FRAGMENTS.split('|').collect::<Vec<_>>());
+    let fragment = select(FRAGMENTS.split('|').collect::<Vec<_>>());
     proptest::collection::vec(fragment, 0..12).prop_map(|fragments| fragments.concat())
 }
 
@@ -62,6 +63,63 @@ proptest! {
         prop_assert_eq!(canonical(&text).is_empty(), text.is_empty());
         let spoken = speakable(&text);
         prop_assert!(!spoken.contains(|c: char| c.is_ascii_digit()), "{}", spoken);
+    }
+
+    #[test]
+    fn a_value_is_found_in_any_sentence_case_and_spacing(
+        typed in typed_value(),
+        before in select(vec!["", "It is ", "Well, ", "Thanks. We have "]),
+        after in select(vec!["", ".", ", I think.", "? Yes!", " today"]),
+        space in select(vec![" ", "  ", "\n", "\u{a0}"]),
+        shouts in any::<bool>(),
+    ) {
+        for form in [speakable(&typed), typed.clone()] {
+            let heard = format!("{before}{form}{after}").replace(' ', space);
+            let heard = if shouts { heard.to_uppercase() } else { heard };
+            prop_assert!(contains_spoken(&heard, &typed), "{:?}", heard);
+        }
+    }
+
+    #[test]
+    fn a_code_is_found_however_it_is_grouped_and_no_other_is(
+        code in "[0-9]{4,10}",
+        gaps in prop::collection::vec(select(vec!["", "", " ", "-"]), 10),
+        place in any::<prop::sample::Index>(),
+        change in 1..10_u8,
+    ) {
+        let grouped = code.chars().zip(gaps).map(|(digit, gap)| format!("{digit}{gap}"));
+        let digits = code.bytes().map(|digit| spell(u64::from(digit - b'0')));
+        let mut other = code.clone().into_bytes();
+        let digit = place.get_mut(&mut other);
+        *digit = b'0' + (*digit - b'0' + change) % 10;
+        for heard in [String::from_iter(grouped), Vec::from_iter(digits).join(" ")] {
+            prop_assert!(contains_spoken(&heard, &code), "{}", heard);
+            prop_assert!(!contains_spoken(&heard, str::from_utf8(&other).unwrap()), "{}", heard);
+        }
+    }
+
+    #[test]
+    fn a_price_or_a_time_is_no_other(
+        cents in [1..300_u32, 1..300_u32],
+        minutes in [0..288_u32, 0..288_u32],
+    ) {
+        let prices = cents.map(|cents| format!("${}.{:02}", cents / 20, cents % 20 * 5));
+        let times = minutes.map(|fives| {
+            let (hour, minute) = (fives / 12, fives % 12 * 5);
+            format!("{}:{minute:02} {}", (hour + 11) % 12 + 1, if hour < 12 { "am" } else { "pm" })
+        });
+        for [said, wanted] in [prices, times] {
+            for heard in [speakable(&said), said.clone()] {
+                prop_assert_eq!(contains_spoken(&heard, &wanted), said == wanted, "{}", heard);
+            }
+        }
+    }
+
+    #[test]
+    fn what_is_found_or_written_is_mentioned(before in text(), part in text(), after in text()) {
+        let whole = format!("{before} {part} {after}");
+        prop_assert!(mentions(&whole, &part));
+        prop_assert!(mentions(&before, &part) || !contains_spoken(&before, &part));
     }
 
     #[test]
