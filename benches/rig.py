@@ -16,6 +16,7 @@ from typing import Any
 
 PROJECT = Path(__file__).resolve().parent.parent
 BOTS = PROJECT / "tests/bots"
+BUILT = PROJECT / os.environ.get("CARGO_TARGET_DIR", "target") / "release/voxcheck"
 PIPECAT = Path(sys.prefix).parent
 LOOPBACK = "127.0.0.1"
 # Both harnesses hear with Whisper tiny, and speak with en_US-ljspeech-medium.

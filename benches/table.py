@@ -21,6 +21,7 @@ from typing import Any
 import numpy as np
 from rig import (
     BOTS,
+    BUILT,
     PIPECAT,
     PROJECT,
     Command,
@@ -281,8 +282,7 @@ def main() -> None:
     parser.add_argument("rows", nargs="*", metavar="ROW", default=ROWS[:-1])
     parser.add_argument("--runs", type=int, default=5, help="of each harness, in turn [5]")
     parser.add_argument("--minutes", type=float, default=30, help="of the long call [30]")
-    built = PROJECT / os.environ.get("CARGO_TARGET_DIR", "target") / "release/voxcheck"
-    parser.add_argument("--voxcheck", type=Path, default=built)
+    parser.add_argument("--voxcheck", type=Path, default=BUILT)
     args = parser.parse_args()
     if unknown := set(args.rows) - set(ROWS):
         parser.error(f"no such row: {', '.join(unknown)}")

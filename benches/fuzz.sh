@@ -1,0 +1,92 @@
+#!/usr/bin/env bash
+# Fuzzes voxcheck's own parsers with libFuzzer, on stable Rust. It needs sox and a C++ compiler.
+# Usage: benches/fuzz.sh [SECONDS [TARGET...]], for ten minutes on each target by default; or
+# benches/fuzz.sh check, to see only that the targets compile.
+# What is learned and found stays in $FUZZ_DIR, target/fuzz by default.
+
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/../scripts/common.sh"
+
+seconds=${1:-600}
+targets=("${@:2}")
+((${#targets[@]})) || targets=(scenario rtvi twilio spoken pattern wav criterion)
+work=$(realpath -m "${FUZZ_DIR:-target/fuzz}")
+crate=(--release --manifest-path fuzz/Cargo.toml)
+cp Cargo.lock fuzz/
+
+if [[ $seconds == check ]]; then
+  cargo fmt --check --manifest-path fuzz/Cargo.toml
+  exec cargo check "${crate[@]}" --target-dir "${CARGO_TARGET_DIR:-target}"
+fi
+
+# Only our own code is instrumented, so that is what the fuzzer explores.
+cargo rustc "${crate[@]}" --target-dir "$work/build" --features engine -- -Cpasses=sancov-module \
+  -Cllvm-args=-sanitizer-coverage-{level=4,inline-8bit-counters,pc-table,trace-compares}
+
+# each_line FOLDER: makes an input of each line that it reads.
+each_line() { split --lines 1 --suffix-length 4 - "$1/seed-"; }
+
+# The short strings of some sources.
+strings_in() { grep -rhoP --include '*.rs' '"[ !#-\[\]-~]{1,40}"' "$@" | sort -u; }
+
+# prepare TARGET FOLDER: puts the first inputs in the folder, and prints a dictionary.
+prepare() {
+  local encoding order
+  case $1 in
+    scenario)
+      find scenarios tests -name '*.yaml' -exec cp --target-directory "$2" --backup=numbered {} +
+      strings_in src/scenario --exclude-dir tests
+      ;;
+    rtvi)
+      grep -hoP '"from_bot","message":\K.*(?=}$)' tests/traces/*.jsonl | split --lines 4 - "$2/seed-"
+      strings_in src/wire
+      ;;
+    twilio)
+      for body in '"media","media":{"payload":"/39+AA=="}' '"mark","mark":{"name":"a"}' '"clear"'; do
+        echo "{\"streamSid\":\"MZ\",\"event\":$body}"
+      done | each_line "$2"
+      strings_in src/wire/twilio
+      ;;
+    spoken)
+      strings_in src/text/tests | tr -d '"' | each_line "$2"
+      strings_in src/text
+      ;;
+    pattern)
+      sed -n '/^const PATTERNS/,/^";/{s/   /\n/g;p}' src/text/tests/pattern.rs | each_line "$2"
+      strings_in src/text/pattern.rs
+      ;;
+    wav)
+      for encoding in signed:16 signed:24 unsigned:8 float:32 u-law:8 a-law:8 ima-adpcm:4 ms-adpcm:4; do
+        for order in little big; do
+          sox -n -r 8000 -c 2 -e "${encoding%:*}" -b "${encoding#*:}" --endian "$order" \
+            "$2/$encoding-$order.wav" synth 0.005 sine 440
+        done
+      done
+      strings_in src/audio/{decode,wav_header}.rs
+      ;;
+    criterion)
+      grep -hoP '"criterion": "\K[^"]+' tests/judge-cases/*.jsonl | sort -u | each_line "$2"
+      grep -rhoP '[a-z]{2,}' src/judge/criterion | sort -u | sed 's/.*/"& "/'
+      ;;
+    *) echo "There is no target named $1." >&2 && return 2 ;;
+  esac
+}
+
+# The targets that read files write each input here.
+TMPDIR=$(mktemp -d --tmpdir=/dev/shm)
+export TMPDIR
+trap 'rm -r "$TMPDIR"' EXIT
+TIMEFORMAT='%0U s of user and %0S s of system time'
+
+status=0
+for target in "${targets[@]}"; do
+  folder=$work/$target
+  mkdir -p "$folder/corpus"
+  prepare "$target" "$folder/corpus" >"$folder/dictionary"
+  echo "==> $target"
+  time FUZZ_TARGET=$target "$work/build/release/voxcheck-fuzz" "$folder/corpus" -max_len=2000 \
+    -dict="$folder/dictionary" -max_total_time="$seconds" -timeout=60 -print_final_stats=1 \
+    -artifact_prefix="$folder/" 2>"$folder/log" || status=1
+  grep -aE 'panicked at|ERROR|Test unit written|DONE|executed_units' "$folder/log"
+done
+exit "$status"

@@ -1,0 +1,101 @@
+//! What must hold of each parser on any input, beyond that it neither panics nor hangs.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use crate::scenario::{WireKind, check_paths};
+use crate::text::{self, Pattern};
+use crate::timeline::{Entry, Happening, Timeline, Words};
+use crate::wire::{self, Incoming, Parameters, Wishes};
+use crate::{audio, judge};
+
+pub(crate) fn named(name: &str) -> fn(&[u8]) {
+    match name {
+        "criterion" => criterion,
+        "pattern" => pattern,
+        "rtvi" => |bytes| messages(WireKind::Eval, bytes),
+        "scenario" => scenario,
+        "spoken" => spoken,
+        "twilio" => |bytes| messages(WireKind::Twilio, bytes),
+        "wav" => wav,
+        _ => panic!("FUZZ_TARGET names no target: {name:?}"),
+    }
+}
+
+/// The first line, and the rest.
+fn two_texts(bytes: &[u8]) -> Option<(&str, &str)> {
+    let text = str::from_utf8(bytes).ok()?;
+    Some(text.split_once('\n').unwrap_or((text, "")))
+}
+
+fn saved(name: &str, bytes: &[u8]) -> PathBuf {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| tempfile::tempdir().unwrap().keep());
+    let path = FOLDER.join(name);
+    fs::write(&path, bytes).unwrap();
+    path
+}
+
+fn criterion(bytes: &[u8]) {
+    let Ok(criterion) = str::from_utf8(bytes) else { return };
+    let rules = judge::questions(criterion);
+    assert!(!rules.is_empty() && rules.iter().all(|questions| !questions.is_empty()));
+    assert!(rules.iter().flatten().all(|question| question.ends_with('?')));
+}
+
+fn pattern(bytes: &[u8]) {
+    let Some((source, text)) = two_texts(bytes) else { return };
+    let Ok(pattern) = Pattern::new(source) else { return };
+    let found = pattern.is_match(text);
+    if !source.contains(|character| r"\.^$*+?{[(|".contains(character)) {
+        assert_eq!(found, Ok(text.contains(source)));
+    }
+}
+
+fn spoken(bytes: &[u8]) {
+    let Some((heard, needle)) = two_texts(bytes) else { return };
+    assert!(text::contains_spoken(heard, heard));
+    assert!(text::mentions(heard, needle) || !text::contains_spoken(heard, needle));
+    assert_eq!(text::word_error_rate(heard, heard), 0.0);
+    text::near_miss(heard, needle);
+    text::canonical(heard);
+    let said = text::speakable(heard);
+    assert!(!said.contains(|character: char| character.is_ascii_digit()), "{said:?}");
+}
+
+/// One message a line. What is decoded goes on a timeline, and must read back as it was saved.
+fn messages(kind: WireKind, bytes: &[u8]) {
+    let mut wire = wire::open(kind, Wishes::default(), &Parameters::new());
+    let Ok(messages) = str::from_utf8(bytes) else { return };
+    let mut timeline = Timeline::default();
+    for (message, second) in messages.lines().zip(0..) {
+        if let Ok(Incoming::Report(report)) = wire.decode(message) {
+            let entry = Entry { at: Duration::from_secs(second), what: Happening::Bot(report) };
+            let saved = serde_json::to_string(&entry).unwrap();
+            assert_eq!(serde_json::from_str::<Entry>(&saved).unwrap(), entry);
+            timeline.push(entry);
+        }
+    }
+    timeline.conversation(Words::Written);
+}
+
+fn scenario(bytes: &[u8]) {
+    // With no slash, plain or escaped, a file can name nothing outside its own folder.
+    let yaml = bytes.iter().map(|&byte| if byte == b'/' { b'_' } else { byte }).collect::<Vec<_>>();
+    if yaml.windows(2).any(|pair| pair.eq_ignore_ascii_case(b"2f") || pair == b"2\0") {
+        return;
+    }
+    saved("part.yaml", b"modality: audio");
+    let checked = check_paths(&[saved("input.yaml", &yaml)], WireKind::Eval);
+    let errors = checked.error.iter().map(ToString::to_string);
+    for shown in errors.chain(checked.warnings.iter().map(ToString::to_string)) {
+        assert!(shown.contains(".yaml") && !shown.contains('\u{1b}'), "{shown:?}");
+    }
+}
+
+fn wav(bytes: &[u8]) {
+    if let Ok(pcm) = audio::read(&saved("input.wav", bytes)) {
+        assert!(!pcm.samples.is_empty());
+    }
+}
