@@ -72,8 +72,11 @@ struct Row {
     name: String,
     is_stage: bool,
     count: u64,
-    figures: [(Option<f64>, Option<[Option<f64>; 2]>); 4],
+    figures: [Estimate; 4],
 }
+
+/// A figure, and its interval.
+type Estimate = (Option<f64>, Option<[Option<f64>; 2]>);
 
 #[derive(Serialize)]
 struct Histogram {
