@@ -260,7 +260,11 @@ fn an_import_clears_what_a_killed_one_left_and_is_readable_by_another_user() {
     let store = WalkDir::new(sandbox.path("store")).into_iter();
     for entry in store.filter_entry(|entry| entry.file_name() != ".work").map(Result::unwrap) {
         let wanted = if entry.file_type().is_dir() { 0o755 } else { 0o644 };
-        assert_eq!(entry.metadata().unwrap().permissions().mode() & 0o777, wanted, "{entry:?}");
+        assert_eq!(
+            fs::metadata(entry.path()).unwrap().permissions().mode() & 0o777,
+            wanted,
+            "{entry:?}"
+        );
     }
 
     let left = sandbox.write("store/.work/import/espeak-data/phontab", "half a file");

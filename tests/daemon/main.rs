@@ -1,5 +1,8 @@
 //! `voxcheck serve`, and the commands that call through it.
 
+#[path = "../pages/browser.rs"]
+#[allow(dead_code, reason = "it is shared with the tests of the pages")]
+mod browser;
 #[path = "../run/parrot.rs"]
 #[allow(dead_code, reason = "it is shared with the tests of `run`")]
 mod parrot;
@@ -10,6 +13,7 @@ mod api;
 mod daemon;
 mod lifecycle;
 mod monitoring;
+mod pages;
 mod queue;
 mod sameness;
 
