@@ -121,7 +121,8 @@ fn explain(error: &Error, address: &Address) -> DialError {
                 error.get_ref().and_then(|cause| cause.downcast_ref()),
                 Some(rustls::Error::InvalidCertificate(rustls::CertificateError::UnknownIssuer))
             );
-            let hint = "for a private certificate authority, set SSL_CERT_FILE to its PEM file";
+            let hint = "for a private certificate authority, set SSL_CERT_FILE to its PEM file \
+                        (with --daemon, for the daemon)";
             (error.to_string(), untrusted.then_some(hint))
         }
         // Its message would quote the URL, secrets and all.

@@ -12,6 +12,7 @@ const GREETING: &str = "{name: greeting, turns: [{expect: [{event: response}]}]}
 
 fn run_check(sandbox: &Sandbox, file: &str, settings: &[(&str, &str)]) -> Run {
     sandbox.write("credentials/headers", "Authorization: Bearer open-sesame");
+    sandbox.write("credentials/parameters", "#");
     let programs = Path::new(BINARY).parent().unwrap();
     let mut command = Command::new(project_path("systemd/run-check"));
     let sandboxed = sandbox.command();
