@@ -68,9 +68,10 @@ install_build_tools() {
   install_rust
 }
 
-# Everything is built in the release profile, so that llama.cpp is compiled once.
+# Everything is built in the release profile, so that llama.cpp is compiled once. With the
+# examples, crates get the features that the tests give them, so voxcheck is compiled once too.
 build() {
-  cargo build --release --locked
+  cargo build --release --locked --bins --examples
 }
 
 voxcheck() {

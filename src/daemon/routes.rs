@@ -23,6 +23,7 @@ use crate::report::metrics::check_name;
 use crate::runner::Conclusion;
 
 const MOST_LISTED: u32 = 1000;
+const MOST_RESULT_BYTES: usize = 64 << 20;
 
 pub(super) type Shared = State<Arc<Daemon>>;
 pub(super) type Answer<T = Response> = Result<T, ApiError>;
@@ -88,17 +89,23 @@ struct PlanWithResults {
     #[serde(flatten)]
     plan: PlanRow,
     results: Vec<Box<RawValue>>,
+    results_left_out: usize,
 }
 
 async fn show_plan(State(daemon): Shared, Path(id): Path<i64>) -> Answer<Json<PlanWithResults>> {
     let found = daemon.with_history(move |history| {
         let Some(plan) = history.plan(id)? else { return Ok(None) };
-        let mut results = Vec::new();
+        let (mut results, mut results_left_out, mut bytes) = (Vec::new(), 0, 0);
         history.each_record(id, |_, line| {
-            results.push(RawValue::from_string(line)?);
+            bytes += line.len();
+            if bytes <= MOST_RESULT_BYTES {
+                results.push(RawValue::from_string(line)?);
+            } else {
+                results_left_out += 1;
+            }
             Ok(())
         })?;
-        Ok(Some(PlanWithResults { plan, results }))
+        Ok(Some(PlanWithResults { plan, results, results_left_out }))
     });
     found.await?.map(Json).ok_or_else(|| ApiError::missing("the history has no such plan"))
 }
