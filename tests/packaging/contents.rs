@@ -30,7 +30,7 @@ fn every_command_has_a_man_page() {
         };
         let pages = names.iter().filter(|name| !name.is_empty()).map(|n| format!("voxcheck-{n}"));
         man(&Vec::from_iter(["-w".into()].into_iter().chain(pages))).expect_exit(0);
-        man(&["voxcheck-run".into()]).expect_exit(0).expect_output("WebSocket URL");
+        man(&["voxcheck-run".into()]).expect_exit(0).expect_output("--bot-url <URL>");
     }
 }
 
