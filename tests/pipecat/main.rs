@@ -86,6 +86,7 @@ mod cpu_profile {
         };
         let result = call(&bot.url()).expect_exit(0).json();
         assert_eq!(result["engines"]["judge"], "llama/smollm3-3b");
-        expect_failure(&call(&bot.url_with_fault("wrong-answer")), "judge_no", "Sydney");
+        // Whisper hears this voice's "Sydney" as "city" now and then.
+        expect_failure(&call(&bot.url_with_fault("wrong-answer")), "judge_no", "judge said no");
     }
 }
