@@ -86,7 +86,7 @@ mod cpu_profile {
         };
         let result = call(&bot.url()).expect_exit(0).json();
         assert_eq!(result["engines"]["judge"], "llama/smollm3-3b");
-        // Whisper hears this voice's "Sydney" as "city" now and then.
+        // Not the name itself: Whisper can hear this voice's "Sydney" as "city".
         expect_failure(&call(&bot.url_with_fault("wrong-answer")), "judge_no", "judge said no");
     }
 }
