@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory
 from time import monotonic, sleep
 from typing import Any
 
-from rig import BUILT, LOOPBACK, Command, run, url
+from rig import LOOPBACK, Command, parse_rows, run, url
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import ServerConnection, serve
 
@@ -126,12 +126,8 @@ ROWS: dict[str, tuple[str, Callable[[Shapes, int], Command], list[int]]] = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="benches/run.sh growth", description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="ROW", default=ROWS, help=", ".join(ROWS))
     parser.add_argument("--runs", type=int, default=3, help="of each size, for a median [3]")
-    parser.add_argument("--voxcheck", type=Path, default=BUILT)
-    args = parser.parse_args()
-    if unknown := set(args.rows) - set(ROWS):
-        parser.error(f"no such row: {', '.join(unknown)}")
+    args = parse_rows(parser, ROWS, ROWS)
 
     print("| What grows | Sizes | CPU, ms | Peak memory, MB | Steepest step: CPU, memory |")
     print("|---|---|---|---|---|")

@@ -1,12 +1,13 @@
 """The bots, the two harnesses, and what it costs to run one against another."""
 
+import argparse
 import json
 import os
 import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +29,18 @@ ENVIRONMENT = {
     "PYTHONDONTWRITEBYTECODE": "",
 }
 Command = Sequence[str | Path | int]
+
+
+def parse_rows(
+    parser: argparse.ArgumentParser, known: Collection[str], usual: Collection[str]
+) -> argparse.Namespace:
+    """The command line of a script that prints the `rows` asked for, of one `voxcheck`."""
+    parser.add_argument("rows", nargs="*", metavar="ROW", default=usual, help=", ".join(known))
+    parser.add_argument("--voxcheck", type=Path, default=BUILT)
+    args = parser.parse_args()
+    if unknown := set(args.rows) - set(known):
+        parser.error(f"no such row: {', '.join(unknown)}")
+    return args
 
 
 @dataclass

@@ -21,7 +21,6 @@ from typing import Any
 import numpy as np
 from rig import (
     BOTS,
-    BUILT,
     PIPECAT,
     PROJECT,
     Command,
@@ -29,6 +28,7 @@ from rig import (
     Relay,
     background,
     clock_bot,
+    parse_rows,
     run,
     server,
     url,
@@ -279,13 +279,9 @@ def main() -> None:
         epilog=f"rows:\n{rows}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("rows", nargs="*", metavar="ROW", default=ROWS[:-1])
     parser.add_argument("--runs", type=int, default=5, help="of each harness, in turn [5]")
     parser.add_argument("--minutes", type=float, default=30, help="of the long call [30]")
-    parser.add_argument("--voxcheck", type=Path, default=BUILT)
-    args = parser.parse_args()
-    if unknown := set(args.rows) - set(ROWS):
-        parser.error(f"no such row: {', '.join(unknown)}")
+    args = parse_rows(parser, ROWS, ROWS[:-1])
 
     print("| Measure | Pipecat 1.19 | voxcheck | Target | Met |\n|---|---|---|---|---|")
     with TemporaryDirectory() as folder:

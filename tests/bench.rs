@@ -1,11 +1,12 @@
 //! `voxcheck bench` and `voxcheck doctor`, against bots whose timing is known.
 
-mod support;
-
 use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
-use support::{ClockBot, Pipecat, PipecatBot, Run, Sandbox, Server, free_port, real_time};
+
+use crate::support::{
+    self, ClockBot, Pipecat, PipecatBot, Run, Sandbox, Server, free_port, real_time,
+};
 
 const AUDIO: &str = "name: ask\nuser: {modality: audio}\njudge: {modality: audio}\nscenarios:\n";
 /// No bot here says this, and the `tiny` profile cannot judge.

@@ -1,9 +1,8 @@
 //! `voxcheck demo`, with the real engines.
 
-mod support;
-
 use serde_json::Value;
-use support::Sandbox;
+
+use crate::support::{self, Sandbox};
 
 fn judgements(record: &Value) -> Vec<&Value> {
     let list = |value| Value::as_array(value).unwrap();

@@ -1,7 +1,5 @@
 //! `voxcheck demo-bot`, called by a bare WebSocket client.
 
-mod support;
-
 use std::net::TcpStream;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -9,9 +7,10 @@ use std::time::{Duration, Instant};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
-use support::{Sandbox, Server};
 use tokio_tungstenite::tungstenite::stream::MaybeTlsStream;
 use tokio_tungstenite::tungstenite::{self, Message, WebSocket};
+
+use crate::support::{Sandbox, Server};
 
 struct Caller(WebSocket<MaybeTlsStream<TcpStream>>);
 

@@ -1,11 +1,9 @@
 //! `voxcheck say` and `voxcheck hear`, on the real engines of the tiny profile.
 
-mod support;
-
 use std::process::Command;
 use std::{fs, thread};
 
-use support::{Run, Sandbox, installed_model};
+use crate::support::{Run, Sandbox, installed_model};
 
 fn say(sandbox: &Sandbox, text: &str, file: &str, flags: &[&str]) -> Vec<u8> {
     let run = sandbox.voxcheck(["say", text, "-o", file].iter().chain(flags));

@@ -4,12 +4,12 @@
 
 #[path = "../benches/judge/measure.rs"]
 mod measure;
-mod support;
 
 use std::fs;
 
 use serde_json::{Value, json};
-use support::{Run, Sandbox};
+
+use crate::support::{self, Run, Sandbox};
 
 const TINY: &str = "smollm2-135m";
 

@@ -1,12 +1,11 @@
 //! Milliseconds, against a bot that logs its own true timing.
 
-mod support;
-
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use serde_json::Value;
-use support::{ClockBot, Run, Sandbox};
+
+use crate::support::{self, ClockBot, Run, Sandbox};
 
 const IN_AUDIO: &str = "name: s\nuser: {modality: audio}\njudge: {modality: audio}\n";
 const QUESTION: &str =

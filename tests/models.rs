@@ -1,7 +1,5 @@
 //! `voxcheck models`, against a hub of our own that serves a real voice from the default store.
 
-mod support;
-
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
@@ -12,8 +10,9 @@ use std::process::Command;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use support::{Run, Sandbox, installed_model};
 use walkdir::WalkDir;
+
+use crate::support::{Run, Sandbox, installed_model};
 
 const VOICE: &str = "en_US-ljspeech-medium";
 const STORED_VOICE: &str = "store/en_US-ljspeech-medium/en_US-ljspeech-medium.onnx";

@@ -1,14 +1,13 @@
 //! `voxcheck suite`: bots that it spawns, and what becomes of them.
 
-mod support;
-
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
-use support::{Pipecat, PipecatBot, Run, Sandbox};
+
+use crate::support::{self, Pipecat, PipecatBot, Run, Sandbox};
 
 /// The clock bot, after it has noted its arguments and left a child that ignores SIGTERM.
 const BOT: &str = r#"

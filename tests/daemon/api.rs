@@ -5,9 +5,9 @@ use std::net::TcpStream;
 
 use serde_json::{Value, json};
 
-use crate::daemon::{COLD, exchange, send};
+use super::process::{COLD, exchange, send};
+use super::{Daemon, Desk};
 use crate::support::Run;
-use crate::{Daemon, Desk};
 
 fn plan() -> Value {
     serde_json::from_str(include_str!("plan.json")).unwrap()

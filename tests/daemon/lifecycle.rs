@@ -8,9 +8,9 @@ use std::time::Duration;
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::daemon::COLD;
+use super::process::COLD;
+use super::{Daemon, Desk, SOCKET};
 use crate::support::{Run, wait_for};
-use crate::{Daemon, Desk, SOCKET};
 
 /// Starts a daemon as systemd does: on a socket that outlives it, with a watchdog of 0.3 s.
 fn activate(desk: &Desk, listener: &UnixListener) -> Daemon {
@@ -108,7 +108,7 @@ fn kill_9_at_any_moment_loses_no_finished_run() {
         drop(
             desk.sandbox.write(
                 &format!("many/{n}.yaml"),
-                crate::scenario(&format!("n{n}"), "Berlin", 60_000),
+                super::scenario(&format!("n{n}"), "Berlin", 60_000),
             ),
         )
     });

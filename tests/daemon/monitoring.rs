@@ -3,9 +3,9 @@
 use std::fs::File;
 use std::process::Command;
 
-use crate::daemon::COLD;
+use super::process::COLD;
+use super::{Daemon, Desk, SOCKET, scenario};
 use crate::support::{Run, Sandbox, free_port, project_path, tools_dir};
-use crate::{Daemon, Desk, SOCKET, scenario};
 
 fn promtool() -> Command {
     let unpacked = tools_dir().join("promtool/usr/bin/promtool");

@@ -1,8 +1,8 @@
 //! The daemon's pages, as a browser shows them.
 
-use crate::Desk;
-use crate::browser::Browser;
-use crate::daemon::{COLD, Daemon};
+use super::Desk;
+use super::process::{COLD, Daemon};
+use crate::support::browser::Browser;
 
 #[test]
 fn a_reader_gets_from_the_index_to_a_failed_call_and_back() {

@@ -2,8 +2,8 @@
 
 use rustix::process::Signal;
 
-use crate::daemon::COLD;
-use crate::{Daemon, Desk};
+use super::process::COLD;
+use super::{Daemon, Desk};
 
 #[test]
 fn a_full_queue_refuses_and_a_killed_client_frees_its_place() {

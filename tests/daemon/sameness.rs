@@ -4,9 +4,9 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::daemon::COLD;
+use super::process::COLD;
+use super::{Daemon, Desk, SOCKET};
 use crate::support::{self, ClockBot, Pipecat, PipecatBot, Run, Sandbox, project_path};
-use crate::{Daemon, Desk, SOCKET};
 
 fn files(sandbox: &Sandbox, folder: &str) -> Vec<String> {
     let folder = sandbox.path(folder);

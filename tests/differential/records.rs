@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::scenario;
+use super::scenario;
 use crate::support::{self, Pipecat, PipecatBot, Run, Sandbox};
 
 /// Fields whose values are times or prose. Only their types must agree.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::scenario;
+use super::scenario;
 use crate::support::{self, Pipecat, PipecatBot, Run, Sandbox};
 
 use Expected::{Both, Differ};

@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::path::Path;
 use std::process::Command;
 
-use crate::BINARY;
+use super::BINARY;
 use crate::support::{Run, Sandbox, free_port, project_path, real_time};
 
 const GREETING: &str = "{name: greeting, turns: [{expect: [{event: response}]}]}";

@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
+use super::{VERSION, packed, read};
 use crate::support::Run;
-use crate::{VERSION, packed, read};
 
 const PREFIXES: [&str; 2] = ["deb/usr", "tarball"];
 

@@ -6,8 +6,8 @@ use std::process::Command;
 
 use serde_json::json;
 
+use super::{BINARY, VERSION, pack, packed};
 use crate::support::{Run, Sandbox, project_path};
-use crate::{BINARY, VERSION, pack, packed};
 
 #[test]
 fn a_binary_that_is_slow_or_tied_to_one_processor_or_of_another_back_end_is_not_packed() {

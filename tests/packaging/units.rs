@@ -4,8 +4,8 @@ use std::process::Command;
 
 use walkdir::WalkDir;
 
+use super::{packed, read};
 use crate::support::{Run, Sandbox};
-use crate::{packed, read};
 
 const UNITS: [&str; 5] = [
     "voxcheck.service",

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::browser::Browser;
+use crate::support::browser::Browser;
 use crate::support::{Pipecat, PipecatBot, Sandbox, real_time};
 
 const SCENARIOS: &str = "\

@@ -1,8 +1,8 @@
 //! The pages of a benchmark, a simulation, a repeated suite and a replay.
 
-use crate::browser::Browser;
+use super::{call_parrot, echo};
+use crate::support::browser::Browser;
 use crate::support::{ClockBot, Pipecat, PipecatBot, Sandbox, free_port, project_path, real_time};
-use crate::{call_parrot, echo};
 
 const ASK: &str = "\
 name: ask

@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use crate::browser::Browser;
+use super::{call_parrot, echo};
 use crate::support::Sandbox;
-use crate::{call_parrot, echo};
+use crate::support::browser::Browser;
 
 /// Shards `one` and `two` of four scenarios, of which the last fails.
 fn shards() -> Sandbox {

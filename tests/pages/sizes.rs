@@ -5,9 +5,9 @@ use std::os::unix::fs::FileExt;
 
 use serde_json::{Value, json};
 
-use crate::browser::Browser;
+use super::{call_parrot, echo};
 use crate::support::Sandbox;
-use crate::{call_parrot, echo};
+use crate::support::browser::Browser;
 
 /// The record of a failed call in `out`, whose recording is now `seconds` long.
 fn recorded_call(sandbox: &Sandbox, seconds: u32) -> Value {

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use crate::browser::Browser;
+use super::{call_parrot, echo};
 use crate::support::Sandbox;
-use crate::{call_parrot, echo};
+use crate::support::browser::Browser;
 
 const SAID: &str = "</script><img src=x onerror=alert(1)></title></svg>]]><!--\"'&amp;{{ 7 * 7 }}";
 const NAME: &str = "../../\"a\" 'b'\n<b>c\u{1b}[2J\u{202e}\0";

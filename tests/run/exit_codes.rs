@@ -5,10 +5,10 @@ use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::files::SPOKEN;
-use crate::parrot::IGNORED;
+use super::files::SPOKEN;
+use super::{Desk, FAILING, PASSING, column};
+use crate::support::parrot::IGNORED;
 use crate::support::{self, Run};
-use crate::{Desk, FAILING, PASSING, column};
 
 #[test]
 fn a_bot_that_is_not_there_is_a_failure_of_its_own_kind() {

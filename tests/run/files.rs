@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use super::{Desk, PASSING, column};
 use crate::support::{self, ClockBot, Run};
-use crate::{Desk, PASSING, column};
 
 pub const SPOKEN: &str = "\
 name: spoken

@@ -4,8 +4,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::Value;
 
-use crate::Desk;
-use crate::parrot::Parrot;
+use super::Desk;
+use crate::support::parrot::Parrot;
 use crate::support::{self, Sandbox};
 
 const EXPECTS_YES: &str = "\

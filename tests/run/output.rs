@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::Desk;
+use super::Desk;
 use crate::support::Run;
 
 /// `text` with what changes from run to run blanked: ports and times.

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use crate::files::SPOKEN;
+use super::files::SPOKEN;
+use super::{Desk, FAILING, PASSING, column};
 use crate::support::{self, ClockBot, Run};
-use crate::{Desk, FAILING, PASSING, column};
 
 fn replay(desk: &Desk, arguments: &str) -> Run {
     desk.sandbox.voxcheck(["replay", "--json"].into_iter().chain(arguments.split(' ')))

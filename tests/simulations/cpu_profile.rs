@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::example_with;
+use super::example_with;
 use crate::support::{Pipecat, PipecatBot, Run, Sandbox, project_path, real_time};
 
 /// One test with one cache, since reading the models' instructions takes longer than a call.

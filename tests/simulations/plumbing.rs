@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::{example, example_with};
 use crate::support::{Pipecat, PipecatBot, Run, Sandbox, free_port, real_time};
-use crate::{example, example_with};
 
 /// The fields of Pipecat 1.19's record of a simulation that did not pass.
 const PIPECATS_FIELDS: &str = "bot name scenario kind attempt success passed succeeded error \

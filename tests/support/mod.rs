@@ -9,9 +9,10 @@
 //! let results = run.expect_exit(0).json_lines();
 //! ```
 
-#![allow(dead_code, unused_imports, reason = "each test binary uses a part of this module")]
-
+pub mod browser;
 mod clock_bot;
+pub mod mock;
+pub mod parrot;
 mod pipecat_bot;
 mod sandbox;
 mod server;

@@ -7,9 +7,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 use walkdir::WalkDir;
 
-use crate::phone_bot::{PhoneBot, answering};
+use super::phone_bot::{PhoneBot, answering};
+use super::{call_mock, with_turns};
 use crate::support::{ClockBot, Pipecat, project_path, real_time};
-use crate::{call_mock, with_turns};
 
 #[test]
 fn a_call_is_numbered_from_start_to_stop_and_its_parameters_reach_the_bot_alone() {

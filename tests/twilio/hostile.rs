@@ -5,9 +5,9 @@ use std::process::Command;
 use serde_json::json;
 use tokio_tungstenite::tungstenite::Message;
 
-use crate::phone_bot::{PhoneBot, answering};
+use super::phone_bot::{PhoneBot, answering};
+use super::{call_mock, calling, with_turns};
 use crate::support::{Run, expect_failure, real_time};
-use crate::{call_mock, calling, with_turns};
 
 const MOST_MEMORY: usize = 400 << 20;
 const UNTIL_THE_END: &str = "[expect: [{event: bot_ended, within_ms: 50000}]]";

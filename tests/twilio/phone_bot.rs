@@ -18,7 +18,7 @@ pub struct PhoneBot {
 pub fn answering<T: Send + 'static>(
     act: impl FnOnce(PhoneBot) -> T + Send + 'static,
 ) -> (String, JoinHandle<T>) {
-    let (port, bot) = crate::mock::listen(|stream| {
+    let (port, bot) = crate::support::mock::listen(|stream| {
         let socket = accept(stream).unwrap();
         let mut bot = PhoneBot { socket, stream: Value::Null, heard: Vec::new() };
         bot.stream = bot.wait_for("start").unwrap()["streamSid"].clone();

@@ -2,8 +2,8 @@
 
 use std::thread;
 
+use super::{IN_AUDIO, calling, with_turns};
 use crate::support::{Pipecat, PipecatBot, Run, Sandbox, expect_failure, project_path, real_time};
-use crate::{IN_AUDIO, calling, with_turns};
 
 fn ready(name: &str) -> String {
     project_path(&format!("scenarios/{name}.yaml")).display().to_string()

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use super::{IN_AUDIO, calling, with_turns};
 use crate::support::{Sandbox, free_port};
-use crate::{IN_AUDIO, calling, with_turns};
 
 fn nobody() -> String {
     format!("ws://127.0.0.1:{}/ws", free_port())

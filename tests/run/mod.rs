@@ -1,20 +1,16 @@
 //! `voxcheck run` and `voxcheck replay`, as a user runs them.
 
-#[path = "../support/mod.rs"]
-mod support;
-
 mod exit_codes;
 mod files;
 mod hearing;
 mod output;
-mod parrot;
 mod replay;
 
 use std::path::Path;
 use std::process::Command;
 
-use parrot::Parrot;
-use support::{Run, Sandbox};
+use crate::support::parrot::Parrot;
+use crate::support::{Run, Sandbox};
 
 const PASSING: &str = "\
 name: echo
@@ -58,10 +54,7 @@ impl Desk {
 
     /// `voxcheck run` against the parrot, with `arguments` split at spaces.
     fn command(&self, arguments: &str) -> Command {
-        let mut command = self.sandbox.command();
-        command.args(["run", "--settle-ms", "20", "--bot-url", &self.bot.url()]);
-        command.args(arguments.split(' '));
-        command
+        self.bot.run_from(&self.sandbox, arguments)
     }
 
     fn run(&self, arguments: &str) -> Run {

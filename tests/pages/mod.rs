@@ -1,23 +1,15 @@
 //! `report.html` and `voxcheck report`, as a browser shows them.
 
-#[path = "../support/mod.rs"]
-mod support;
-
-#[allow(dead_code, reason = "the daemon's tests use the rest")]
-mod browser;
 mod calls;
 mod kinds;
 mod merging;
-#[allow(dead_code, reason = "the tests of `run` use the rest")]
-#[path = "../run/parrot.rs"]
-mod parrot;
 mod sizes;
 mod text;
 
 use serde_json::{Value, json};
 
-use parrot::Parrot;
-use support::{Run, Sandbox};
+use crate::support::parrot::Parrot;
+use crate::support::{Run, Sandbox};
 
 /// A scenario that says `said` to a parrot, and passes if that holds `wanted`.
 fn echo(name: &str, said: &str, wanted: &str) -> Value {

@@ -2,10 +2,8 @@
 
 mod cpu_profile;
 mod plumbing;
-#[path = "../support/mod.rs"]
-mod support;
 
-use support::project_path;
+use crate::support::project_path;
 
 /// The path of a file under `scenarios/simulated`.
 fn example(name: &str) -> String {

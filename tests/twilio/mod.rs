@@ -2,16 +2,11 @@
 
 mod carrier;
 mod hostile;
-#[allow(dead_code, reason = "only its listener serves this wire")]
-#[path = "../calls/mock.rs"]
-mod mock;
 mod phone_bot;
 mod pipecat;
 mod refusals;
-#[path = "../support/mod.rs"]
-mod support;
 
-use support::{Run, Sandbox};
+use crate::support::{Run, Sandbox};
 
 const IN_AUDIO: &str = "user: {modality: audio}\njudge: {modality: audio}\n";
 

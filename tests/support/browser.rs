@@ -15,7 +15,7 @@ use tempfile::TempDir;
 use tokio_tungstenite::tungstenite::{self, Message, WebSocket};
 use url::Url;
 
-use crate::support::wait_for;
+use super::wait_for;
 
 const FLAGS: [&str; 8] = [
     "--headless",

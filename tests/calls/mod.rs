@@ -1,15 +1,13 @@
 //! Calls over a real socket to mock bots. `tests/hostile` has those that break or flood.
 
 mod library;
-mod mock;
-#[path = "../support/mod.rs"]
-mod support;
 mod tls;
 
-use mock::Bot;
 use serde_json::json;
-use support::{Run, Sandbox, expect_failure};
 use tokio_tungstenite::tungstenite::Message;
+
+use crate::support::mock::{self, Bot};
+use crate::support::{self, Run, Sandbox, expect_failure};
 
 const ASK: &str = "name: s
 turns: [{user: Hello, expect: [{event: response, text_contains: Berlin, within_ms: 1500}]}]";

@@ -1,9 +1,6 @@
 //! The tarball and the `.deb`, the units in them, and the processors that they run on.
 //! `benches/air_gap/run.sh` puts the same units under a real systemd.
 
-#[path = "../support/mod.rs"]
-mod support;
-
 mod checks;
 mod contents;
 mod processors;
@@ -14,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use support::{Run, project_path};
+use crate::support::{Run, project_path};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_voxcheck");
 const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,29 +1,21 @@
 //! `voxcheck serve`, and the commands that call through it.
 
-#[path = "../pages/browser.rs"]
-#[allow(dead_code, reason = "it is shared with the tests of the pages")]
-mod browser;
-#[path = "../run/parrot.rs"]
-#[allow(dead_code, reason = "it is shared with the tests of `run`")]
-mod parrot;
-#[path = "../support/mod.rs"]
-mod support;
-
 mod api;
-mod daemon;
 mod lifecycle;
 mod monitoring;
 mod pages;
+mod process;
 mod queue;
 mod sameness;
 
 use std::process::{Child, Command, Stdio};
 
-use daemon::{Daemon, SOCKET};
-use parrot::Parrot;
+use process::{Daemon, SOCKET};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
-use support::{Run, Sandbox, wait_for};
+
+use crate::support::parrot::{self, Parrot};
+use crate::support::{Run, Sandbox, wait_for};
 
 /// A typed turn whose reply must hold "Berlin".
 fn scenario(name: &str, says: &str, within_ms: u32) -> String {
@@ -49,10 +41,7 @@ impl Desk {
 
     /// `voxcheck run` against the parrot with no daemon; `arguments` are split at spaces.
     fn direct(&self, arguments: &str) -> Command {
-        let mut command = self.sandbox.command();
-        command.args(["run", "--settle-ms", "20", "--bot-url", &self.bot.url()]);
-        command.args(arguments.split(' '));
-        command
+        self.bot.run_from(&self.sandbox, arguments)
     }
 
     fn run(&self, arguments: &str) -> Run {

@@ -5,22 +5,18 @@ mod files;
 mod floods;
 mod machine;
 mod malformed;
-#[path = "../calls/mock.rs"]
-#[expect(dead_code, reason = "these bots take two calls")]
-mod mock;
 mod stalling;
-#[path = "../support/mod.rs"]
-mod support;
 
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::process::Command;
 use std::thread;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use mock::Bot;
 use serde_json::{Value, json};
-use support::{Run, Sandbox};
 use tokio_tungstenite::tungstenite::Message;
+
+use crate::support::mock::Bot;
+use crate::support::{self, Run, Sandbox};
 
 const ASK: &str = "turns: [{user: Hello, expect: [{event: response, text_contains: Berlin}]}]";
 /// Waits on the bot's audio, and needs no model with `--any-sound`.

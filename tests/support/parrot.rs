@@ -1,6 +1,7 @@
 //! A bot inside the test, which answers at once and says back what it was sent.
 
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::process::Command;
 use std::sync::{Arc, Mutex};
 
 use base64::Engine;
@@ -8,6 +9,8 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::handshake::server::{Request, Response};
 use tokio_tungstenite::tungstenite::{Message, accept_hdr};
+
+use super::Sandbox;
 
 /// The one text that gets no answer.
 pub const IGNORED: &str = "Say nothing.";
@@ -44,6 +47,14 @@ impl Parrot {
 
     pub fn url(&self) -> String {
         format!("ws://127.0.0.1:{}/ws", self.port)
+    }
+
+    /// `voxcheck run` against it, with `arguments` split at spaces.
+    pub fn run_from(&self, sandbox: &Sandbox, arguments: &str) -> Command {
+        let mut command = sandbox.command();
+        command.args(["run", "--settle-ms", "20", "--bot-url", &self.url()]);
+        command.args(arguments.split(' '));
+        command
     }
 
     /// Each request's address and headers, and each text, a line each.

@@ -8,7 +8,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::Background;
+use super::Background;
 use crate::support::{Sandbox, wait_for};
 
 pub const SOCKET: &str = "daemon.sock";

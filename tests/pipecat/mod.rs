@@ -3,11 +3,9 @@
 mod faults;
 mod misleading;
 mod no_false_pass;
-#[path = "../support/mod.rs"]
-mod support;
 mod turn_taking;
 
-use support::{Pipecat, PipecatBot, Run, Sandbox, expect_failure};
+use crate::support::{self, Pipecat, PipecatBot, Run, Sandbox, expect_failure};
 
 const SCENARIOS: [&str; 6] = [
     "capital_text",

@@ -1,0 +1,22 @@
+//! The tests of the binary. They are one crate, so that what they share is compiled once.
+
+mod bench;
+mod calls;
+mod check;
+mod daemon;
+mod demo;
+mod demo_bot;
+mod differential;
+mod engines;
+mod hostile;
+mod judge;
+mod latency;
+mod models;
+mod packaging;
+mod pages;
+mod pipecat;
+mod run;
+mod simulations;
+mod suite;
+mod support;
+mod twilio;
