@@ -74,13 +74,22 @@ build() {
   cargo build --release --locked --bins --examples
 }
 
+built() {
+  realpath "${CARGO_TARGET_DIR:-target}/release/voxcheck"
+}
+
 voxcheck() {
-  "${CARGO_TARGET_DIR:-target}/release/voxcheck" "$@"
+  "$(built)" "$@"
 }
 
 # One test at a time: the engines use every core, and would disturb a timed call beside them.
+# The unit tests compile the library again, and to optimise it would take longer than they run.
 run_tests() {
-  cargo test --release --locked --no-fail-fast -- --test-threads 1 "$@"
+  local status=0 test=(cargo test --release --locked) harness=(-- --test-threads 1 "$@")
+  "${test[@]}" --lib --config profile.release.package.voxcheck.opt-level=0 "${harness[@]}" || status=$?
+  "${test[@]}" --test binary "${harness[@]}" || status=$?
+  "${test[@]}" --doc "${harness[@]}" || status=$?
+  return "$status"
 }
 
 # Pipecat's scenario files, which are not ours to commit. Sets VOXCHECK_PIPECAT_CORPUS.
