@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::net::TcpStream;
+use tokio::net::{TcpStream, lookup_host};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_tungstenite::tungstenite::Error;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
@@ -49,7 +49,7 @@ async fn reach(address: &Address, deadline: Instant) -> Result<TcpStream, Error>
     let (host, port) = (address.url.host_str(), address.url.port_or_known_default());
     let place = format!("{}:{}", host.unwrap_or_default(), port.unwrap_or_default());
     loop {
-        match TcpStream::connect(&place).await {
+        match connect(&place).await {
             Err(error)
                 if error.kind() == io::ErrorKind::ConnectionRefused
                     && Instant::now() + 2 * RETRY_AFTER < deadline =>
@@ -59,6 +59,20 @@ async fn reach(address: &Address, deadline: Instant) -> Result<TcpStream, Error>
             connected => return Ok(connected?),
         }
     }
+}
+
+/// Tries each address of `place`. A refusal outranks other errors: `localhost` may also name `::1`
+/// on a machine with no IPv6, and a bot that is starting must still be waited for.
+async fn connect(place: &str) -> io::Result<TcpStream> {
+    let mut failure = io::Error::from(io::ErrorKind::AddrNotAvailable);
+    for address in lookup_host(place).await? {
+        match TcpStream::connect(address).await {
+            Ok(stream) => return Ok(stream),
+            Err(_) if failure.kind() == io::ErrorKind::ConnectionRefused => {}
+            Err(error) => failure = error,
+        }
+    }
+    Err(failure)
 }
 
 async fn upgrade(address: &Address, stream: TcpStream) -> Result<Socket, Error> {

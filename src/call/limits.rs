@@ -12,6 +12,8 @@ use crate::timeline::Report;
 /// One message.
 pub(super) const MESSAGE_BYTES: usize = 16 << 20;
 const MESSAGE_VALUES: usize = 100_000;
+/// Well under serde_json's 128, so that what is saved around a bot's data can be read back.
+const NESTING: usize = 64;
 /// Messages that have arrived and are not yet decoded.
 const UNREAD_BYTES: usize = 64 << 20;
 /// What waits to be written, which a bot that pings and never reads would add to for ever.
@@ -81,6 +83,9 @@ pub(super) struct Usage {
 
 impl Usage {
     pub(super) fn add_report(&mut self, report: &Report) -> Result<(), String> {
+        if matches!(report, Report::Event { fields, .. } if depth(fields.values()) > NESTING) {
+            return Err(format!("sent data that is nested over {NESTING} deep"));
+        }
         self.add_kept(match report {
             Report::Event { text, fields, .. } if fields.is_empty() => text.len(),
             Report::Event { text, fields, .. } => text.len() + weight_of_object(fields),
@@ -119,6 +124,15 @@ impl Usage {
             Ok(())
         }
     }
+}
+
+fn depth<'a>(values: impl IntoIterator<Item = &'a Value>) -> usize {
+    let depths = values.into_iter().map(|value| match value {
+        Value::Array(items) => 1 + depth(items),
+        Value::Object(entries) => 1 + depth(entries.values()),
+        _ => 0,
+    });
+    depths.max().unwrap_or(0)
 }
 
 fn weight(value: &Value) -> usize {

@@ -19,7 +19,7 @@ use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::{Notify, mpsc};
-use tokio::task::JoinHandle;
+use tokio::task::{JoinHandle, JoinSet};
 use tokio::time::timeout;
 use tokio_tungstenite::tungstenite::error::ProtocolError;
 use tokio_tungstenite::tungstenite::protocol::CloseFrame;
@@ -92,7 +92,7 @@ impl Link {
         mic: Option<(Mic, MicEncoder)>,
     ) -> io::Result<Result<Self, DialError>> {
         let runtime = RUNTIME.as_ref().map_err(|error| io::Error::other(error.to_string()))?;
-        let opened = runtime.spawn(async move {
+        let open = async move {
             let mut alarm = Alarm::new()?;
             if mic.is_some() {
                 alarm.at(next_free_phase()).await;
@@ -112,8 +112,11 @@ impl Link {
             opening.into_iter().for_each(|message| drop(outbox.send(message)));
             let writer = Writer { shared: shared.clone(), unsent, alarm, encoder, numbering };
             Ok(Ok(Self { shared, outbox, served: tokio::spawn(serve(socket, writer)) }))
-        });
-        opened.await.map_err(io::Error::other)?
+        };
+        // A set ends its task when it is dropped, so a cancelled call stops dialling.
+        let mut dialling = JoinSet::new();
+        dialling.spawn_on(open, runtime.handle());
+        dialling.join_next().await.expect("the set has a task").map_err(io::Error::other)?
     }
 
     /// The time, and all that has crossed up to it.

@@ -9,6 +9,9 @@ use crate::audio::{Pcm, Side};
 use crate::scenario::EventKind;
 use crate::timeline::{Closing, Entry, Happening, Report, Timeline};
 
+/// A bot that paces its audio is a few frames ahead of the speaker.
+const NOTICEABLE_LOSS: Duration = Duration::from_millis(200);
+
 /// What a call hands to its recording.
 pub(crate) enum Tape {
     Entry(Entry),
@@ -61,6 +64,20 @@ impl Log {
         let misbehaved = matches!(closing, Closing::Misbehaved(_));
         self.note(at, Happening::Closed(closing));
         if misbehaved { self.ear.interrupt(at) } else { self.ear.bot_stopped(at) }
+    }
+
+    /// Drops what the bot has sent and the caller has not heard, and notes it if that was speech.
+    pub(super) fn lose_unplayed(&mut self, at: Duration) {
+        let lost = self.ear.sound_ahead(at);
+        if lost > NOTICEABLE_LOSS {
+            let text = format!(
+                "it closed the socket with {:.1} s of its sound still to play, which no caller hears",
+                lost.as_secs_f64()
+            );
+            self.report(at, Report::Error { text, fatal: false });
+        }
+        self.listen(at);
+        self.ear.interrupt(at);
     }
 
     /// Returns the time of the last entry.

@@ -17,6 +17,8 @@ use std::io;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
+use tokio_util::sync::CancellationToken;
+
 pub(crate) use dial::DialError;
 pub(crate) use ear::LEAD_IN;
 pub(crate) use log::Tape;
@@ -189,14 +191,14 @@ impl Call {
         self.note(Happening::Sent(Sent { turn, at, due, input }));
     }
 
-    /// Ends the call. With `transcribe_rest`, all that was heard is transcribed first.
-    pub(crate) async fn hang_up(mut self, transcribe_rest: bool) -> Timeline {
+    /// Ends the call. All that was heard is transcribed first, unless that is cancelled.
+    pub(crate) async fn hang_up(mut self, cancel: &CancellationToken) -> Timeline {
         self.catch_up();
         self.now = self.log.hang_up(self.now);
         self.pass_on_pieces();
         let Self { link, wire, hearing, mut log, now, .. } = self;
         let rest = async {
-            let Some(mut hearing) = hearing.filter(|_| transcribe_rest) else { return };
+            let Some(mut hearing) = hearing else { return };
             while !hearing.is_done() {
                 hearing.start();
                 // No check reads these pieces, so one that fails is only left without its text.
@@ -204,7 +206,7 @@ impl Call {
                 log.note(now, Happening::Transcript { piece, text });
             }
         };
-        tokio::join!(link.close(wire.closing()), rest);
+        tokio::join!(link.close(wire.closing()), cancel.run_until_cancelled(rest));
         log.timeline
     }
 
@@ -230,7 +232,12 @@ impl Call {
                     self.log.mic_frame(at, late, captured, pcm)
                 }
                 _ if self.timeline().closed.is_some() => {}
-                Crossing::Closed(closing) => self.log.close(at, closing),
+                Crossing::Closed(closing) => {
+                    if self.wire.close_empties_speaker() {
+                        self.log.lose_unplayed(at);
+                    }
+                    self.log.close(at, closing);
+                }
                 Crossing::Message(message) => {
                     if let Err(fault) = self.receive(at, &message) {
                         self.log.close(at, Closing::Misbehaved(fault));

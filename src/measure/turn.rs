@@ -94,7 +94,7 @@ impl<'a> TurnMeasures<'a> {
         let first = self.sent.utterance()?.first_audible;
         self.timeline.speech.open_at(first).filter(|stretch| {
             stretch.voice.is_some_and(|voice| voice.onset <= first)
-                && (stretch.end >= first || self.timeline.broken_off(stretch, first).is_some())
+                && (stretch.end >= first || self.timeline.was_cut_in_pause(stretch, first))
         })
     }
 

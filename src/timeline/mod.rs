@@ -25,6 +25,7 @@ pub(crate) use speech::{LONGEST_PAUSE_IN_PIECE, LONGEST_PAUSE_IN_STRETCH, Speech
 
 use crate::scenario::EventKind;
 use event::EventLog;
+use speaking::Supply;
 
 /// One call so far. Every time counts from the moment that its socket opened.
 #[derive(Debug, Default)]
@@ -44,6 +45,7 @@ pub(crate) struct Timeline {
     is_doomed: bool,
     /// When the first audio frame came, audible or not.
     pub(crate) first_audio: Option<Duration>,
+    supply: Supply,
     /// When and how the bot's side closed.
     pub(crate) closed: Option<(Duration, Closing)>,
     /// When the caller hung up.
@@ -53,6 +55,7 @@ pub(crate) struct Timeline {
 impl Timeline {
     pub(crate) fn push(&mut self, Entry { at, what }: Entry) {
         self.activity.note(at, &what);
+        self.supply.note(at, &what);
         match what {
             Happening::Bot(Report::Ready { .. }) => {
                 self.ready.get_or_insert(at);

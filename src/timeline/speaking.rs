@@ -5,8 +5,39 @@
 
 use std::time::Duration;
 
-use super::{Closing, LONGEST_PAUSE_IN_PIECE, LONGEST_PAUSE_IN_STRETCH, Sound, Stretch, Timeline};
+use super::{
+    Closing, Happening, LONGEST_PAUSE_IN_PIECE, LONGEST_PAUSE_IN_STRETCH, Report, Sound, Stretch,
+    Timeline,
+};
 use crate::scenario::EventKind::{self, BotInterrupted, BotStartedSpeaking, BotStoppedSpeaking};
+
+/// The most that a paced bot's next frame is late.
+const LATE_FRAME: Duration = Duration::from_millis(100);
+
+/// Whether the speaker has audio to play, silent or not.
+#[derive(Debug, Default)]
+pub(super) struct Supply {
+    until: Duration,
+    /// When the bot cleared it while it had.
+    cuts: Vec<Duration>,
+}
+
+impl Supply {
+    pub(super) fn note(&mut self, at: Duration, what: &Happening) {
+        match *what {
+            Happening::BotAudio { samples, rate } => {
+                self.until = self.until.max(at).saturating_add(rate.duration_of(samples));
+            }
+            Happening::Bot(Report::Event { kind: BotInterrupted, .. }) => {
+                if at.saturating_sub(self.until) <= LATE_FRAME {
+                    self.cuts.push(at);
+                }
+                self.until = self.until.min(at);
+            }
+            _ => {}
+        }
+    }
+}
 
 impl Timeline {
     /// The longest that an event of this kind may have happened before it is known.
@@ -19,8 +50,15 @@ impl Timeline {
         }
     }
 
+    /// Whether `stretch`, silent from `from` on, was only in a pause when the bot broke it off. By
+    /// sound alone, a bot whose audio had run out had finished.
+    pub(crate) fn was_cut_in_pause(&self, stretch: &Stretch, from: Duration) -> bool {
+        self.broken_off(stretch, from)
+            .is_some_and(|at| !self.is_sound_only || self.supply.cuts.binary_search(&at).is_ok())
+    }
+
     /// When the bot broke `stretch` off, if it did so from `from` on.
-    pub(crate) fn broken_off(&self, stretch: &Stretch, from: Duration) -> Option<Duration> {
+    fn broken_off(&self, stretch: &Stretch, from: Duration) -> Option<Duration> {
         let mut until = stretch.closed.unwrap_or(Duration::MAX);
         // A bot may clear the speaker at every turn. After so long a silence, it had finished.
         if self.is_sound_only {

@@ -91,6 +91,11 @@ pub(crate) trait Wire: Send + Sync {
     /// An error says what the bot did wrong, to follow "the bot".
     fn decode(&mut self, message: &str) -> Result<Incoming, String>;
 
+    /// Whether audio that has yet to play is lost when the bot closes the socket.
+    fn close_empties_speaker(&self) -> bool {
+        false
+    }
+
     /// The messages that end a call.
     fn closing(&self) -> Vec<String>;
 }

@@ -151,3 +151,17 @@ async fn a_check_that_its_modality_cannot_serve_is_skipped_with_the_reason() {
     assert_eq!((outcome.status(), outcome.passed()), (Status::Skipped, false));
     assert!(outcome.skipped.unwrap().contains("`tts_response` needs the bot to speak"));
 }
+
+#[tokio::test]
+async fn a_session_that_is_dropped_stops_dialling() {
+    let port = support::free_port();
+    let greeting = Turn::default().expecting(Expectation::new(EventKind::Response));
+    let session =
+        Session::new(Scenario::scripted("s", vec![greeting]), &format!("ws://127.0.0.1:{port}"));
+    let call = session.unwrap().connect_timeout(Duration::from_secs(60)).run();
+    assert!(tokio::time::timeout(Duration::from_millis(300), call).await.is_err());
+    tokio::time::sleep(Duration::from_millis(100)).await;
+
+    let next_bot = tokio::net::TcpListener::bind(("127.0.0.1", port)).await.unwrap();
+    assert!(tokio::time::timeout(Duration::from_millis(500), next_bot.accept()).await.is_err());
+}

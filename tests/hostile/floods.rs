@@ -1,6 +1,7 @@
 //! A bot that sends too much.
 
 use std::sync::mpsc;
+use std::time::Duration;
 
 use voxcheck::{EventKind, Expectation, FailureKind, Scenario, Session, Turn};
 
@@ -58,6 +59,38 @@ fn of_small_values() {
     };
     is_cut_off(zeros(8_000_000), "a message of over 100000 values");
     is_cut_off(zeros(90_000), "over 16 MiB of text and data");
+}
+
+#[test]
+fn of_long_ids_that_are_not_kept() {
+    let ending = Trial::of(ASK).once_asked(|mut bot| {
+        for number in 0..400 {
+            let id = format!("{number}{}", "x".repeat(250_000));
+            let kind = "expression_sound";
+            let sound =
+                json!({"will_be_spoken": true, "text_type": kind, "text": "a", "segment_id": id});
+            bot.send("bot-output", sound);
+            thread::sleep(Duration::from_millis(5));
+        }
+        answer(bot);
+    });
+    ending.passes();
+}
+
+#[test]
+fn of_nesting_that_could_not_be_read_back() {
+    let nested = |depth| {
+        let data = (0..depth).fold(json!(0), |inner, _| json!([inner]));
+        let trial = Trial::of(ASK);
+        let ending = trial.once_asked(|mut bot| {
+            bot.send("server-message", data);
+            answer(bot);
+        });
+        (ending, trial.sandbox.voxcheck(["replay", "out"]).code)
+    };
+    let (ending, replayed) = nested(64);
+    assert_eq!(ending.passes().run.code, replayed);
+    nested(65).0.fails("protocol_error", "nested over 64 deep");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::BINARY;
-use crate::support::{Run, Sandbox, free_port, project_path, real_time};
+use crate::support::{Run, Sandbox, project_path, real_time};
 
 const GREETING: &str = "{name: greeting, turns: [{expect: [{event: response}]}]}";
 
@@ -45,7 +45,7 @@ fn a_manifest_is_told_from_a_scenario_and_needs_no_url() {
     let (_alone, sandbox) = (real_time(), Sandbox::new());
     sandbox.write("scenarios/greeting.yaml", GREETING);
     let bots = "suite: [{bot: shop.yaml, scenarios: [greeting]}]";
-    let spawn = format!("spawn: voxcheck demo-bot --port {{port}}\nbase_port: {}", free_port());
+    let spawn = "spawn: voxcheck demo-bot --port {port}";
     sandbox.write("shop.yaml", format!("{spawn}\n{bots}"));
     run_check(&sandbox, "shop.yaml", &[]).expect_exit(0).expect_output("1 passed");
 }

@@ -54,14 +54,16 @@ pub fn installed_model(name: &str) -> PathBuf {
 
 /// Keeps other real-time tests waiting, in any process, until it is dropped.
 #[must_use = "bind it to a name for the length of the test"]
-pub struct RealTime(File);
+pub struct RealTime {
+    _lock: File,
+}
 
 /// Waits for this test's turn. Take it once per test, before a bot is started.
 pub fn real_time() -> RealTime {
     fs::create_dir_all(tools_dir()).expect("the cache folder is writable");
     let file = File::create(tools_dir().join("real-time.lock")).expect("the lock file opens");
     file.lock().expect("the lock is taken");
-    RealTime(file)
+    RealTime { _lock: file }
 }
 
 fn json_lines(text: &str) -> Vec<serde_json::Value> {

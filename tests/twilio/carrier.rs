@@ -88,6 +88,29 @@ fn a_mark_comes_back_once_its_audio_has_played_or_been_cleared() {
 }
 
 #[test]
+fn a_goodbye_is_lost_unless_the_bot_waits_for_its_mark() {
+    let _alone = real_time();
+    let goodbye = |waits: bool| {
+        let (url, _) = answering(move |mut bot| {
+            bot.send(bot.tone(24_000));
+            bot.send(bot.mark("said"));
+            if waits {
+                bot.wait_for("mark");
+            }
+            bot.hang_up();
+        });
+        let sandbox = with_turns("[expect: [event: bot_ended]]");
+        let result = call_mock(&sandbox, &url, &["--out", "out"]).expect_exit(0).json();
+        let wav = hound::WavReader::open(sandbox.path("out/calls/s/call.wav")).unwrap();
+        (wav.duration() / wav.spec().sample_rate, result["bot_errors"].to_string())
+    };
+    let (seconds, errors) = goodbye(true);
+    assert!(seconds >= 3 && errors == "[]", "{seconds} s, {errors}");
+    let (seconds, errors) = goodbye(false);
+    assert!(seconds < 2 && errors.contains("still to play"), "{seconds} s, {errors}");
+}
+
+#[test]
 fn a_manifests_entry_names_its_wire_and_the_flag_serves_the_rest() {
     let _alone = real_time();
     let sandbox = with_turns("[expect: [{event: bot_started_speaking, within_ms: 5000}]]");

@@ -169,6 +169,11 @@ impl Ear {
         (self.queue.len(), self.free_at.saturating_sub(now))
     }
 
+    /// How long it will be until the last audible sample so far has played.
+    pub(crate) fn sound_ahead(&self, now: Duration) -> Duration {
+        self.audible_until.unwrap_or_default().saturating_sub(now)
+    }
+
     /// Whether time alone can make it notice something.
     pub(crate) fn is_busy(&self) -> bool {
         self.audible_until.is_some() || !self.queue.is_empty()

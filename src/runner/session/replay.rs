@@ -92,7 +92,7 @@ impl Session {
         outcome.digest(&timeline, rules.words);
         player.into_score().apply(&mut outcome);
         reuse_reasons(&mut outcome, &saved);
-        verdicts::review(&mut outcome, judge.ok(), fail_when_unsure).await;
+        verdicts::review(&mut outcome, judge.ok(), fail_when_unsure, &Default::default()).await;
         Ok(outcome)
     }
 }

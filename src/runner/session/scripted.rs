@@ -70,12 +70,11 @@ impl Session {
             }
             player.changes().into_iter().for_each(|change| self.tell(change));
         }
-        let wanted = !self.cancellation.is_cancelled();
-        let timeline = call.hang_up(wanted).await;
+        let timeline = call.hang_up(&self.cancellation).await;
 
         outcome.digest(&timeline, rules.words);
         player.into_score().apply(outcome);
-        verdicts::review(outcome, cast.judge.filter(|_| wanted), self.fail_when_unsure).await;
+        verdicts::review(outcome, cast.judge, self.fail_when_unsure, &self.cancellation).await;
         ready
     }
 

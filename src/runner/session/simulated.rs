@@ -53,7 +53,7 @@ impl Session {
         };
         mind.news = None;
         simulated.last_wait_ms = millis(caller.owed(call.now()));
-        let timeline = call.hang_up(!self.cancellation.is_cancelled()).await;
+        let timeline = call.hang_up(&self.cancellation).await;
         self.tell_heard(&mut told, &timeline);
         outcome.digest(&timeline, rules.words);
 

@@ -68,18 +68,21 @@ fn a_timed_send_counts_from_the_last_sound() {
 
 #[test]
 fn a_barge_in_is_exercised_only_while_the_bot_still_speaks() {
-    let barge_in = |delay: u64| {
+    let barge_in = |delay: u64, pause: u64| {
         let turns = format!(
             "[{{user: Hello, expect: [event: bot_started_speaking]}},
               {{user: Wait, send_after: {{event: bot_started_speaking, delay_ms: {delay}}},
                 expect: [event: bot_interrupted]}}]"
         );
-        call(&turns, [Act::at(1_500).sound("A long story.", 3_000)])
+        call(&turns, [Act::at(1_500).sound("A long story.", 3_000).silence(pause)])
     };
-    let timings = barge_in(1_000).passes().outcome.timings.clone();
+    let timings = barge_in(1_000, 0).passes().outcome.timings.clone();
     assert!((timings[1].get(Measure::BargeInStop).unwrap() - 300.0).abs() < 1.0, "{timings:?}");
     // The stretch is still open, and the bot clears the speaker as it does at every turn.
-    barge_in(3_400).fails(FailureKind::NotExercised, "made no sound");
+    for (delay, pause) in [(3_100, 0), (3_100, 200), (3_400, 0), (3_400, 900)] {
+        barge_in(delay, pause).fails(FailureKind::NotExercised, "made no sound");
+    }
+    barge_in(3_100, 900).passes();
 }
 
 #[test]

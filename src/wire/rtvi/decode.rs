@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::hash::BuildHasher;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
@@ -37,7 +38,8 @@ pub(super) struct Decoder {
     /// Newer bots send each transcript twice: as `user-input`, then in the older form.
     sends_user_input: bool,
     delivery: Vec<String>,
-    performed_segments: HashSet<String>,
+    /// Hashes, since an id may be as long as a message.
+    performed_segments: HashSet<u64>,
 }
 
 impl Decoder {
@@ -149,7 +151,8 @@ impl Decoder {
             Some("expression_pause") => format!("[[pause {text}]]"),
             _ => return self.changed_delivery(data),
         };
-        let is_new = self.performed_segments.insert(data["segment_id"].to_string());
+        let segment = self.performed_segments.hasher().hash_one(&data["segment_id"]);
+        let is_new = self.performed_segments.insert(segment);
         is_new.then(|| Report::text(EventKind::Expression, tag))
     }
 

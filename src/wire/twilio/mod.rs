@@ -91,6 +91,10 @@ impl Wire for Twilio {
         self.read(message)
     }
 
+    fn close_empties_speaker(&self) -> bool {
+        true
+    }
+
     fn closing(&self) -> Vec<String> {
         vec![self.message("stop", json!({"accountSid": ACCOUNT, "callSid": self.call}))]
     }
