@@ -165,14 +165,18 @@ fn a_damaged_model_is_found_and_pull_repairs_it() {
 
     voice[30_000_000] ^= 1;
     sandbox.write(STORED_VOICE, voice);
-    Run::of(&mut models(&sandbox, &["verify"]))
+    let verify = |flags: &[&str]| {
+        Run::of(models(&sandbox, &["verify"]).args(flags).env_remove("VOXCHECK_PROFILE"))
+    };
+    verify(&[])
         .expect_exit(3)
         .expect_output(&format!("`voxcheck models pull {VOICE} --models-dir store`"));
     Run::of(&mut models(&sandbox, &["export", "models.tar", VOICE])).expect_exit(3);
     assert!(!sandbox.path("models.tar").exists());
 
     hub.pull(&sandbox).expect_exit(0);
-    Run::of(&mut models(&sandbox, &["verify"])).expect_exit(0);
+    verify(&[]).expect_exit(0);
+    verify(&["--profile", "tiny"]).expect_exit(3).expect_output("whisper-tiny");
 }
 
 #[test]

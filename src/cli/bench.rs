@@ -10,7 +10,7 @@ use super::monitor::{Monitor, MonitorFlags};
 use super::run::execute_watched;
 use super::run_flags::{ConnectionFlags, OutputFlags, VerdictFlags};
 use super::{Exit, Refusal, descriptors};
-use crate::report::{BenchReport, Places, Style};
+use crate::report::{self, BenchReport, Places, Style};
 use crate::runner::bench::{
     FEWEST_CALLS, Gates, Harvest, Limit, Load, Tolerance, Workload, differences,
 };
@@ -114,9 +114,9 @@ fn run_watched(args: Args, monitor: &mut Monitor) -> Result<Exit, Refusal> {
     let folder = args.output.folder()?;
     descriptors::allow_many();
     if workload.drops_timing_checks {
-        anstream::eprintln!(
+        report::remark(
             "note: the scenario's budgets and `absent` checks are not applied; --verify applies \
-             them to each call, and --max bounds a percentile"
+             them to each call, and --max bounds a percentile",
         );
     }
 
@@ -151,7 +151,7 @@ fn run_watched(args: Args, monitor: &mut Monitor) -> Result<Exit, Refusal> {
     monitor.read_bench(&report);
     let printed = report.print(style.json);
     if let Some(out) = &args.output.out {
-        if !harvest.is_hopeless() {
+        if harvest.can_be_a_baseline() {
             let bench = Bench { settings: settings.clone(), calls: harvest.calls.clone() };
             bench.save(out).map_err(Refusal::undecided)?;
         }

@@ -1,19 +1,15 @@
 //! `voxcheck calibrate`: the judge's agreement with labelled cases.
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use indicatif::ProgressBar;
-use serde_json::json;
 
 use super::engine_flags::EngineFlags;
 use super::{Exit, Refusal};
-use crate::engines::Backend;
-use crate::judge::{Agreement, Answer, FitError, Judge, Judged, LocalJudge, read_cases};
+use crate::judge::{FitError, Judge, Judged, LocalJudge, read_cases};
+use crate::report::{agreement, print_line, remark};
 use crate::scenario::JudgeSettings;
-use crate::text::printable;
-use crate::timeline::Message;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -48,11 +44,11 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
             FitError::Engine(error) => error.into(),
         })?;
         bar.suspend(|| {
-            anstream::eprintln!(
+            remark(&format!(
                 "Runs with this model now use the thresholds in {}; delete it to undo that.\n\
                  These figures are on the cases of the fit: check them on others.",
                 path.display()
-            );
+            ));
         });
         bar.reset();
     }
@@ -70,104 +66,12 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     }
     bar.finish_and_clear();
     if judge.has_used_cache() {
-        anstream::eprintln!("Some answers came from the cache; pass --no-cache for true times.");
+        remark("Some answers came from the cache; pass --no-cache for true times.");
     }
 
-    let mut out = anstream::stdout().lock();
-    let written = match args.json {
-        true => writeln!(out, "{}", summary(&judge, engines.backend()?, &judged)),
-        false => write_tables(&mut out, &args.cases, &judge, &judged),
-    };
-    written.map_err(|error| Refusal::undecided(format!("cannot write the summary: {error}")))?;
+    print_line(&match args.json {
+        true => agreement::summary(&judge, engines.backend()?, &judged).to_string(),
+        false => agreement::tables(&args.cases, &judge, &judged),
+    })?;
     Ok(Exit::Passed)
-}
-
-fn summary(judge: &LocalJudge, backend: Backend, judged: &[Judged]) -> serde_json::Value {
-    let wrong =
-        judged.iter().filter(|one| !one.is_right()).map(|Judged { case, verdict, .. }| {
-            json!({
-                "line": case.line,
-                "tag": case.tag,
-                "criterion": case.question.criterion,
-                "label": case.label,
-                "verdict": verdict,
-            })
-        });
-    let mut summary = json!(Agreement::of(judged));
-    summary["schema"] = json!(1);
-    summary["judge"] = json!(judge.name());
-    summary["backend"] = json!(backend.to_string());
-    summary["thresholds"] = json!(judge.thresholds());
-    summary["by_tag"] = json!(Agreement::by_tag(judged));
-    summary["verdicts"] = judged
-        .iter()
-        .map(|Judged { case, verdict, took }| {
-            json!({"line": case.line, "verdict": verdict, "seconds": took.as_secs_f64()})
-        })
-        .collect();
-    summary["wrong"] = wrong.collect();
-    summary
-}
-
-fn write_tables(
-    out: &mut impl Write,
-    path: &Path,
-    judge: &LocalJudge,
-    judged: &[Judged],
-) -> io::Result<()> {
-    for Judged { case, verdict, .. } in judged.iter().filter(|one| !one.is_right()) {
-        let doubt = if verdict.unsure { ", unsure" } else { "" };
-        let (label, answer) = (word(case.label), word(verdict.answer));
-        let place = format!("{}:{}", path.display(), case.line);
-        writeln!(
-            out,
-            "{place}: labelled {label}, judged {answer} ({:.2}{doubt})",
-            verdict.confidence
-        )?;
-        writeln!(out, "  criterion: {}", printable(&case.question.criterion))?;
-        let last = match case.question.conversation.last() {
-            Some(Message::User { content } | Message::Assistant { content }) => content.clone(),
-            Some(Message::ToolCall { name, arguments, .. }) => {
-                format!("{name} {}", json!(arguments))
-            }
-            None => String::new(),
-        };
-        writeln!(out, "  ends with: {}\n", printable(&last))?;
-    }
-
-    let by_tag =
-        Agreement::by_tag(judged).into_iter().map(|(tag, figures)| (printable(tag), figures));
-    let rows: Vec<_> = by_tag.chain([("all".into(), Agreement::of(judged))]).collect();
-    let width = rows.iter().map(|(tag, _)| tag.chars().count()).max().unwrap_or_default();
-    let percent =
-        |rate: Option<f64>| rate.map_or("-".into(), |rate| format!("{:.1}%", rate * 100.0));
-    writeln!(out, "Judged by {}", printable(&judge.name()))?;
-    writeln!(
-        out,
-        "{:width$}  cases   right  false passes  false fails  unsure  right if sure  s/case",
-        "tag"
-    )?;
-    for (tag, row) in rows {
-        writeln!(
-            out,
-            "{tag:width$}  {:5}  {:>6}  {:>12}  {:>11}  {:>6}  {:>13}  {:6.2}",
-            row.cases,
-            percent(row.accuracy),
-            format!("{} {:>6}", row.false_passes, percent(row.false_pass_rate)),
-            format!("{} {:>6}", row.false_fails, percent(row.false_fail_rate)),
-            percent(row.unsure_rate),
-            percent(row.sure_accuracy),
-            row.seconds_per_case,
-        )?;
-    }
-    Ok(())
-}
-
-fn word(answer: Answer) -> &'static str {
-    match answer {
-        Answer::Yes => "yes",
-        Answer::No => "no",
-        Answer::Continue => "continue",
-        Answer::NotApplicable => "not applicable",
-    }
 }

@@ -1,11 +1,11 @@
 //! `voxcheck check`: validates scenarios and manifests, or prints their JSON Schema.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use serde_json::json;
 
 use super::{Exit, Refusal};
+use crate::report::{print_line, warn};
 use crate::scenario::{self, Checked, LoadError, WireKind};
 
 #[derive(clap::Args)]
@@ -37,26 +37,19 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
             Format::Scenario => scenario::scenario_schema(),
             Format::Manifest => scenario::manifest_schema(),
         };
-        print(&format!("{schema:#}"))?;
+        print_line(&format!("{schema:#}"))?;
         return Ok(Exit::Passed);
     }
     let checked = scenario::check_paths(&args.paths, args.wire);
     if args.json {
-        print(&report(&checked).to_string())?;
+        print_line(&report(&checked).to_string())?;
         return Ok(if checked.error.is_some() { Exit::Usage } else { Exit::Passed });
     }
-    for warning in &checked.warnings {
-        anstream::eprintln!("warning: {warning}\n");
-    }
+    checked.warnings.iter().for_each(|warning| warn(&warning.to_string()));
     match checked.error {
         Some(error) => Err(Refusal::usage(error)),
-        None => print(&summary(&checked)).map(|()| Exit::Passed),
+        None => Ok(print_line(&summary(&checked)).map(|()| Exit::Passed)?),
     }
-}
-
-fn print(text: &str) -> Result<(), Refusal> {
-    writeln!(std::io::stdout(), "{text}")
-        .map_err(|error| Refusal::undecided(format!("cannot write the result: {error}")))
 }
 
 fn report(checked: &Checked) -> serde_json::Value {

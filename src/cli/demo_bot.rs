@@ -40,7 +40,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let bot = runtime.map_err(Refusal::undecided)?.block_on(Bot::start(options))?;
-    anstream::println!("listening on {}", bot.url());
+    crate::report::print_line(&format!("listening on {}", bot.url()))?;
     // It has nothing to save, so a signal may simply end it.
     loop {
         std::thread::park();

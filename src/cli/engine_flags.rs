@@ -71,6 +71,7 @@ impl EngineFlags {
     /// Those that were given, and that a daemon settles for itself.
     pub(super) fn idle_with_daemon(&self) -> Vec<&'static str> {
         let given = [
+            ("--models-dir", self.store.models_dir.is_some()),
             ("--cache-dir", self.cache_dir.is_some()),
             ("--threads", self.threads.is_some()),
             ("--gpu-device", self.gpu_device.is_some()),

@@ -56,7 +56,7 @@ impl Refusal {
     }
 
     pub(super) fn print(self) -> Exit {
-        anstream::eprintln!("error: {}", self.message);
+        crate::report::remark(&format!("error: {}", self.message));
         self.exit
     }
 }

@@ -59,7 +59,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     notes.extend(scenario.wire.unless_default().map(|wire| format!("Run it with --wire {wire}.")));
     if !frozen.left_out.is_empty() {
         let note = format!("Metrics that are not checked here: {}.", frozen.left_out.join(", "));
-        anstream::eprintln!("{}", printable(&note));
+        report::remark(&printable(&note));
         notes.push(note);
     }
     let heading: String = notes.iter().map(|note| format!("# {}\n", printable(note))).collect();
@@ -70,7 +70,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     };
     let file = if args.overwrite { File::create(path) } else { File::create_new(path) };
     match file.and_then(|mut file| file.write_all(text.as_bytes())) {
-        Ok(()) => anstream::eprintln!("froze {call:?} as {path:?}"),
+        Ok(()) => report::remark(&format!("froze {call:?} as {path:?}")),
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
             let message = format!("{path:?} exists; name another file, or pass --overwrite");
             return Err(Refusal::usage(message));
@@ -88,7 +88,7 @@ fn simulated_call(dir: &Path) -> Result<PathBuf, Refusal> {
     let runs = report::saved_runs(dir)
         .map_err(|error| Refusal::usage(format!("cannot read the results in {dir:?}: {error}")))?;
     let simulated = runs.iter().flatten().filter(|run| run.kind == ScenarioKind::Simulation);
-    let calls = simulated.filter_map(|run| Some(dir.join(run.call.as_ref()?)));
+    let calls = simulated.filter_map(|run| report::call_within(dir, run.call.as_deref()));
     let rank = |call: &PathBuf| {
         let outcome = call_folder::saved_outcome(call).ok();
         let spoken = outcome.filter(|one| one.simulation.as_ref().is_some_and(|it| it.turns > 0));

@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use anstream::{eprintln, println};
-
 use super::engine_flags::EngineFlags;
 use super::{Exit, Refusal};
+use crate::report::{print_line, remark};
 use crate::scenario::{EngineChoice, TranscriptionSettings};
 use crate::{audio, text};
 
@@ -38,12 +37,12 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     };
     let chosen = args.engines.engines().transcriber(&settings)?;
     if let Some(stand_in) = chosen.stand_in {
-        eprintln!("note: {stand_in}");
+        remark(&format!("note: {stand_in}"));
     }
     chosen.engine.prepare()?;
     match chosen.engine.transcribe(&recording)?.as_str() {
-        "" => eprintln!("no intelligible speech in {}", args.file.display()),
-        words => println!("{}", text::printable(words)),
+        "" => remark(&format!("no intelligible speech in {}", args.file.display())),
+        words => print_line(&text::printable(words))?,
     }
     Ok(Exit::Passed)
 }

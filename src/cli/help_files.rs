@@ -25,7 +25,7 @@ pub(super) struct Args {
 pub(super) fn run(Args { folder }: Args) -> Result<Exit, Refusal> {
     write_all(&folder)
         .map_err(|error| Refusal::undecided(format!("cannot write in {folder:?}: {error}")))?;
-    anstream::println!("wrote man pages and completions in {folder:?}");
+    crate::report::print_line(&format!("wrote man pages and completions in {folder:?}"))?;
     Ok(Exit::Passed)
 }
 

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anstream::{eprintln, println};
 use indicatif::{DecimalBytes, ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 
@@ -11,8 +10,9 @@ use super::engine_flags::StoreFlags;
 use super::{Exit, Refusal};
 use crate::engines::EngineOptions;
 use crate::models::{
-    self, Absence, Hub, Installed, Kind, Model, ModelError, Pulled, Store, catalogue,
+    self, Absence, Hub, Installed, Kind, Model, ModelError, Profile, Pulled, Store, catalogue,
 };
+use crate::report::{WriteError, print_line, remark};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -35,7 +35,7 @@ enum Action {
         /// Catalogue names [default: the profile's models]
         names: Vec<String>,
     },
-    /// Checks every byte of the installed models
+    /// Checks every byte of the installed models, and that a profile that is given is whole
     Verify,
     /// Writes installed models to one tar file, for a machine with no network
     Export {
@@ -55,10 +55,10 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     let options = args.store.options();
     let store = options.store()?;
     match args.action {
-        Action::List { json: false } => list(&store),
-        Action::List { json: true } => list_as_json(&store),
+        Action::List { json: false } => list(&store)?,
+        Action::List { json: true } => list_as_json(&store)?,
         Action::Pull { names } => pull(&store, &selected(&names, &options)?)?,
-        Action::Verify => verify(&store, &options)?,
+        Action::Verify => verify(&store, args.store.profile, &options)?,
         Action::Export { file, names } => {
             let mut models = selected(&names, &options)?;
             let present = present(&store);
@@ -105,11 +105,13 @@ fn profiles(model: &Model) -> Vec<String> {
     catalogue().profiles_of(model).iter().map(ToString::to_string).collect()
 }
 
-fn list(store: &Store) {
+fn list(store: &Store) -> Result<(), WriteError> {
     let row = |[name, role, profiles, licence, download, state]: [&str; 6]| {
-        println!("{name:<23} {role:<15} {profiles:<13} {licence:<17} {download:>9}  {state}");
+        print_line(&format!(
+            "{name:<23} {role:<15} {profiles:<13} {licence:<17} {download:>9}  {state}"
+        ))
     };
-    row(["NAME", "ROLE", "PROFILES", "LICENCE", "DOWNLOAD", "INSTALLED"]);
+    row(["NAME", "ROLE", "PROFILES", "LICENCE", "DOWNLOAD", "INSTALLED"])?;
     for model in &catalogue().models {
         let state = match store.locate(model) {
             Ok(installed) => DecimalBytes(installed.size()).to_string(),
@@ -118,12 +120,12 @@ fn list(store: &Store) {
         };
         let download = DecimalBytes(model.download_size()).to_string();
         let profiles = profiles(model).join(" ");
-        row([&model.name, role(model), &profiles, &model.licence, &download, &state]);
+        row([&model.name, role(model), &profiles, &model.licence, &download, &state])?;
     }
-    println!("\nStore: {}", store.folder().display());
+    print_line(&format!("\nStore: {}", store.folder().display()))
 }
 
-fn list_as_json(store: &Store) {
+fn list_as_json(store: &Store) -> Result<(), WriteError> {
     let models = Vec::from_iter(catalogue().models.iter().map(|model| {
         json!({
             "name": model.name,
@@ -134,7 +136,7 @@ fn list_as_json(store: &Store) {
             "path": store.locate(model).ok().map(|found| found.file.display().to_string()),
         })
     }));
-    println!("{}", json!({ "store": store.folder().to_string_lossy(), "models": models }));
+    print_line(&json!({ "store": store.folder().to_string_lossy(), "models": models }).to_string())
 }
 
 fn pull(store: &Store, models: &[&Model]) -> Result<(), Refusal> {
@@ -142,13 +144,13 @@ fn pull(store: &Store, models: &[&Model]) -> Result<(), Refusal> {
     for model in models {
         let bar = progress_bar(&model.name);
         if bar.is_hidden() && model.download_size() > 0 && store.locate(model).is_err() {
-            eprintln!("{}: pulling {}", model.name, DecimalBytes(model.download_size()));
+            remark(&format!("{}: pulling {}", model.name, DecimalBytes(model.download_size())));
         }
         let pulled = models::pull(store, &hub, model, &bar);
         bar.finish_and_clear();
         match pulled.map_err(Refusal::undecided)? {
-            Pulled::AlreadyThere => println!("{}: already installed", model.name),
-            Pulled::Installed => println!("{}: installed", model.name),
+            Pulled::AlreadyThere => print_line(&format!("{}: already installed", model.name))?,
+            Pulled::Installed => print_line(&format!("{}: installed", model.name))?,
         }
     }
     Ok(())
@@ -162,13 +164,15 @@ fn progress_bar(name: &str) -> ProgressBar {
     bar.with_finish(ProgressFinish::AndClear)
 }
 
-fn verify(store: &Store, options: &EngineOptions) -> Result<(), Refusal> {
-    let models = present(store);
+fn verify(store: &Store, profile: Option<Profile>, options: &EngineOptions) -> Result<(), Refusal> {
+    let mut models = present(store);
     if models.is_empty() {
         let fix = options.models_command(&format!("pull --profile {}", options.profile));
         let folder = store.folder().display();
         return Err(Refusal::undecided(format!("{folder} holds no models; run `{fix}`")));
     }
+    let needed = profile.into_iter().flat_map(|profile| catalogue().of_profile(profile));
+    models.extend(needed.filter(|model| matches!(store.locate(model), Err(Absence::Missing))));
     verified(store, &models, options).map(drop)
 }
 
@@ -182,11 +186,11 @@ fn verified<'a>(
     for &model in models {
         match store.locate(model).and_then(Installed::verified) {
             Ok(installed) => {
-                println!("{}: ok", model.name);
+                print_line(&format!("{}: ok", model.name))?;
                 whole.push((model, installed));
             }
             Err(absence) => {
-                println!("{}: {absence}", model.name);
+                print_line(&format!("{}: {absence}", model.name))?;
                 unfit.push(&*model.name);
             }
         }
@@ -204,17 +208,14 @@ fn export(
     file: &Path,
     options: &EngineOptions,
 ) -> Result<(), Refusal> {
-    use std::io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
     let exported = models::export(&verified(store, models, options)?, file);
     let sha256 = exported.map_err(|error| match &error {
-        ModelError::Io { source, .. }
-            if matches!(source.kind(), StorageFull | QuotaExceeded | FileTooLarge) =>
-        {
+        ModelError::Io { source, .. } if WriteError::is_lack_of_room(source) => {
             Refusal::undecided(error)
         }
         _ => Refusal::usage(error),
     })?;
-    println!("wrote {}, with the SHA-256 {sha256}", file.display());
+    print_line(&format!("wrote {}, with the SHA-256 {sha256}", file.display()))?;
     Ok(())
 }
 
@@ -224,7 +225,7 @@ fn import(store: &Store, file: &Path) -> Result<(), Refusal> {
         _ => Refusal::undecided(error),
     })?;
     for model in models {
-        println!("{}: installed", model.name);
+        print_line(&format!("{}: installed", model.name))?;
     }
     Ok(())
 }

@@ -48,7 +48,7 @@ impl Monitor {
         let client = socket.map(|socket| Client::new(socket.into())).transpose()?;
         let idle = engines.idle_with_daemon();
         if client.is_some() && !idle.is_empty() {
-            anstream::eprintln!("note: the daemon's own settings replace {}", idle.join(", "));
+            report::remark(&format!("note: the daemon's own settings replace {}", idle.join(", ")));
         }
         let file = flags.metrics_file.as_ref().map(|path| {
             let stem = || path.file_stem().unwrap_or_default().to_string_lossy().into_owned();

@@ -1,16 +1,18 @@
 //! `voxcheck replay`.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::engine_flags::EngineFlags;
 use super::run_flags::{OutputFlags, VerdictFlags};
 use super::{Exit, Refusal};
-use crate::report::{self, Places, SavedRun};
-use crate::runner::{CallOptions, Gate, Plan, RunId, Work};
+use crate::report::{self, Places, PlanEnding, SavedRun};
+use crate::runner::{CallOptions, Conclusion, Gate, Plan, RunId, Work};
 use crate::scenario::{self, Scenario, WireKind};
 use crate::store::{Failure, FailureKind, Outcome, Status, call_folder};
+
+type Runs = Vec<(RunId, Work)>;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -28,7 +30,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
-    let mut runs = saved(&args.dir)?;
+    let (mut runs, ending) = saved(&args.dir)?;
     if !args.scenario.is_empty() {
         let loaded =
             scenario::load_paths(&args.scenario, WireKind::default()).map_err(Refusal::usage)?;
@@ -48,8 +50,17 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         Work::Replay { call_dir, .. } => Some(call_dir.clone()),
         _ => None,
     }));
+    let mut plan = Plan::in_turn(runs);
+    // Edited scenarios choose their own runs, so the saved plan's gaps are not theirs.
+    if let Some(ending) = ending.filter(|_| args.scenario.is_empty()) {
+        places.shard = ending.shard;
+        plan.is_incomplete = ending.conclusion == Conclusion::Interrupted;
+    }
+    if plan.is_incomplete {
+        report::warn("the saved run did not come to its end, so its replay cannot pass");
+    }
     let gate = args.verdict.gate_or(Gate::AllPass);
-    super::run::execute(Plan::in_turn(runs), options, gate, places, args.output.style())
+    super::run::execute(plan, options, gate, places, args.output.style())
 }
 
 /// Whether the run folder `out` is `dir`, or has it among its calls.
@@ -58,12 +69,12 @@ fn holds(out: &Path, dir: &Path) -> bool {
     dir == out || dir.ancestors().nth(2) == Some(&out)
 }
 
-/// The runs of a run folder, or the one of a call folder.
-fn saved(dir: &Path) -> Result<Vec<(RunId, Work)>, Refusal> {
+/// The runs of a run folder and how their plan ended, or the one run of a call folder.
+fn saved(dir: &Path) -> Result<(Runs, Option<PlanEnding>), Refusal> {
     if dir.join(call_folder::TIMELINE).is_file() {
         let scenario = call_folder::saved_scenario(dir).map_err(Refusal::usage)?;
         let id = RunId::only(&dir.to_string_lossy(), &scenario);
-        return Ok(vec![(id, Work::Replay { call_dir: dir.to_owned(), edited: None })]);
+        return Ok((vec![(id, Work::Replay { call_dir: dir.to_owned(), edited: None })], None));
     }
     let runs = report::saved_runs(dir)
         .map_err(|error| Refusal::usage(format!("cannot read the results in {dir:?}: {error}")))?
@@ -88,15 +99,14 @@ fn saved(dir: &Path) -> Result<Vec<(RunId, Work)>, Refusal> {
             attempts: attempts[&(&run.name, &run.scenario)],
             stem: run.scenario.clone(),
         };
-        let within =
-            |call: &&Path| call.components().all(|part| matches!(part, Component::Normal(_)));
-        let work = match run.call.as_deref().filter(within) {
-            Some(call) => Work::Replay { call_dir: dir.join(call), edited: None },
+        let work = match report::call_within(dir, run.call.as_deref()) {
+            Some(call_dir) => Work::Replay { call_dir, edited: None },
             None => Work::Restate(Box::new(without_a_call(run))),
         };
         (id, work)
     };
-    Ok(runs.iter().map(planned).collect())
+    let ending = PlanEnding::open(dir).map_err(Refusal::usage)?.unwrap_or_else(PlanEnding::unknown);
+    Ok((runs.iter().map(planned).collect(), Some(ending)))
 }
 
 /// A run that never reached its bot keeps its verdict, unless that would be a pass on no evidence.
@@ -117,15 +127,20 @@ fn without_a_call(run: &SavedRun) -> Outcome {
 
 /// The runs that `scenarios` are edits of, with those edits. A lone call takes a lone scenario
 /// whatever its name.
-fn edited(
-    mut runs: Vec<(RunId, Work)>,
-    scenarios: Vec<Scenario>,
-) -> Result<Vec<(RunId, Work)>, Refusal> {
+fn edited(mut runs: Runs, scenarios: Vec<Scenario>) -> Result<Runs, Refusal> {
     if let ([(id, _)], [scenario]) = (&mut runs[..], &scenarios[..]) {
         id.scenario.clone_from(&scenario.name);
     }
-    let by_name: HashMap<_, _> =
-        scenarios.into_iter().map(|one| (one.name.clone(), Arc::new(one))).collect();
+    let mut by_name = HashMap::new();
+    for scenario in scenarios {
+        if let Some(twin) = by_name.insert(scenario.name.clone(), Arc::new(scenario)) {
+            return Err(Refusal::usage(format!(
+                "two edited scenarios are named {:?}, and a saved call is found by its name; \
+                 replay one call's folder with each",
+                twin.name
+            )));
+        }
+    }
     let (mut runs, others): (Vec<_>, Vec<_>) =
         runs.into_iter().partition(|(id, _)| by_name.contains_key(&id.scenario));
     if let (true, Some((id, _))) = (runs.is_empty(), others.first()) {

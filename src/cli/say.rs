@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::engine_flags::EngineFlags;
 use super::{Exit, Refusal};
 use crate::audio::{self, SampleRate};
+use crate::report::WriteError;
 use crate::scenario::{EngineChoice, SpeechSettings};
 
 #[derive(clap::Args)]
@@ -62,6 +63,13 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     let mut wav = Cursor::new(Vec::new());
     audio::write_wav(&mut wav, &pcm)
         .and_then(|()| std::fs::write(&args.output, wav.into_inner()))
-        .map_err(|error| Refusal::usage(format!("{}: {error}", args.output.display())))?;
+        .map_err(|error| {
+            let refusal = if WriteError::is_lack_of_room(&error) {
+                Refusal::undecided
+            } else {
+                Refusal::usage
+            };
+            refusal(format!("{}: {error}", args.output.display()))
+        })?;
     Ok(Exit::Passed)
 }

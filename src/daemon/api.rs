@@ -144,7 +144,7 @@ pub(super) struct ErrorBody {
     pub(super) error: String,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct ApiError(pub(super) StatusCode, pub(super) String);
 
 impl ApiError {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use axum::http::StatusCode;
-use tokio::sync::{Notify, Semaphore, mpsc};
+use tokio::sync::{Notify, Semaphore, SetOnce, mpsc};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
@@ -33,15 +33,15 @@ pub(super) struct LivePlan {
     pub(super) kept_bytes: AtomicI64,
     pub(super) cancel: CancellationToken,
     ending: Mutex<Option<Ending>>,
-    recorded: CancellationToken,
+    recorded: SetOnce<Result<(), ApiError>>,
 }
 
 impl LivePlan {
     /// Returns once the history has it.
-    pub(super) async fn end(&self, ending: Ending) {
+    pub(super) async fn end(&self, ending: Ending) -> Result<(), ApiError> {
         *lock(&self.ending) = Some(ending);
         self.cancel.cancel();
-        self.recorded.cancelled().await;
+        self.recorded.wait().await.clone()
     }
 
     async fn left_idle(&self) {
@@ -100,7 +100,8 @@ async fn attend(
     let room = match room {
         Ok(room) => room,
         Err(why) => {
-            record(&daemon, id, &accepted.check, interrupted(why)).await;
+            // A failure has been logged, and the client is refused anyway.
+            let _ = record(&daemon, id, &accepted.check, interrupted(why)).await;
             return tell(PlanNews::Error(why.into()));
         }
     };
@@ -118,7 +119,7 @@ async fn attend(
         kept_bytes: AtomicI64::new(0),
         cancel: daemon.stopping.child_token(),
         ending: Mutex::default(),
-        recorded: CancellationToken::new(),
+        recorded: SetOnce::new(),
     });
     lock(&daemon.live).insert(ticket.clone(), plan.clone());
     tell(PlanNews::Admitted(admission));
@@ -134,9 +135,9 @@ async fn attend(
     plan.slots.close();
     drop(calls_over);
     let ending = lock(&plan.ending).take().unwrap_or_else(|| interrupted(why));
-    record(&daemon, id, &plan.accepted.check, ending).await;
+    let recorded = record(&daemon, id, &plan.accepted.check, ending).await;
     drop(room);
-    plan.recorded.cancel();
+    plan.recorded.set(recorded).expect("a plan ends once");
 }
 
 fn interrupted(why: &str) -> Ending {
@@ -144,15 +145,18 @@ fn interrupted(why: &str) -> Ending {
 }
 
 /// Ends the plan `id` in the history and the log.
-pub(super) async fn record(daemon: &Arc<Daemon>, id: i64, check: &str, ending: Ending) {
+pub(super) async fn record(
+    daemon: &Arc<Daemon>,
+    id: i64,
+    check: &str,
+    ending: Ending,
+) -> Result<(), ApiError> {
     let conclusion = serde_json::json!(ending.conclusion);
     let reason = ending.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
     log(&format!("plan {id}, {check}: {}{reason}", conclusion.as_str().unwrap_or_default()));
-    let ended = daemon.with_history(move |history| {
-        let now = jiff::Timestamp::now();
-        history.end(id, &ending, now)?;
-        history.prune(now)
-    });
-    // It has been logged, and the client's own result stands.
-    let _ = ended.await;
+    let now = jiff::Timestamp::now();
+    daemon.with_history(move |history| history.end(id, &ending, now)).await?;
+    // A failure has been logged, and loses nothing.
+    let _ = daemon.with_history(move |history| history.prune(now)).await;
+    Ok(())
 }

@@ -138,7 +138,7 @@ async fn amend(
 }
 
 async fn end_plan(State(daemon): Shared, Path(ticket): Path<String>, body: Bytes) -> Answer {
-    live(&daemon, &ticket)?.end(intake::parse(&body)?).await;
+    live(&daemon, &ticket)?.end(intake::parse(&body)?).await?;
     Ok(StatusCode::NO_CONTENT.into_response())
 }
 
@@ -148,7 +148,7 @@ async fn false_start(State(daemon): Shared, body: Bytes) -> Answer<StatusCode> {
     // In a task of its own, so that a client that leaves cannot stop it halfway.
     let noted = tokio::spawn(async move {
         let id = daemon.with_history(move |it| it.begin(&name, jiff::Timestamp::now())).await?;
-        plan::record(&daemon, id, &check, Ending::new(Conclusion::Undecided, reason)).await;
+        plan::record(&daemon, id, &check, Ending::new(Conclusion::Undecided, reason)).await?;
         Ok(StatusCode::NO_CONTENT)
     });
     noted.await.map_err(ApiError::internal)?

@@ -1,6 +1,5 @@
 //! `summary.json`: what a run folder's results do not say, which is how the whole plan ended.
 
-use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -11,8 +10,8 @@ use super::WriteError;
 use super::folder::PAGE;
 use super::html::Report;
 use crate::runner::{Conclusion, Gate, Shard, Summary, Tally};
-use crate::store::StoreError;
 use crate::store::call_folder::{Versioned, parse_versioned};
+use crate::store::{StoreError, whole_file};
 use crate::text;
 
 pub(super) const SUMMARY: &str = "summary.json";
@@ -41,7 +40,7 @@ impl PlanEnding {
     }
 
     /// The one in the run folder `dir`, if its plan came to an end.
-    pub(super) fn open(dir: &Path) -> Result<Option<Self>, StoreError> {
+    pub(crate) fn open(dir: &Path) -> Result<Option<Self>, StoreError> {
         let path = dir.join(SUMMARY);
         match text::read_file(&path, MAX_BYTES) {
             Ok(text) => parse_versioned(&text, &path).map(Some),
@@ -58,7 +57,7 @@ impl PlanEnding {
     ) -> Result<(), WriteError> {
         let (summary, page) = (dir.join(SUMMARY), dir.join(PAGE));
         let json = format!("{}\n", serde_json::json!(Versioned::new(self)));
-        fs::write(&summary, json).map_err(WriteError::at(&summary))?;
+        whole_file::write(&summary, json).map_err(WriteError::at(&summary))?;
         let mut report = Report::default();
         report
             .add_folder(dir, replayed)

@@ -9,6 +9,7 @@ use super::ending::SUMMARY;
 use super::results::{RESULTS, saved_runs};
 use crate::store::bench::BENCH;
 use crate::store::call_folder::{OUTCOME, TIMELINE};
+use crate::store::whole_file;
 
 const JUNIT: &str = "junit.xml";
 pub(super) const PAGE: &str = "report.html";
@@ -99,7 +100,7 @@ impl RunFolder {
     pub(super) fn write_junit(&self, report: &quick_junit::Report) -> Result<(), WriteError> {
         let path = self.dir.join(JUNIT);
         let xml = report.to_string().map_err(io::Error::other);
-        xml.and_then(|xml| fs::write(&path, xml)).map_err(WriteError::at(&path))
+        xml.and_then(|xml| whole_file::write(&path, xml)).map_err(WriteError::at(&path))
     }
 
     fn holds_a_run(&self) -> bool {

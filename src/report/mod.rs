@@ -1,5 +1,6 @@
 //! Reads run events and writes what people and programs read. It decides nothing.
 
+pub(crate) mod agreement;
 mod bench;
 mod checkup;
 mod ending;
@@ -26,8 +27,8 @@ pub(crate) use ending::PlanEnding;
 pub(crate) use files::Places;
 pub(crate) use folder::{FolderError, RunFolder};
 pub(crate) use judged::JudgedFiles;
-pub(crate) use results::{SavedRun, saved_runs};
-pub(crate) use terminal::{Style, warn};
+pub(crate) use results::{SavedRun, call_within, saved_runs};
+pub(crate) use terminal::{Style, print_line, remark, warn};
 
 use crate::runner::{RunEvent, RunId, RunResult, Summary};
 use junit::Junit;
@@ -46,6 +47,12 @@ impl WriteError {
     pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
         let target = format!("{path:?}");
         |source| Self { target, source }
+    }
+
+    /// Whether the disk had no room, where a path is otherwise the likelier fault.
+    pub(crate) fn is_lack_of_room(error: &io::Error) -> bool {
+        use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+        matches!(error.kind(), StorageFull | QuotaExceeded | FileTooLarge)
     }
 }
 
@@ -78,6 +85,8 @@ pub(crate) struct Reports {
     junit: Junit,
     json: bool,
     is_summed_up: bool,
+    /// Whether a result could not be written, so that no summary would be true of the folder.
+    has_lost_a_result: bool,
     /// In a replay, the saved call of each line of the results.
     replayed: Vec<Option<PathBuf>>,
 }
@@ -92,6 +101,7 @@ impl Reports {
             junit: Junit::default(),
             json: style.json && !style.is_summed_up,
             is_summed_up: style.is_summed_up,
+            has_lost_a_result: false,
             replayed: Vec::new(),
         }
     }
@@ -129,7 +139,7 @@ impl Reports {
     fn close(&mut self, summary: &Summary) -> Result<(), WriteError> {
         let Some(folder) = &self.places.folder else { return Ok(()) };
         let junit = folder.write_junit(&self.junit.report(&self.runs, summary));
-        if self.is_summed_up {
+        if self.is_summed_up || self.has_lost_a_result {
             return junit;
         }
         let ending = PlanEnding { shard: self.places.shard, ..PlanEnding::new(summary) };
@@ -143,8 +153,8 @@ impl Reports {
         if let Some(folder) = &mut self.places.folder {
             self.junit.add(run, id, result);
             let appended = folder.append_result(&line);
-            self.replayed
-                .extend(self.places.replayed.get(run).filter(|_| appended.is_ok()).cloned());
+            self.has_lost_a_result |= appended.is_err();
+            self.replayed.extend(self.places.replayed.get(run).cloned());
             written = written.and(appended);
         }
         if self.json {

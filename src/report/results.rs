@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use serde::Deserialize;
 
@@ -50,4 +50,10 @@ pub(crate) fn saved_runs(dir: &Path) -> io::Result<Option<Vec<SavedRun>>> {
         return Err(io::Error::other("a newer voxcheck wrote it"));
     }
     Ok(Some(runs))
+}
+
+/// The folder that a record's `call` names, unless that leads out of the run folder `dir`.
+pub(crate) fn call_within(dir: &Path, call: Option<&Path>) -> Option<PathBuf> {
+    let is_within = |call: &&Path| call.components().all(|it| matches!(it, Component::Normal(_)));
+    Some(dir.join(call.filter(is_within)?))
 }

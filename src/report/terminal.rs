@@ -44,8 +44,17 @@ impl Style {
 
 /// Prints a warning, which may span lines, to standard error.
 pub(crate) fn warn(text: &str) {
-    // A warning that cannot be shown changes no result.
-    let _ = print(anstream::stderr().lock(), &format!("warning: {}\n\n", text.trim_end()));
+    remark(&format!("warning: {}\n", text.trim_end()));
+}
+
+/// A line on standard error. One that cannot be shown changes no result.
+pub(crate) fn remark(line: &str) {
+    let _ = print(anstream::stderr().lock(), &format!("{line}\n"));
+}
+
+/// A line on standard output.
+pub(crate) fn print_line(line: &str) -> Result<(), WriteError> {
+    print(anstream::stdout().lock(), &format!("{line}\n"))
 }
 
 pub(super) struct Terminal {

@@ -149,7 +149,7 @@ pub(crate) struct Runner {
 impl Runner {
     /// Returns when every run has ended and every spawned bot is gone.
     pub(crate) async fn run(self, plan: Plan) -> Summary {
-        let Plan { runs, concurrency, ramp, .. } = plan;
+        let Plan { runs, concurrency, ramp, is_incomplete, .. } = plan;
         let began = Instant::now();
         let ids = runs.iter().map(|run| run.id.clone()).collect();
         self.emit(RunEvent::Planned { runs: ids, concurrency });
@@ -170,7 +170,7 @@ impl Runner {
             queue.finish(index);
         }
 
-        let interrupted = self.cancel.is_cancelled();
+        let interrupted = is_incomplete || self.cancel.is_cancelled();
         let summary = Summary::new(&runs, &statuses, self.gate, interrupted, began.elapsed());
         self.emit(RunEvent::Ended(summary.clone()));
         summary

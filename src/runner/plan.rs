@@ -36,6 +36,8 @@ pub(crate) struct Plan {
     pub(super) concurrency: usize,
     /// The time over which the first runs begin.
     pub(super) ramp: Duration,
+    /// Whether these are only the runs that an interrupted plan got to.
+    pub(crate) is_incomplete: bool,
     stems: Stems,
 }
 

@@ -1,7 +1,6 @@
 //! A benchmark on disk: its settings and each call's figures, from which all else follows.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -42,7 +41,8 @@ impl Bench {
     pub(crate) fn save(&self, folder: &Path) -> Result<(), StoreError> {
         let path = folder.join(BENCH);
         let json = serde_json::to_vec(&Versioned::new(self)).map_err(Into::into);
-        json.and_then(|json| fs::write(&path, json)).map_err(|error| StoreError::new(&path, error))
+        json.and_then(|json| super::whole_file::write(&path, json))
+            .map_err(|error| StoreError::new(&path, error))
     }
 
     /// Reads the one in the folder `path`, or the file itself.

@@ -7,6 +7,7 @@ mod digest;
 mod failure;
 mod outcome;
 mod simulation;
+pub(crate) mod whole_file;
 
 pub use call_folder::StoreError;
 pub(crate) use conversation::read_conversation;

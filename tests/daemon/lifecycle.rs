@@ -145,3 +145,17 @@ fn a_daemon_takes_nothing_that_is_anothers() {
     desk.sandbox.voxcheck(same_state).expect_exit(3).expect_output("another daemon is using it");
     desk.run("pass.yaml").expect_exit(0);
 }
+
+#[test]
+fn an_ending_that_the_history_cannot_take_is_told_to_the_client() {
+    let desk = Desk::new();
+    let _daemon = Daemon::start(&desk.sandbox, COLD);
+    let history = rusqlite::Connection::open(desk.sandbox.path("daemon/state/history.sqlite3"));
+    let refuse = "CREATE TRIGGER refuse BEFORE UPDATE OF ending ON plans
+                  BEGIN SELECT RAISE(FAIL, 'no room'); END";
+    history.unwrap().execute_batch(refuse).unwrap();
+    desk.run("fail.yaml --models-dir elsewhere")
+        .expect_exit(1)
+        .expect_output("the daemon did not note how this ended")
+        .expect_output("the daemon's own settings replace --models-dir");
+}

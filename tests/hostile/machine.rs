@@ -48,6 +48,19 @@ fn results_that_fill_the_disk_stop_the_run_and_stay_whole_lines() {
     run.expect_exit(3).expect_output("cannot write").expect_output("results.jsonl");
     let records = sandbox.read_json_lines("out/results.jsonl");
     assert!((1..40).contains(&records.len()) && records[0]["status"] == "passed", "{run}");
+    sandbox.voxcheck(["report", "out"]).expect_exit(0).expect_output("Incomplete");
+}
+
+#[test]
+fn output_that_cannot_be_written_is_exit_3_and_no_panic() {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.yaml", format!("name: s\n{ASK}"));
+    sandbox.voxcheck(["say", "Good morning to you all.", "-o", "a.wav"]).expect_exit(0);
+    for command in ["check s.yaml", "models list", "hear a.wav", "say Hello -o /dev/full"] {
+        let mut onto_a_full_disk = after_shell(&sandbox, "exec >/dev/full");
+        Run::of(onto_a_full_disk.args(command.split(' '))).expect_exit(3).expect_output("No space");
+    }
+    Run::of(after_shell(&sandbox, "exec 2>/dev/full").args(["check", "none.yaml"])).expect_exit(2);
 }
 
 #[test]

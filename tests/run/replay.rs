@@ -93,6 +93,29 @@ fn a_missing_or_damaged_run_is_no_pass() {
 }
 
 #[test]
+fn a_part_of_a_plan_does_not_replay_as_the_whole() {
+    let desk = Desk::new();
+    desk.run("pass.yaml fail.yaml --shard 1/2 --out out").expect_exit(0);
+    replay(&desk, "out --out again").expect_exit(0);
+    desk.sandbox.voxcheck(["report", "again"]).expect_output("Incomplete");
+
+    // As a voxcheck that was killed leaves it.
+    std::fs::remove_file(desk.sandbox.path("out/summary.json")).unwrap();
+    replay(&desk, "out").expect_exit(3).expect_output("did not come to its end");
+    replay(&desk, "out --scenario pass.yaml").expect_exit(0);
+}
+
+#[test]
+fn two_edits_of_one_name_are_refused() {
+    let desk = Desk::new();
+    desk.run("pass.yaml --out out").expect_exit(0);
+    desk.sandbox.write("stricter.yaml", PASSING.replace("text_contains", "text_excludes"));
+    replay(&desk, "out --scenario stricter.yaml --scenario pass.yaml")
+        .expect_exit(2)
+        .expect_output("two edited scenarios");
+}
+
+#[test]
 fn a_spoken_call_gives_the_live_timings() {
     let _alone = support::real_time();
     let (desk, bot) = (Desk::new(), ClockBot::start(&["--delay-ms", "400"]));

@@ -154,7 +154,10 @@ impl Client {
         loop {
             match answer.next().await? {
                 PlanNews::Queued { ahead } => {
-                    anstream::eprintln!("note: waiting for the daemon, at place {}", ahead + 1);
+                    crate::report::remark(&format!(
+                        "note: waiting for the daemon, at place {}",
+                        ahead + 1
+                    ));
                 }
                 PlanNews::Error(why) => return Err(ClientError::Failed(printable(&why))),
                 PlanNews::Admitted(admission) => {

@@ -2,12 +2,12 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::Report;
 use super::saved::SavedRecord;
 use crate::report::ending::SUMMARY;
-use crate::report::results::RESULTS;
+use crate::report::results::{RESULTS, call_within};
 use crate::report::{PlanEnding, terminal};
 use crate::runner::Tally;
 use crate::store::StoreError;
@@ -32,8 +32,8 @@ impl Report {
                 continue;
             }
             let record = SavedRecord::parse(line).map_err(damaged)?;
-            let own = record.call.as_deref().filter(|call| is_within(call));
-            let call_dir = own.map(|call| dir.join(call)).or_else(|| replayed.get(count)?.clone());
+            let own = call_within(dir, record.call.as_deref());
+            let call_dir = own.or_else(|| replayed.get(count)?.clone());
             self.add(record, call_dir);
             count += 1;
         }
@@ -63,10 +63,6 @@ impl Report {
         self.add_ending(ending);
         Ok(())
     }
-}
-
-fn is_within(call: &Path) -> bool {
-    call.components().all(|part| matches!(part, Component::Normal(_)))
 }
 
 fn unopened(dir: &Path, error: &io::Error) -> StoreError {

@@ -1,9 +1,8 @@
 //! The page of one plan's runs, or of several shards'.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
@@ -19,8 +18,8 @@ use super::{Link, page};
 use crate::report::terminal::count;
 use crate::report::{PlanEnding, WriteError};
 use crate::runner::{Conclusion, Gate, PassRate, Shard, Tally};
-use crate::store::Status;
 use crate::store::bench::CallFigures;
+use crate::store::{Status, whole_file};
 
 /// The most runs that are listed. All are counted.
 const MOST_RUNS: usize = 2_000;
@@ -217,16 +216,11 @@ impl Report {
 
     /// Replaces the file at `path` only with a whole page.
     pub(crate) fn save(self, path: &Path) -> Result<Gist, WriteError> {
-        let save = || {
-            let dir = path.parent().unwrap_or(Path::new(""));
-            fs::create_dir_all(dir)?;
-            let mode = Permissions::from_mode(0o666); // less the umask, as for any other file
-            let mut file = tempfile::Builder::new().permissions(mode).tempfile_in(dir)?;
-            let gist = self.write(&[], BufWriter::new(&mut file))?;
-            file.persist(path)?;
-            Ok(gist)
-        };
-        save().map_err(WriteError::at(path))
+        fs::create_dir_all(path.parent().unwrap_or(Path::new("")))
+            .and_then(|()| {
+                whole_file::write_with(path, |file| self.write(&[], BufWriter::new(file)))
+            })
+            .map_err(WriteError::at(path))
     }
 
     fn troubled(&self) -> usize {

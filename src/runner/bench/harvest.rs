@@ -21,6 +21,8 @@ pub(crate) struct Harvest {
     pub(crate) untrusted_calls: usize,
     pub(crate) engines: EngineNames,
     pub(crate) stand_ins: BTreeSet<String>,
+    /// Whether any call was connected, whatever came of it.
+    pub(super) has_connected: bool,
     /// Set once the run has ended.
     pub(crate) summary: Option<Summary>,
 }
@@ -31,6 +33,7 @@ impl Harvest {
             RunEvent::Progress { progress: Progress::StandIn(note), .. } => {
                 self.stand_ins.insert(note.clone());
             }
+            RunEvent::Progress { progress: Progress::Connected, .. } => self.has_connected = true,
             RunEvent::Finished { result, .. } => self.add(workload, &result.outcome),
             RunEvent::Ended(summary) => self.summary = Some(summary.clone()),
             _ => {}
@@ -56,8 +59,11 @@ impl Harvest {
 
     /// Whether there is no use in calling again: no call got through, or voxcheck could not go on.
     pub(crate) fn is_hopeless(&self) -> bool {
-        let unreached = self.failures.get(&FailureKind::ConnectFailed).map_or(0, |kind| kind.0);
-        unreached == self.calls.len() || self.is_interrupted()
+        !self.has_connected || self.is_interrupted()
+    }
+
+    pub(crate) fn can_be_a_baseline(&self) -> bool {
+        !self.is_hopeless() && !self.calls.is_empty()
     }
 
     pub(crate) fn is_interrupted(&self) -> bool {

@@ -7,6 +7,7 @@ use super::*;
 use crate::engines::Engines;
 use crate::measure::Timing;
 use crate::runner::Conclusion::{self, Failed, Passed, Undecided};
+use crate::runner::{Gate, Summary};
 use crate::scenario::{Measure, Plot, Scenario};
 use crate::store::bench::CallFigures;
 use crate::store::{Failure, FailureKind, Outcome};
@@ -209,4 +210,13 @@ fn settings_differ_by_what_the_caller_does_and_by_nothing_else() {
     for (old, new) in [("story", "joke"), ("500", "600")] {
         assert!(differing(&TURNS.replace(old, new), LOAD)[0].starts_with("turns was"));
     }
+}
+
+#[test]
+fn a_warm_up_that_reached_the_bot_goes_on_though_it_was_undecided() {
+    let summary = Summary::new(&[], &[], Gate::AllPass, false, Duration::ZERO);
+    let unreached = Harvest { summary: Some(summary), ..Harvest::default() };
+    assert!(unreached.is_hopeless());
+    let undecided = Harvest { has_connected: true, ..unreached };
+    assert!(!undecided.is_hopeless() && !undecided.can_be_a_baseline());
 }
