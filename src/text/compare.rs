@@ -15,12 +15,17 @@ pub(crate) fn contains_verbatim(text: &str, needle: &str) -> bool {
 
 /// Whether a transcript holds `needle` by value, on word boundaries. Errs towards no.
 pub(crate) fn contains_spoken(transcript: &str, needle: &str) -> bool {
+    holds_between(Edge::Value, transcript, needle)
+}
+
+/// Whether a transcript holds `needle` by value, between two edges that are at least `least`.
+fn holds_between(least: Edge, transcript: &str, needle: &str) -> bool {
     READINGS.into_iter().any(|reading| {
         let wanted = SpokenForm::of(needle, reading);
         if wanted.text.is_empty() {
             return contains_verbatim(transcript, needle);
         }
-        SpokenForm::of(transcript, reading).holds(&wanted.text)
+        SpokenForm::of(transcript, reading).holds(&wanted.text, least)
     })
 }
 
@@ -31,7 +36,7 @@ pub(crate) fn mentions(transcript: &str, needle: &str) -> bool {
         code.len() >= 3 && !code.contains(' ') && bare_digits(transcript).contains(&code)
     };
     contains_verbatim(&fold(transcript), &fold(needle))
-        || contains_spoken(transcript, needle)
+        || holds_between(Edge::InCode, transcript, needle)
         || holds_code()
 }
 
@@ -76,26 +81,38 @@ fn single_spaced(text: &str) -> String {
     text.split_whitespace().flat_map(|word| [" ", word]).skip(1).collect()
 }
 
+/// What lies between two bytes of a spoken form.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Edge {
+    None,
+    /// Between two digits of a code that is read one digit at a time.
+    InCode,
+    Value,
+}
+
 /// A text with each value written one way, and the places where a match may start or end.
 ///
 /// The pieces of a digit string run together, so "1 23" equals "12 3", yet 23 is not in "123".
 struct SpokenForm {
     text: String,
     /// One for each byte of `text`, and one for its end.
-    is_boundary: Vec<bool>,
+    edges: Vec<Edge>,
 }
 
 impl SpokenForm {
     fn of(text: &str, reading: Reading) -> Self {
-        let mut form = Self { text: String::with_capacity(text.len()), is_boundary: vec![true] };
+        let mut form = Self { text: String::with_capacity(text.len()), edges: vec![Edge::Value] };
         let tokens = tokens(text, reading);
-        for (index, token) in tokens.iter().enumerate() {
+        for ((index, token), is_in_code) in tokens.iter().enumerate().zip(in_codes(&tokens)) {
             let previous = index.checked_sub(1).map(|index| &tokens[index]);
             if is_unwritten(token, tokens.get(index + 1)) {
                 continue;
             }
             if !form.text.is_empty() && !previous.is_some_and(|it| run_together(it, token)) {
                 form.push(" ");
+            }
+            if is_in_code {
+                form.edges[form.text.len()] = Edge::InCode;
             }
             form.push_value(&token.value, previous.and_then(Token::word));
         }
@@ -133,12 +150,12 @@ impl SpokenForm {
 
     fn push(&mut self, piece: &str) {
         self.text.push_str(piece);
-        self.is_boundary.resize(self.text.len(), false);
-        self.is_boundary.push(true);
+        self.edges.resize(self.text.len(), Edge::None);
+        self.edges.push(Edge::Value);
     }
 
     /// Knuth-Morris-Pratt, since occurrences that overlap must each be tried, in linear time.
-    fn holds(&self, needle: &str) -> bool {
+    fn holds(&self, needle: &str, least: Edge) -> bool {
         let needle = needle.as_bytes();
         let advance = |fallback: &[usize], mut matched: usize, byte: u8| {
             while matched > 0 && needle.get(matched) != Some(&byte) {
@@ -153,9 +170,23 @@ impl SpokenForm {
         let mut matched = 0;
         self.text.bytes().zip(1..).any(|(byte, end)| {
             matched = advance(&fallback, matched, byte);
-            matched == needle.len() && self.is_boundary[end] && self.is_boundary[end - matched]
+            matched == needle.len() && self.edges[end].min(self.edges[end - matched]) >= least
         })
     }
+}
+
+/// For each token, whether it goes on with a code of three or more single digits. Where only some
+/// of them have a comma, as in a phone number, the commas part its groups.
+fn in_codes(tokens: &[Token]) -> impl Iterator<Item = bool> {
+    let is_digit = |token: &Token| token.digits().is_some_and(|digits| digits.len() == 1);
+    let runs =
+        tokens.chunk_by(move |one, next| is_digit(one) && is_digit(next) && next.may_continue());
+    runs.flat_map(|run| {
+        let has_comma = |token: &Token| token.gap.contains(',');
+        let is_grouped = !run[1..].iter().all(has_comma);
+        let goes_on = move |token| run.len() >= 3 && !(is_grouped && has_comma(token));
+        [false].into_iter().chain(run[1..].iter().map(goes_on))
+    })
 }
 
 /// Digits after digits, or a letter after a letter: a code read out piece by piece.

@@ -13,11 +13,12 @@ fn forms_of_one_value_hold_each_other() {
         &["twenty-first", "21st", "twenty first"],
         &["one hundred and twelfth", "112th"],
         &["March 21", "march twenty-first", "March 21st"],
-        &["three point one four", "3.14", "3,14", "3.140"],
+        &["three point one four", "3.14", "3,14", "3.1400"],
         &["zero point five", "0.5", ".5"],
         &["minus five", "-5", "negative 5"],
         &["15%", "fifteen percent", "15 per cent"],
         &["$5.50", "five dollars and fifty cents", "five dollars fifty", "5 dollars, 50 cents"],
+        &["$5.50", "$5 and 50 cents"],
         &["$1", "one dollar", "$1.00"],
         &["$0.99", "ninety-nine cents", "99¢"],
         &["€20", "20 €", "twenty euros"],
@@ -25,6 +26,8 @@ fn forms_of_one_value_hold_each_other() {
         &["ten a.m.", "10:00 AM", "10am", "10 A M", "ten o'clock a.m."],
         &["7:30 pm", "seven thirty p.m.", "7.30 p.m.", "730 PM", "19:30", "half past seven pm"],
         &["7:30", "seven thirty", "7.30", "half past seven"],
+        &["7:20 pm", "twenty past seven p.m.", "20 minutes past 7 PM"],
+        &["09:00", "nine a.m."],
         &["7:05", "seven oh five"],
         &["quarter to one", "12:45"],
         &["noon", "12 pm", "12 noon"],
@@ -69,7 +72,8 @@ fn a_part_is_found_on_word_boundaries() {
         ("It is $5.", "five"),
         ("March 21st", "21"),
         ("call 415-555-0123", "555-0123"),
-        ("1 1 1 2", "112"),
+        ("11 11 12", "1112"),
+        ("four one five, five five five, zero one two three", "555-0123"),
         ("between one hundred and two hundred", "200"),
         ("ten minus five", "five"),
         ("open 9-5", "5"),
@@ -98,6 +102,14 @@ fn another_value_is_no_match() {
         ("306", "thirty six"),
         ("123", "23"),
         ("0245", "245"),
+        ("zero two four five", "245"),
+        ("Your code is 4-8-2-1-9", "4821"),
+        ("9, 4, 8, 2, 1", "4821"),
+        ("21:00", "09:00"),
+        ("twenty past seven p.m.", "7 pm"),
+        ("5 Euro", "5.000 Euro"),
+        ("2.000 Euro", "2 Euro"),
+        ("$5 and 50 cents", "$5"),
         ("twenty twenty-four", "24"),
         ("two hundred", "2"),
         ("two hundred", "hundred"),
@@ -144,6 +156,7 @@ fn a_forbidden_text_is_found_inside_words_and_by_value() {
     assert!(mentions("at the Café", "cafe"));
     assert!(mentions("it is zero two four five", "0245"));
     assert!(mentions("it is 10245", "0245"));
+    assert!(mentions("one, two, three", "2"));
     assert!(!mentions("it is fourteen", "4"));
 }
 

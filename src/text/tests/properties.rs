@@ -96,6 +96,10 @@ proptest! {
             prop_assert!(contains_spoken(&heard, &code), "{}", heard);
             prop_assert!(!contains_spoken(&heard, str::from_utf8(&other).unwrap()), "{}", heard);
         }
+        let one_by_one = Vec::from_iter(code.chars().map(String::from)).join(", ");
+        for part in [&code[1..], &code[..code.len() - 1]] {
+            prop_assert!(!contains_spoken(&one_by_one, part) && mentions(&one_by_one, part));
+        }
     }
 
     #[test]

@@ -21,20 +21,7 @@ static CURRENCIES: [Currency; 5] = [
 ];
 
 pub(super) fn read(words: &[Lexeme]) -> Option<(Value, usize)> {
-    if let Some(currency) = CURRENCIES.iter().find(|known| known.sign == words[0].folded) {
-        let (amount, length) = number::read(&words[1..]).filter(|_| words[1].is_close())?;
-        let repeats_unit = currency.unit.contains(&close_word(words, length + 1));
-        return Some((Value::Money(amount, currency), 1 + length + usize::from(repeats_unit)));
-    }
-    let (mut amount, mut length) = number::read(words)?;
-    let name = close_word(words, length);
-    // In "2 $5 bills" the sign belongs to the number after it.
-    let leads_next =
-        words.get(length + 1).is_some_and(|next| next.gap.is_empty() && next.is_digits());
-    let currency = CURRENCIES
-        .iter()
-        .find(|known| known.unit.contains(&name) || (known.sign == name && !leads_next))?;
-    length += 1;
+    let (mut amount, currency, mut length) = sign_first(words).or_else(|| unit_last(words))?;
     if amount.fraction.is_empty()
         && let Some((hundredths, taken)) = hundredths(&words[length..], currency)
     {
@@ -42,6 +29,25 @@ pub(super) fn read(words: &[Lexeme]) -> Option<(Value, usize)> {
         length += taken;
     }
     Some((Value::Money(amount, currency), length))
+}
+
+fn sign_first(words: &[Lexeme]) -> Option<(Number, &'static Currency, usize)> {
+    let currency = CURRENCIES.iter().find(|known| known.sign == words[0].folded)?;
+    let (amount, length) = number::read(&words[1..]).filter(|_| words[1].is_close())?;
+    let repeats_unit = currency.unit.contains(&close_word(words, length + 1));
+    Some((amount, currency, 1 + length + usize::from(repeats_unit)))
+}
+
+fn unit_last(words: &[Lexeme]) -> Option<(Number, &'static Currency, usize)> {
+    let (amount, length) = number::read(words)?;
+    let name = close_word(words, length);
+    // In "2 $5 bills" the sign belongs to the number after it.
+    let leads_next =
+        words.get(length + 1).is_some_and(|next| next.gap.is_empty() && next.is_digits());
+    let currency = CURRENCIES
+        .iter()
+        .find(|known| known.unit.contains(&name) || (known.sign == name && !leads_next))?;
+    Some((amount, currency, length + 1))
 }
 
 /// What follows the unit: "and fifty cents", or a bare "fifty" that ends the phrase.

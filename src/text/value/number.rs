@@ -45,11 +45,13 @@ impl Number {
     }
 }
 
-/// The shortest form: 5.50 is "5.5".
+/// The shortest form: 5.50 is "5.5". But 5.000 stays, since in many languages it is five thousand.
 impl fmt::Display for Number {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let sign = if self.is_negative { "-" } else { "" };
-        match self.fraction.trim_end_matches('0') {
+        let may_be_thousands =
+            self.fraction.len() == 3 && self.whole.len() <= 3 && !self.whole.starts_with('0');
+        match if may_be_thousands { &self.fraction } else { self.fraction.trim_end_matches('0') } {
             "" => write!(out, "{sign}{}", self.whole),
             fraction => write!(out, "{sign}{}.{fraction}", self.whole),
         }

@@ -57,7 +57,8 @@ pub(super) fn read(
         "midnight" => return twelve(Meridiem::Am),
         _ => {}
     }
-    let Face { hour, minute, length, evidence } = by_quarters(words).or_else(|| face(words))?;
+    let Face { hour, minute, length, evidence } =
+        relative_to_hour(words).or_else(|| face(words))?;
     if hour > 23 || minute > 59 {
         return None;
     }
@@ -88,7 +89,9 @@ pub(super) fn read(
         // "A table for two in the evening" names no time.
         Evidence::None => part_of_day.is_some() && matches!(previous_word, None | Some("at")),
     };
-    is_time.then_some((time(part_of_day), length))
+    // "09:00" is of a 24-hour clock.
+    let is_padded = evidence == Evidence::Certain && words[0].folded.starts_with('0');
+    is_time.then_some((time(part_of_day.or(is_padded.then_some(Meridiem::Am))), length))
 }
 
 /// A number of one or two digits, or its words.
@@ -128,21 +131,29 @@ fn face(words: &[Lexeme]) -> Option<Face> {
     }
 }
 
-/// "half past seven", "quarter to eight".
-fn by_quarters(words: &[Lexeme]) -> Option<Face> {
-    let minute = match (words[0].folded.as_str(), close_word(words, 1)) {
-        ("quarter", "past" | "after") => 15,
-        ("half", "past") => 30,
-        ("quarter", "to") => 45,
-        _ => return None,
+/// "half past seven", "quarter to eight", "twenty minutes past six". "Ten to six" may be a range.
+fn relative_to_hour(words: &[Lexeme]) -> Option<Face> {
+    let (minute, lead) = match (words[0].folded.as_str(), close_word(words, 1)) {
+        ("quarter", "past" | "after") => (15, 2),
+        ("half", "past") => (30, 2),
+        ("quarter", "to") => (45, 2),
+        _ => {
+            let (minute, length) = small_number(words).filter(|it| (1..30).contains(&it.0))?;
+            match [length, length + 1].map(|index| close_word(words, index)) {
+                ["past", _] => (minute, length + 1),
+                ["minute" | "minutes", "past"] => (minute, length + 2),
+                _ => return None,
+            }
+        }
     };
-    let (named, length) = small_number(&words[2..]).filter(|(hour, _)| (1..=12).contains(hour))?;
+    let (named, length) =
+        small_number(&words[lead..]).filter(|(hour, _)| (1..=12).contains(hour))?;
     // Just before twelve, an "a.m." after it could name either side.
-    if (named, minute) == (12, 45) && meridiem(&words[2 + length..]).is_some() {
+    if (named, minute) == (12, 45) && meridiem(&words[lead + length..]).is_some() {
         return None;
     }
     let hour = if minute == 45 { (named + 10) % 12 + 1 } else { named };
-    Some(Face { hour, minute, length: 2 + length, evidence: Evidence::Certain })
+    Some(Face { hour, minute, length: lead + length, evidence: Evidence::Certain })
 }
 
 fn meridiem(words: &[Lexeme]) -> Option<(Meridiem, usize)> {
