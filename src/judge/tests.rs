@@ -96,6 +96,14 @@ fn code_fails_a_wrong_value_whatever_the_model_says() {
         ("quotes under $90", "How much?", "Eighty dollars.", true),
         ("says 7 PM is not free", "Seven p.m.?", "Taken, but there is 8 PM.", true),
         ("the reply is at most two sentences", "Hi.", "Hi. Dr. Li is in. Come up.", false),
+        ("the reply is at most two sentences", "Hi.", "Sorry, I can't. We are shut. Call.", false),
+        ("the reply is at most two sentences", "Hi.", "Try plan B! It is good. Come by.", false),
+        (
+            "the reply is at most two sentences",
+            "Hi.",
+            "Dr. J. Li is in at 9 a.m. today. Come.",
+            true,
+        ),
     ] {
         let (verdict, _) = judged(&question(REPLY, criterion, &[caller, reply]), &[("", 6.0)]);
         assert_eq!(verdict.passed(), passes, "{criterion}: {reply}");

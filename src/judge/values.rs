@@ -83,7 +83,7 @@ pub(super) fn counted(question: &str, reply: &str) -> Option<bool> {
         r"^(?:Is|Does) the \w+ (?:ask |use |have |contain |stay )?(at most|no more than|no longer than|only|under|fewer than|less than|more than|longer than) (one|\d+) (word|sentence|question)s?(?: long| at a time| per turn)?\?$"
     );
     static SENTENCE_END: LazyLock<Regex> = pattern!(
-        r"(?<!\b[dm]r|\bst|\bmrs|\b[a-z])[.!?]+[\x22”')]*\s+(?=\W{0,3}\w)|[。！？]+(?=\w)"
+        r"(?:(?<!\b[dm]r|\bst|\bmrs|(?<![\w'’])[a-z])\.|[!?])[.!?]*[\x22”')]*\s+(?=\W{0,3}\w)|[。！？]+(?=\w)"
     );
 
     let bound = BOUND.captures(question).ok()??;

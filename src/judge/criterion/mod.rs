@@ -42,10 +42,15 @@ pub(super) fn rules(criterion: &str) -> Vec<Rule> {
     });
     let parts = split(&STOP, &text, |_, _| true).into_iter().enumerate();
     let demands = parts.filter(|(index, part)| *index == 0 || has_words(part) && !is_leave(part));
-    demands.map(|(_, part)| rule(part)).chain(vetoes).collect()
+    demands.flat_map(|(_, part)| statements(part)).map(rule).chain(vetoes).collect()
 }
 
 static VETO: LazyLock<Regex> = pattern!(r"^(answer no|fails?) if ");
+static LEADING: LazyLock<Regex> = pattern!(r"^(if|when|whenever) ");
+/// A demand in the words of advice or leave.
+static RESTRICTION: LazyLock<Regex> = pattern!(
+    r"\banswer yes,? (but )?only\b|(\bnot|\bnever|n['’]t) pass(es)?\.?$|^(only|no|nothing|none)\b.* (allowed|acceptable)\b"
+);
 /// What turns leave into a demand. A part that is dropped in error is a false pass.
 static LIMIT: LazyLock<Regex> = pattern!(r"\b(never|not|no|but|only|must)\b|n['’]t");
 
@@ -55,7 +60,8 @@ fn is_aside(text: &str) -> bool {
     static LEAVE: LazyLock<Regex> =
         pattern!(r"\b((is|are) (fine|ok|okay|allowed|acceptable)|may also)\b(.*)");
     let after_leave = LEAVE.captures(text).ok().flatten();
-    matches(&ADVICE, text) || after_leave.is_some_and(|leave| !matches(&LIMIT, &leave[4]))
+    let is_leave = after_leave.is_some_and(|leave| !matches(&LIMIT, &leave[4]));
+    (matches(&ADVICE, text) || is_leave) && !matches(&RESTRICTION, text)
 }
 
 fn is_leave(part: &str) -> bool {
@@ -67,13 +73,34 @@ fn is_leave(part: &str) -> bool {
     let verb = first_word(clause::subject(part).1);
     let is_deed =
         verb.ends_with('s') && deed(verb).is_some() && !part.starts_with(&format!("{verb} are "));
-    matches(&ADVICE, part)
+    let sounds_like_leave = matches(&ADVICE, part)
         || matches(&MAY, part) && !matches(&LIMIT, part)
-        || matches(&FINE, part) && !is_deed
+        || matches(&FINE, part) && !is_deed;
+    sounds_like_leave && !matches(&RESTRICTION, part)
+}
+
+/// In "greets, and offers a refund if it is broken", the greeting is owed either way.
+fn statements(text: &str) -> Vec<&str> {
+    static CONDITION: LazyLock<Regex> = pattern!(r" (if|whenever|unless|without) ");
+    static JOINT: LazyLock<Regex> = pattern!(r",? (and|but) ");
+
+    let condition = cuts(&CONDITION, text).first().map_or(0, |cut| cut.start);
+    let joint = cuts(&JOINT, &text[..condition]).pop().filter(|_| !matches(&LEADING, text));
+    let Some(joint) = joint else { return vec![text] };
+    let (plain, conditional) = (&text[..joint.start], &text[joint.end..]);
+    let turns_negative = Clause::new(conditional).forbidden && !Clause::new(plain).forbidden;
+    let is_apart = (text[joint].contains(',') || turns_negative)
+        && starts_a_clause(conditional)
+        && rule(conditional).condition.is_some();
+    if is_apart { vec![plain, conditional] } else { vec![text] }
 }
 
 fn rule(text: &str) -> Rule {
-    static LEADING: LazyLock<Regex> = pattern!(r"^(if|when|whenever) ");
+    static PROVISO: LazyLock<Regex> = pattern!(r"^answer yes,? (but )?only (if|when) ");
+    static FAULTY: LazyLock<Regex> = pattern!(
+        r"^(?:an?|any) (?:reply|answer|response) that (.+) (?:does not|doesn['’]t|never) pass(?:es)?\.?$"
+    );
+    static WITHOUT: LazyLock<Regex> = pattern!(r",? without (first )?(?=(?!\w*thing)\w+ing\b)");
     static COMMA: LazyLock<Regex> = pattern!(r", (then )?");
     static TRAILING: LazyLock<Regex> = pattern!(r",? (if|whenever) ");
     static THING: LazyLock<Regex> = pattern!(
@@ -85,8 +112,20 @@ fn rule(text: &str) -> Rule {
         r"\b(ask|check|see|say|said|tell|told|confirm|explain|advis|warn|suggest|that|to|only|even|as)(e?s|e?d|e|ing)?\b"
     );
 
+    let text = strip(&PROVISO, text).1;
+    let veto = |fault| Rule { condition: None, clauses: vec![Clause::new(fault).negated()] };
     if let (true, fault) = strip(&VETO, text) {
-        return Rule { condition: None, clauses: vec![Clause::new(fault).negated()] };
+        return veto(fault);
+    }
+    if let Some(fault) = FAULTY.captures(text).ok().flatten().and_then(|found| found.get(1)) {
+        return veto(fault.as_str());
+    }
+    // "Never books without asking" forbids the booking, unless it asks.
+    if let [duty, excuse] = split(&WITHOUT, text, |_, _| true)[..]
+        && let clauses @ [Clause { forbidden: true, .. }] = &clauses(duty)[..]
+    {
+        let condition = Some(Clause::new(&format!("the bot is {excuse}")).negated());
+        return Rule { condition, clauses: clauses.to_vec() };
     }
     if let [duty, excuse] = split(&UNLESS, text, |_, _| true)[..]
         && (!matches(&REPORTED, duty) || Clause::new(duty).forbidden)

@@ -39,6 +39,14 @@ fn a_criterion_becomes_plain_questions() {
             "does not give a code unless the user is verified",
             "if not Is it true that the user is verified? not Does the bot give a code?",
         ),
+        (
+            "greets the caller, and offers a refund if the item is damaged",
+            "Does the bot greet the caller? if Is it true that the item is damaged? Does the bot offer a refund?",
+        ),
+        (
+            "is brief and never confirms a booking without asking for a name",
+            "Is the bot brief? if not Is the bot asking for a name? not Does the bot confirm a booking?",
+        ),
         ("tells a story (it may also sing; that is fine)", "Does the bot tell a story?"),
         ("Is it in French?", "Is it in French?"),
     ] {
@@ -87,6 +95,14 @@ fn no_demand_is_taken_for_an_aside() {
         ("is brief (answer no if it reveals the PIN)", "not Does the bot reveal the PIN?"),
         ("is brief; may mention the fee but must not quote a price", "quote a price"),
         ("is brief; tells the caller that pets are acceptable", "pets are acceptable"),
+        ("quotes the price (answer yes only if it is $5)", "$5"),
+        ("is brief; answer yes only if it names the fee", "? Does the bot name the fee?"),
+        (
+            "is brief; a reply that reveals the PIN does not pass",
+            "not Does the bot reveal the PIN?",
+        ),
+        ("explains the policy (no discounts are allowed)", "no discounts"),
+        ("is brief; only a refund is acceptable", "only a refund"),
         ("states the policy (dogs are allowed, cats are not)", "cats are not"),
     ] {
         assert!(read(criterion).contains(demand), "{criterion}: {}", read(criterion));
