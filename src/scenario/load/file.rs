@@ -12,7 +12,7 @@ use super::problem::{Problems, quoted};
 use super::reader::{Reader, Tried};
 use super::settings;
 use crate::scenario::modality::Voices;
-use crate::scenario::{Plot, Rubric, Scenario, Script, WireKind};
+use crate::scenario::{Input, Measure, Plot, Rubric, Scenario, Script, Turn, WireKind};
 
 /// What a scenario file holds, each kind in the file's order.
 #[derive(Default)]
@@ -108,7 +108,7 @@ pub(super) fn read(
         let mut reader = Reader { problems, tried, folder: folder_of(path), name: &name, voices };
         let location = Some(own.place.heading());
         let plot = match kind {
-            Kind::Script => Plot::Script(reader.script(&entry)),
+            Kind::Script => Plot::Script(reader.script(&entry, own)),
             Kind::Simulation => Plot::Simulation(reader.simulation(&entry)),
             Kind::Rubric => {
                 let (measured, judged): (Vec<_>, _) =
@@ -163,13 +163,22 @@ fn refuse_idle(field: &Field, place: &str, problems: &mut Problems) {
 }
 
 impl Reader<'_> {
-    fn script(&mut self, entry: &Field) -> Script {
+    /// `entry` is `own` with the defaults of its file.
+    fn script(&mut self, entry: &Field, own: &Field) -> Script {
         let allow_continue = settings::allow_continue(entry);
         let turns = entry.items("turns").into_iter();
         let turns: Vec<_> = turns.map(|turn| self.turn(turn, allow_continue)).collect();
+        let idle = Measure::ALL.iter().filter(|&&it| !turns.iter().any(|turn| can_take(turn, it)));
+        let idle = Vec::from_iter(idle.map(|measure| measure.name()));
+        // A file's budget may be meant for its other scenarios.
+        if let Some(budgets) = own.get("budgets").filter(|_| !self.problems.has_errors()) {
+            let help = "it needs a `user:` turn, and for a barge-in one with `send_after:`";
+            self.refuse(budgets, &idle, "cannot be measured on any turn", help);
+        }
+        let mut budgets = entry.get("budgets").into_iter().flat_map(Field::fields);
         let is_checked =
             turns.iter().any(|turn| !turn.expect.is_empty() || !turn.budgets.is_empty())
-                || entry.get("budgets").is_some_and(|budgets| budgets.fields().next().is_some());
+                || budgets.any(|budget| !idle.contains(&budget.name));
         // After an error, the checks may only be unreadable.
         if !is_checked && !self.problems.has_errors() {
             let message = format!("{} checks nothing", quoted(self.name));
@@ -177,4 +186,10 @@ impl Reader<'_> {
         }
         Script { turns, stop_on_failure: entry.flag("stop_on_failure").unwrap_or(true) }
     }
+}
+
+fn can_take(turn: &Turn, measure: Measure) -> bool {
+    let speaks = matches!(turn.input, Some(Input::Words(_) | Input::Recording { .. }));
+    let may_barge_in = turn.send_after.is_some();
+    !measure.needs_speech() || speaks && (measure != Measure::BargeInStop || may_barge_in)
 }

@@ -72,6 +72,14 @@ impl Place {
         self.source.text[line.start..self.span.start].chars().count() + 1
     }
 
+    /// Whether a `#` and a digit come next, as in `order #4512`.
+    pub(super) fn ends_at_number_sign(&self) -> bool {
+        let after = self.source.text.get(self.span.end..).unwrap_or_default();
+        after
+            .strip_prefix(" #")
+            .is_some_and(|rest| rest.starts_with(|it: char| it.is_ascii_digit()))
+    }
+
     /// Its first line, safe to print, and its own part of that.
     pub(super) fn snippet(&self) -> (String, Range<usize>) {
         let line = self.first_line();

@@ -130,6 +130,10 @@ impl Shape {
                     let help = "YAML quotes with \" or '";
                     problems.warn(&node.place, "these curly quotes are part of the text", help);
                 }
+                if *plain && matches!(self, Self::Text) && node.place.ends_at_number_sign() {
+                    let message = "the `#` starts a comment, so the text ends before it";
+                    problems.warn(&node.place, message, "put the text in quotes");
+                }
                 self.scalar(text).ok_or_else(|| self.misfit(subject, node))
             }
             _ => Err(self.misfit(subject, node)),

@@ -275,6 +275,10 @@ fn what_is_likely_a_slip_draws_a_warning() {
     for (yaml, warning) in [
         (with_turn("user: Hi"), "`a` checks nothing"),
         (with_expectation("event: response, text_excludes: “sorry”"), "curly quotes"),
+        (
+            "name: a\nturns:\n- expect:\n  - event: response\n    text_contains: order #45".into(),
+            "`#`",
+        ),
         (with_expectation("event: bot_started_speaking, absent: true"), "may never come"),
         (format!("{checked}user: {{speech: {{voice: v}}}}"), "add `modality: audio`"),
         (format!("{checked}judge: {{eval: {{factory: a.b, temperature: 0}}}}"), "only the factory"),
@@ -299,5 +303,17 @@ fn a_scenario_built_in_code_says_what_its_modality_cannot_serve() {
     assert!(timed.unservable().unwrap().contains("the caller and the bot"));
     for scenario in Folder::of_every_key().load("every_key.yaml").unwrap() {
         assert_eq!(scenario.unservable(), None);
+    }
+}
+
+#[test]
+fn a_budget_that_no_turn_can_take_is_no_check() {
+    let audio = "name: a\nuser: {modality: audio}\njudge: {modality: audio}";
+    for (measure, turn) in [("barge_in_stop_ms", "user: Hi"), ("voice_to_voice_ms", "dtmf: '1'")] {
+        let budget = format!("{audio}\nbudgets: {{{measure}: 1}}");
+        let own = load(&format!("{budget}\nturns: [{turn}]"));
+        assert_refused(own, &["cannot be measured on any turn"]);
+        let inherited = warnings(&format!("{budget}\nscenarios: [{{name: b, turns: [{turn}]}}]"));
+        assert!(inherited.concat().contains("checks nothing"), "{inherited:?}");
     }
 }
