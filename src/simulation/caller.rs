@@ -133,12 +133,19 @@ impl<'a> Caller<'a> {
     fn hear_out(&mut self, timeline: &Timeline, closing: &Closing, now: Duration) -> Step {
         self.owes_since = None;
         match timeline.bot_gone() {
+            // Its last words are judged, so a failure to transcribe them must end the run.
+            _ if self.is_transcribing(timeline) => Step::Wait(Duration::MAX),
             Some(gone) if gone <= now && *closing == Closing::HungUp => {
                 Step::End(self.unless_hung_up(Ending::Bot))
             }
             Some(gone) if gone <= now => Step::End(Ending::Bot),
             gone => Step::Wait(gone.unwrap_or(Duration::MAX)),
         }
+    }
+
+    fn is_transcribing(&self, timeline: &Timeline) -> bool {
+        self.rules.words == Words::Heard
+            && timeline.speech.pieces.last().is_some_and(|piece| piece.text.is_none())
     }
 
     fn take_turns(&mut self, timeline: &Timeline, now: Duration) -> Step {
@@ -151,15 +158,13 @@ impl<'a> Caller<'a> {
             _ => None,
         };
         let over = reply.and_then(|reply| self.reply_over(timeline, reply));
-        let is_transcribing = self.rules.words == Words::Heard
-            && timeline.speech.pieces.last().is_some_and(|piece| piece.text.is_none());
         self.owes_since = over;
         let ending = match timeline.sends.len() >= self.simulation.max_turns {
             _ if self.has_hung_up => Some(Ending::EndCall),
             is_spent => is_spent.then_some(Ending::MaxTurns),
         };
         match (over, ending) {
-            _ if is_transcribing => Step::Wait(Duration::MAX),
+            _ if self.is_transcribing(timeline) => Step::Wait(Duration::MAX),
             (Some(over), Some(ending)) if over <= now => Step::End(ending),
             (Some(over), Some(_)) => Step::Wait(over),
             (Some(over), None) => self.answer(heard, timeline.sends.len(), over, now),

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 
-use super::measured::calls_made;
+use super::measured::{calls_made, is_call};
 use crate::audio::line::{LineSettings, Noise, NoiseKind};
 use crate::measure::millis;
 use crate::scenario::{
@@ -34,13 +34,20 @@ pub(crate) struct Frozen {
 struct Exchange<'a> {
     said: Option<&'a str>,
     reply: Option<&'a str>,
-    called: Vec<&'a str>,
+    called: Vec<(&'a str, &'a Map<String, Value>)>,
     answers_after_tool: bool,
     /// Whether the call ended because the bot fell silent here.
     is_owed_a_reply: bool,
     criteria: Vec<&'a str>,
     calls: Vec<&'a ExpectedCall>,
     forbids_calls: bool,
+}
+
+impl Exchange<'_> {
+    /// Whether the bot made a call here that is none of `listed`.
+    fn strays_from(&self, listed: &[ExpectedCall]) -> bool {
+        self.called.iter().any(|made| !listed.iter().any(|wanted| is_call(made, wanted)))
+    }
 }
 
 pub(crate) fn freeze(
@@ -85,7 +92,9 @@ pub(crate) fn freeze(
                 place_calls(listed, &mut exchanges, deciding);
                 // A script cannot forbid one function on a turn that expects another.
                 let is_mixed = |one: &Exchange<'_>| {
-                    !one.calls.is_empty() && one.called.len() > one.calls.len()
+                    !one.calls.is_empty()
+                        && one.called.len() > one.calls.len()
+                        && one.strays_from(listed)
                 };
                 left_out.extend(exchanges.iter().any(is_mixed).then(|| metric.name.clone()));
             }
@@ -123,7 +132,7 @@ pub(crate) fn freeze(
 fn exchanges(conversation: &[Message]) -> Vec<Exchange<'_>> {
     let mut exchanges = Vec::new();
     for messages in conversation.chunk_by(|_, next| !matches!(next, Message::User { .. })) {
-        let called = calls_made(messages).map(|(name, _)| name).collect();
+        let called = calls_made(messages).collect();
         let mut exchange = Exchange { called, ..Exchange::default() };
         for message in messages {
             match message {
@@ -168,13 +177,14 @@ fn deciding_exchange(exchanges: &[Exchange<'_>], success: &str) -> usize {
 /// where only unlisted ones were made.
 fn place_calls<'a>(listed: &'a [ExpectedCall], exchanges: &mut [Exchange<'a>], deciding: usize) {
     for call in listed {
-        let made_it =
-            |one: &Exchange<'_>| one.called.iter().any(|&name| call.name.as_deref() == Some(name));
-        let place = exchanges.iter().position(made_it).unwrap_or(deciding);
-        exchanges[place].calls.push(call);
+        let made_it = |one: &Exchange<'_>| one.called.iter().any(|made| is_call(made, call));
+        let tried_it =
+            |one: &Exchange<'_>| one.called.iter().any(|made| call.name.as_deref() == Some(made.0));
+        let place = exchanges.iter().position(made_it).or(exchanges.iter().position(tried_it));
+        exchanges[place.unwrap_or(deciding)].calls.push(call);
     }
     for (index, one) in exchanges.iter_mut().enumerate() {
-        let is_watched = !one.called.is_empty() || listed.is_empty() && index == deciding;
+        let is_watched = one.strays_from(listed) || listed.is_empty() && index == deciding;
         one.forbids_calls = is_watched && one.calls.is_empty();
     }
 }
@@ -190,7 +200,8 @@ fn turn(exchange: &Exchange<'_>, modality: Modality) -> Option<Value> {
     }
     // A filler would meet a bare `response`, and the next turn would cut the answer off.
     if exchange.answers_after_tool && !exchange.forbids_calls && exchange.criteria.is_empty() {
-        expect.push(json!({"event": "function_call_stopped", "calls": exchange.called}));
+        let names = Vec::from_iter(exchange.called.iter().map(|(name, _)| name));
+        expect.push(json!({"event": "function_call_stopped", "calls": names}));
         expect.push(json!({"event": "response"}));
     } else if exchange.reply.is_some() || exchange.is_owed_a_reply || !exchange.criteria.is_empty()
     {

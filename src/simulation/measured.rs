@@ -67,12 +67,10 @@ impl Finished<'_> {
     /// Whether each of `listed` was made, and nothing else.
     pub(super) fn calls(&self, listed: &[ExpectedCall]) -> MetricOutcome {
         let made: Vec<_> = calls_made(self.conversation).collect();
-        let fits = |(name, args): &(&str, &Map<String, Value>), wanted| {
-            call_fits(Some(name), &Value::Object((*args).clone()), wanted)
-        };
-        let missing = listed.iter().filter(|wanted| !made.iter().any(|call| fits(call, wanted)));
+        let missing = listed.iter().filter(|wanted| !made.iter().any(|call| is_call(call, wanted)));
         let missing = missing.map(|one| signature(one.name.as_deref().unwrap_or("?"), &one.args));
-        let unlisted = made.iter().filter(|call| !listed.iter().any(|wanted| fits(call, wanted)));
+        let unlisted =
+            made.iter().filter(|call| !listed.iter().any(|wanted| is_call(call, wanted)));
         let faults: Vec<_> = (missing.map(|call| format!("the bot never called {call}")))
             .chain(unlisted.map(|(name, args)| format!("{} is not listed", signature(name, args))))
             .collect();
@@ -211,6 +209,10 @@ pub(super) fn calls_made(
         Message::ToolCall { name, arguments, cancelled: false } => Some((name.as_str(), arguments)),
         _ => None,
     })
+}
+
+pub(super) fn is_call((name, args): &(&str, &Map<String, Value>), wanted: &ExpectedCall) -> bool {
+    call_fits(Some(name), &Value::Object((*args).clone()), wanted)
 }
 
 fn signature(name: &str, args: &Map<String, Value>) -> String {

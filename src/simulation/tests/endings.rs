@@ -49,6 +49,7 @@ fn the_last_words_of_a_bot_that_hangs_up_are_judged() {
     let last = Act::at(1_500).says("Berlin.", 500).closes(Closing::HungUp);
     let held = Case { conditions, ..case(AUDIO, [("Hi.", last)]) }.hold();
     assert_eq!((held.simulated.ended_by, held.kinds()), (Ending::Bot, vec![]));
+    assert!(ending(&held).1 > 5_000, "the call is held until they are transcribed");
 }
 
 #[test]

@@ -51,6 +51,24 @@ fn each_check_goes_on_the_turn_that_met_or_missed_it() {
 }
 
 #[test]
+fn calls_of_one_function_are_told_apart_by_their_arguments() {
+    let keys = "metrics:
+  - {measure: function_calls, calls: [{name: add, args: {item: tea}}, {name: add, args: {item: cake}}]}";
+    let adds = |item| {
+        Act::at(100)
+            .calls("add", json!({"item": item}))
+            .ends_call_to("add", false)
+            .writes("Berlin.")
+    };
+    let turns = [("Tea.", adds("tea")), ("Cake.", adds("cake")), ("Tea again.#", adds("tea"))];
+    let (file, _, left_out) = frozen(&case(keys, turns));
+    let turns = file["turns"].as_array().unwrap().iter().filter(|turn| turn["user"].is_string());
+    let first = Vec::from_iter(turns.map(|turn| &turn["expect"][0]));
+    assert_eq!([0, 1].map(|turn| &first[turn]["calls"][0]["args"]["item"]), ["tea", "cake"]);
+    assert!(first[2]["absent"].is_null() && left_out.is_empty(), "{file}");
+}
+
+#[test]
 fn the_callers_words_and_the_settings_read_back_as_they_were() {
     const LINES: [&str; 5] = ["no", "012", "a: b # c \\ \"d\"", "- *x !include y", "null"];
     let keys = "max_turns: 5
