@@ -51,8 +51,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         _ => None,
     }));
     let mut plan = Plan::in_turn(runs);
-    // Edited scenarios choose their own runs, so the saved plan's gaps are not theirs.
-    if let Some(ending) = ending.filter(|_| args.scenario.is_empty()) {
+    if let Some(ending) = ending {
         places.shard = ending.shard;
         plan.is_incomplete = ending.conclusion == Conclusion::Interrupted;
     }
@@ -105,7 +104,8 @@ fn saved(dir: &Path) -> Result<(Runs, Option<PlanEnding>), Refusal> {
         };
         (id, work)
     };
-    let ending = PlanEnding::open(dir).map_err(Refusal::usage)?.unwrap_or_else(PlanEnding::unknown);
+    let ending = PlanEnding::open(dir, runs.len()).map_err(Refusal::usage)?;
+    let ending = ending.unwrap_or_else(PlanEnding::unknown);
     Ok((runs.iter().map(planned).collect(), Some(ending)))
 }
 

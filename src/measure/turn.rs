@@ -31,7 +31,7 @@ pub(crate) enum Gap {
     UnbrokenAudio,
     #[error("the bot called no tool")]
     NoTool,
-    #[error("no speech began after the tool's result")]
+    #[error("no speech began after the tool's result, or it ran on from a filler with no pause")]
     NoAnswer,
     #[error("the caller did not begin over the bot's speech")]
     NoBargeIn,

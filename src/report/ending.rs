@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::WriteError;
 use super::folder::PAGE;
 use super::html::Report;
+use super::results::RESULTS;
+use super::{WriteError, terminal};
 use crate::runner::{Conclusion, Gate, Shard, Summary, Tally};
 use crate::store::call_folder::{Versioned, parse_versioned};
 use crate::store::{StoreError, whole_file};
@@ -39,14 +40,23 @@ impl PlanEnding {
         Self { conclusion: Conclusion::Interrupted, total, gate, shard: None, bench: None }
     }
 
-    /// The one in the run folder `dir`, if its plan came to an end.
-    pub(crate) fn open(dir: &Path) -> Result<Option<Self>, StoreError> {
+    /// The one in the run folder `dir`, which holds `results` results, if its plan came to an end.
+    pub(crate) fn open(dir: &Path, results: usize) -> Result<Option<Self>, StoreError> {
         let path = dir.join(SUMMARY);
-        match text::read_file(&path, MAX_BYTES) {
-            Ok(text) => parse_versioned(&text, &path).map(Some),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(StoreError::new(&path, error)),
+        let ending: Self = match text::read_file(&path, MAX_BYTES) {
+            Ok(text) => parse_versioned(&text, &path)?,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            Err(error) => return Err(StoreError::new(&path, error)),
+        };
+        let Tally { passed, failed, errors, skipped, .. } = ending.total;
+        let made = [passed, failed, errors, skipped].into_iter().fold(0, usize::saturating_add);
+        // A benchmark that gave up in its warm-up counts calls that it did not save.
+        if results != made && (results > 0 || ending.bench.is_none()) {
+            let results = terminal::count(results, "result");
+            let why = format!("it holds {results}, and {SUMMARY} counts {made}; copy it again");
+            return Err(StoreError::new(&dir.join(RESULTS), why));
         }
+        Ok(Some(ending))
     }
 
     /// Completes the run folder `dir`. Its page is made from its files, as `voxcheck report` does.

@@ -99,10 +99,15 @@ fn a_part_of_a_plan_does_not_replay_as_the_whole() {
     replay(&desk, "out --out again").expect_exit(0);
     desk.sandbox.voxcheck(["report", "again"]).expect_output("Incomplete");
 
+    desk.run("pass.yaml fail.yaml --out cut").expect_exit(1);
+    desk.sandbox.write("cut/results.jsonl", desk.sandbox.read("out/results.jsonl"));
+    replay(&desk, "cut").expect_exit(2).expect_output("copy it again");
+
     // As a voxcheck that was killed leaves it.
     std::fs::remove_file(desk.sandbox.path("out/summary.json")).unwrap();
     replay(&desk, "out").expect_exit(3).expect_output("did not come to its end");
-    replay(&desk, "out --scenario pass.yaml").expect_exit(0);
+    replay(&desk, "out --scenario pass.yaml").expect_exit(3);
+    replay(&desk, "out/calls/echo__right").expect_exit(0);
 }
 
 #[test]

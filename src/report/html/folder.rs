@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::Report;
 use super::saved::SavedRecord;
+use crate::report::PlanEnding;
 use crate::report::ending::SUMMARY;
 use crate::report::results::{RESULTS, call_within};
-use crate::report::{PlanEnding, terminal};
-use crate::runner::Tally;
 use crate::store::StoreError;
 use crate::store::bench::{BENCH, Bench};
 
@@ -22,7 +21,6 @@ impl Report {
     ) -> Result<(), StoreError> {
         let path = dir.join(RESULTS);
         let file = File::open(&path).map_err(|error| unopened(dir, &error))?;
-        let ending = PlanEnding::open(dir)?;
         let mut count = 0;
         for (line, number) in BufReader::new(file).lines().zip(1..) {
             let damaged = |why: String| StoreError::at_line(&path, number, why);
@@ -38,7 +36,7 @@ impl Report {
             count += 1;
         }
 
-        let Some(ending) = ending else {
+        let Some(ending) = PlanEnding::open(dir, count)? else {
             self.add_gap(format!(
                 "{} has no {SUMMARY}, so runs may be missing: its voxcheck was killed or is still \
                  at work, or the folder was copied in part",
@@ -47,14 +45,6 @@ impl Report {
             self.add_ending(PlanEnding::unknown());
             return Ok(());
         };
-        let Tally { passed, failed, errors, skipped, .. } = ending.total;
-        let made = [passed, failed, errors, skipped].into_iter().fold(0, usize::saturating_add);
-        // A benchmark that gave up in its warm-up counts calls that it did not save.
-        if count != made && (count > 0 || ending.bench.is_none()) {
-            let results = terminal::count(count, "result");
-            let why = format!("it holds {results}, and {SUMMARY} counts {made}; copy it again");
-            return Err(StoreError::new(&path, why));
-        }
         if let Some(summary) = &ending.bench {
             let saved = dir.join(BENCH).exists().then(|| Bench::open(dir)).transpose()?;
             self.add_bench(summary, &saved.unwrap_or_default().calls)
