@@ -22,6 +22,33 @@ step() {
   printf '<== %s: %d s\n' "$title" $((SECONDS - start))
 }
 
+# aside COMMAND...: runs the command on whatever processor time is spare, until `rejoin`.
+aside() {
+  aside_log=$(mktemp)
+  set -m # a process group, so that all of it can be ended
+  (
+    renice -n 19 "$BASHPID" >/dev/null
+    "$@"
+  ) </dev/null &>"$aside_log" &
+  aside_pid=$!
+  set +m
+  trap end_jobs EXIT
+}
+
+end_jobs() {
+  local job
+  for job in $(jobs -rp); do kill -- "-$job"; done
+}
+
+# Waits for that command, and gives its output and status.
+rejoin() {
+  local status=0
+  wait "$aside_pid" || status=$?
+  cat "$aside_log"
+  rm "$aside_log"
+  return "$status"
+}
+
 install_packages() {
   local package missing=() as_root=()
   if ! command -v dpkg-query >/dev/null; then
@@ -74,21 +101,20 @@ build() {
   cargo build --release --locked --bins --examples
 }
 
-built() {
-  realpath "${CARGO_TARGET_DIR:-target}/release/voxcheck"
-}
-
 voxcheck() {
-  "$(built)" "$@"
+  "${CARGO_TARGET_DIR:-target}/release/voxcheck" "$@"
 }
 
 # One test at a time: the engines use every core, and would disturb a timed call beside them.
-# The unit tests compile the library again, and to optimise it would take longer than they run.
+# The unit tests time nothing. They compile the library again, and to optimise it would take longer
+# than they run.
 run_tests() {
   local status=0 test=(cargo test --release --locked) harness=(-- --test-threads 1 "$@")
-  "${test[@]}" --lib --config profile.release.package.voxcheck.opt-level=0 "${harness[@]}" || status=$?
+  local aside_pid aside_log
+  aside "${test[@]}" --lib --config profile.release.package.voxcheck.opt-level=0 "${harness[@]}"
   "${test[@]}" --test binary "${harness[@]}" || status=$?
   "${test[@]}" --doc "${harness[@]}" || status=$?
+  rejoin || status=$?
   return "$status"
 }
 

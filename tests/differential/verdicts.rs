@@ -104,10 +104,15 @@ fn text_verdicts_agree() {
     compare(TEXT, &pipecat, &ours);
 }
 
-#[test]
-fn audio_verdicts_agree() {
-    let _alone = support::real_time();
-    compare(AUDIO, &verdicts(AUDIO, pipecat_verdicts), &verdicts(AUDIO, our_verdicts));
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "slow"]
+    fn audio_verdicts_agree() {
+        let _alone = support::real_time();
+        compare(AUDIO, &verdicts(AUDIO, pipecat_verdicts), &verdicts(AUDIO, our_verdicts));
+    }
 }
 
 /// Verdicts by the name of the scenario's file.

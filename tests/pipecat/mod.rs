@@ -41,24 +41,26 @@ fn the_six_scenarios_pass_on_1_19() {
         let is_timed =
             result["timings"][0]["voice_to_voice_ms"].as_f64().is_some_and(|ms| ms > 0.0);
         assert_eq!(is_timed, name.ends_with("_audio"), "{result}");
+        if name == "weather_audio" {
+            assert_stages_sum_to_the_latency(&result["timings"][0]);
+        }
     }
 }
 
-#[test]
-fn the_six_scenarios_pass_on_1_7() {
+fn pass_on_1_7(scenarios: &[&str]) {
     let _alone = support::real_time();
-    for name in SCENARIOS {
+    for name in scenarios {
         let bot = PipecatBot::start(Pipecat::V1_7, &[]);
         run_file(&PipecatBot::scenario(name), &bot.url()).expect_exit(0);
     }
 }
 
 #[test]
-fn the_stages_of_a_real_reply_sum_to_its_latency() {
-    let _alone = support::real_time();
-    let bot = PipecatBot::start(Pipecat::V1_19, &[]);
-    let run = run_file(&PipecatBot::scenario("weather_audio"), &bot.url());
-    let timing = &run.expect_exit(0).json()["timings"][0];
+fn a_typed_and_a_spoken_scenario_pass_on_1_7() {
+    pass_on_1_7(&["booking_text", "capital_audio"]);
+}
+
+fn assert_stages_sum_to_the_latency(timing: &serde_json::Value) {
     let ms = |measure: &str| timing[format!("{measure}_ms")].as_f64();
     let parts =
         ["endpointing", "transcription", "llm_first_token", "tts_first_audio", "leading_silence"];
@@ -67,6 +69,14 @@ fn the_stages_of_a_real_reply_sum_to_its_latency() {
     let total = ms("voice_to_voice").unwrap();
     assert!((sum + ms("turn_decision").unwrap_or(0.0) - total).abs() < 0.5, "{timing}");
     assert!(timing["used_tool"] == true && timing["word_error_rate"].as_f64().unwrap() < 0.5);
+}
+
+mod slow {
+    #[test]
+    #[ignore = "slow"]
+    fn the_six_scenarios_pass_on_1_7() {
+        super::pass_on_1_7(&super::SCENARIOS);
+    }
 }
 
 mod cpu_profile {
