@@ -50,8 +50,11 @@ class Cost:
     peak_mb: float
     exit_code: int
     stdout: str
+    stderr: str
 
     def json(self) -> Any:
+        if not self.stdout:
+            sys.exit(f"exited {self.exit_code} with no result:\n{self.stderr}")
         return json.loads(self.stdout)
 
 
@@ -69,7 +72,7 @@ def run(command: Command, exit_codes: Sequence[int] = (0,)) -> Cost:
         if child.returncode not in exit_codes:
             sys.exit(f"{words[6:]} exited {child.returncode}:\n{stdout}\n{stderr}")
         cpu_s, peak_mb = usage.ru_utime + usage.ru_stime, int(peak.read()) * 1024 / 1e6
-        return Cost(wall_s, cpu_s, peak_mb, child.returncode, stdout)
+        return Cost(wall_s, cpu_s, peak_mb, child.returncode, stdout, stderr)
 
 
 @contextmanager
