@@ -8,46 +8,44 @@
 #[doc(hidden)]
 pub mod cli;
 
-mod audio;
-mod call;
 mod daemon;
 mod demo;
 mod engines;
 mod judge;
-mod measure;
 mod models;
 mod report;
 mod runner;
-mod scenario;
-mod script;
-mod simulation;
+mod session;
 mod store;
-mod text;
-mod timeline;
-mod wire;
+mod transport;
+
+use voxcheck_core::{
+    audio, conversation, engine, listen, measure, outcome, scenario, script, simulation, text,
+    timeline, wire,
+};
 
 pub use audio::line::{LinePreset, LineSettings, Noise, NoiseKind};
 #[doc(hidden)]
-pub use call::pcm_path;
+pub use session::pcm_path;
 
 pub use audio::{Pcm, SampleRate};
+pub use conversation::Message;
 pub use engines::{EngineError, Speech, Transcriber};
 pub use engines::{EngineOptions, Engines, GpuDevice};
 pub use judge::{Answer, Judge, Question, Subject, Verdict};
 pub use measure::{Clock, Timing};
 pub use models::Profile;
-pub use runner::{Progress, Session};
+pub use outcome::{Assessment, EndCall, Ending, MetricOutcome, SimulationOutcome};
+pub use outcome::{
+    EngineNames, ExpectationOutcome, Failure, FailureKind, Judgement, Outcome, Status, TurnOutcome,
+    TurnStatus,
+};
 pub use scenario::{
     Budget, CheckFrom, EngineChoice, EventKind, Expectation, ExpectedCall, Input, JudgeSettings,
     Location, MarkerKind, Measure, Modality, Part, Plot, Scenario, Script, SendAfter,
     SpeechSettings, TranscriptionSettings, Turn, UserSettings,
 };
 pub use scenario::{LoadError, Metric, Quantity, Scoring, Simulation, WireKind};
+pub use session::{Progress, Session};
 pub use store::StoreError;
-pub use store::{Assessment, EndCall, Ending, MetricOutcome, SimulationOutcome};
-pub use store::{
-    EngineNames, ExpectationOutcome, Failure, FailureKind, Judgement, Outcome, Status, TurnOutcome,
-    TurnStatus,
-};
-pub use timeline::Message;
-pub use wire::AddressError;
+pub use transport::AddressError;

@@ -18,7 +18,7 @@ use crate::runner::{CallOptions, Gate};
 use crate::scenario::{self, Scenario, WireKind};
 use crate::store::bench::{BENCH, Bench, CallFigures, Settings};
 use crate::text::printable;
-use crate::wire::shown_url;
+use crate::transport::shown_url;
 
 const MOST_CALLS: i64 = 100_000;
 pub(super) const MOST_AT_ONCE: i64 = 2_000;

@@ -5,11 +5,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Exit, Refusal};
+use crate::outcome::Status;
 use crate::report;
 use crate::runner::ScenarioKind;
 use crate::scenario::Plot;
 use crate::simulation::freeze;
-use crate::store::{Status, call_folder};
+use crate::store::call_folder;
 use crate::text::printable;
 
 #[derive(clap::Args)]

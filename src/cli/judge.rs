@@ -7,10 +7,11 @@ use super::engine_flags::EngineFlags;
 use super::run_flags::UnsureFlag;
 use super::{Exit, Refusal};
 use crate::judge;
+use crate::outcome::Status;
 use crate::report::{self, JudgedFiles, Style};
 use crate::scenario::{Modality, Rubric};
 use crate::simulation::{Panel, judge_conversation};
-use crate::store::{Status, read_conversation};
+use crate::store::read_conversation;
 use crate::text::printable;
 
 /// Above any confidence, so that every verdict gets its reason.

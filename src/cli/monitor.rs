@@ -8,10 +8,10 @@ use std::time::Instant;
 use super::engine_flags::EngineFlags;
 use super::{Exit, Refusal};
 use crate::daemon::{BenchFigures, Client, ClientError, Ending, EngineWishes, PlanRequest};
+use crate::outcome::EngineNames;
 use crate::report::metrics::{CheckResult, MetricsFile, RunDigest, check_name};
 use crate::report::{self, BenchReport, PlanEnding};
 use crate::runner::{CallOptions, Conclusion, Plan, RunEvent};
-use crate::store::EngineNames;
 use crate::text::printable;
 
 /// Keeps a bench's ending within what the daemon takes.

@@ -7,10 +7,11 @@ use std::sync::Arc;
 use super::engine_flags::EngineFlags;
 use super::run_flags::{OutputFlags, VerdictFlags};
 use super::{Exit, Refusal};
+use crate::outcome::{Failure, FailureKind, Outcome, Status};
 use crate::report::{self, Places, PlanEnding, SavedRun};
 use crate::runner::{CallOptions, Conclusion, Gate, Plan, RunId, Work};
 use crate::scenario::{self, Scenario, WireKind};
-use crate::store::{Failure, FailureKind, Outcome, Status, call_folder};
+use crate::store::call_folder;
 
 type Runs = Vec<(RunId, Work)>;
 

@@ -10,11 +10,12 @@ use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
 
 use crate::models::Profile;
-use crate::runner::{CallOptions, Conclusion, Gate, Progress, RunId, RunResult};
+use crate::outcome::{EngineNames, Outcome};
+use crate::runner::{CallOptions, Conclusion, Gate, RunId, RunResult};
 use crate::scenario::Scenario;
+use crate::session::Progress;
 use crate::store::bench::CallFigures;
 use crate::store::call_folder::{CONVERSATION, OUTCOME, RECORDING, TIMELINE};
-use crate::store::{EngineNames, Outcome};
 
 pub(super) const MOST_REQUEST_BYTES: usize = 128 << 20;
 /// The check of a plan that names none.

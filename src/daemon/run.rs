@@ -17,8 +17,9 @@ use super::api::{ApiError, CALL_FILES, RunNews, RunRequest};
 use super::history::Stage;
 use super::plan::LivePlan;
 use super::{Daemon, lock};
-use crate::runner::{Progress, RunId, RunResult, Session, ours};
-use crate::store::Outcome;
+use crate::outcome::Outcome;
+use crate::runner::{RunId, RunResult, ours};
+use crate::session::{Progress, Session};
 
 const PART_BYTES: u64 = 192 << 10;
 /// How long a client may leave its news unread.

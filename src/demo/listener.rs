@@ -1,8 +1,9 @@
 //! Finds where the caller's turns begin and end.
 
 use crate::audio::{Pcm, Resampler, SampleRate};
+use crate::engine::VoiceDetector;
 use crate::engines::EngineError;
-use crate::engines::silero::{FRAME, VoiceDetector};
+use crate::engines::silero::FRAME;
 
 const SPEECH: f32 = 0.5;
 /// About 100 ms of speech opens a turn, and 500 ms without it closes one.

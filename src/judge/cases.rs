@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::{Answer, Question, Subject};
+use crate::conversation::Message;
 use crate::text;
-use crate::timeline::Message;
 
 const MOST_BYTES: u64 = 16 << 20;
 

@@ -11,7 +11,6 @@ mod evidence;
 mod local;
 mod model;
 mod prompt;
-mod question;
 mod sounds;
 mod steering;
 #[cfg(test)]
@@ -25,4 +24,4 @@ mod wording;
 pub(crate) use agreement::{Agreement, Judged};
 pub(crate) use cases::read_cases;
 pub(crate) use local::{FitError, LocalJudge, local};
-pub use question::{Answer, Judge, Question, Subject, Verdict};
+pub use voxcheck_core::engine::{Answer, Judge, Question, Subject, Verdict};

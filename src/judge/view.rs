@@ -11,9 +11,9 @@ use super::steering::without_steering;
 use super::values::on_twelve_hours;
 use super::wording::{matches, pattern};
 use super::{Question, Subject};
+use crate::conversation::Message;
 use crate::engines::EngineError;
 use crate::text;
-use crate::timeline::Message;
 
 const MOST_CRITERION_BYTES: usize = 2_000;
 /// More than any context holds, so that a longer conversation is refused before any work on it.

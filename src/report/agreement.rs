@@ -4,10 +4,10 @@ use std::path::Path;
 
 use serde_json::json;
 
+use crate::conversation::Message;
 use crate::engines::Backend;
 use crate::judge::{Agreement, Answer, Judge, Judged, LocalJudge};
 use crate::text::printable;
-use crate::timeline::Message;
 
 /// What `calibrate --json` prints.
 pub(crate) fn summary(

@@ -1,9 +1,9 @@
 //! A run in plain words, the same for the terminal and JUnit. All that a bot or a file wrote is
 //! made printable here.
 
+use crate::outcome::{Assessment, Failure, Judgement, Outcome, Status};
 use crate::runner::{RunId, RunResult};
 use crate::scenario::Measure;
-use crate::store::{Assessment, Failure, Judgement, Outcome, Status};
 use crate::text::printable;
 
 /// The most that is shown of one text. `results.jsonl` has all of it.

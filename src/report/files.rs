@@ -8,8 +8,8 @@ use tempfile::TempDir;
 
 use super::folder::PAGE;
 use super::{RunFolder, WriteError, explain};
+use crate::outcome::Outcome;
 use crate::runner::{RunId, RunResult, Shard};
-use crate::store::Outcome;
 use crate::store::call_folder::{CONVERSATION, RECORDING};
 use crate::text::printable;
 

@@ -11,8 +11,8 @@ use super::record::SCHEMA;
 use super::simulation::{AssessmentRecord, scores};
 use super::terminal::{badge, indented};
 use super::{Style, WriteError, print};
-use crate::store::{Assessment, Failure, Status};
-use crate::timeline::Message;
+use crate::conversation::Message;
+use crate::outcome::{Assessment, Failure, Status};
 
 pub(crate) struct JudgedFiles {
     path: PathBuf,

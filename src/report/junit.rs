@@ -6,8 +6,8 @@ use std::time::Duration;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::explain;
+use crate::outcome::Status;
 use crate::runner::{RunId, RunResult, Summary};
-use crate::store::Status;
 
 /// The finished runs, by their place in the plan.
 #[derive(Default)]

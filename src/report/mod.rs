@@ -72,7 +72,7 @@ pub(crate) fn record_line(id: &RunId, result: &RunResult) -> String {
 }
 
 /// Why a run did not pass, on one line.
-pub(crate) fn reason_line(outcome: &crate::store::Outcome) -> Option<String> {
+pub(crate) fn reason_line(outcome: &crate::outcome::Outcome) -> Option<String> {
     let failure = explain::headline(explain::deciding_failure(outcome)?);
     Some(format!("{}: {failure}", explain::shown(&outcome.scenario)))
 }

@@ -11,12 +11,12 @@ use super::files::Artifacts;
 use super::simulation::SimulationRecord;
 use crate::judge::Answer;
 use crate::measure::{Clock, Timing};
-use crate::runner::{RunId, RunResult, ScenarioKind};
-use crate::scenario::EventKind;
-use crate::store::{
+use crate::outcome::{
     Ending, EngineNames, ExpectationOutcome, Failure, FailureKind, Judgement, Status, TurnOutcome,
     TurnStatus,
 };
+use crate::runner::{RunId, RunResult, ScenarioKind};
+use crate::scenario::EventKind;
 
 /// Raised only when a field goes or changes its meaning.
 pub(super) const SCHEMA: u32 = 1;

@@ -8,8 +8,8 @@ use std::path::{Component, Path, PathBuf};
 use serde::Deserialize;
 
 use super::record::SCHEMA;
+use crate::outcome::FailureKind;
 use crate::runner::ScenarioKind;
-use crate::store::FailureKind;
 
 pub(super) const RESULTS: &str = "results.jsonl";
 

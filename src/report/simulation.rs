@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::explain::{self, shown};
+use crate::conversation::Message;
 use crate::judge::Answer;
-use crate::store::{
+use crate::outcome::{
     Assessment, EndCall, Ending, FailureKind, Judgement, MetricOutcome, Outcome, SimulationOutcome,
 };
-use crate::timeline::Message;
 
 /// What Pipecat's record of a simulation has in place of a script's turns, and more.
 #[derive(Serialize)]

@@ -10,10 +10,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::explain::{self, clip, shown};
 use super::{WriteError, print};
+use crate::outcome::Status;
 use crate::runner::{
-    Conclusion, Gate, PassRate, Progress, RunEvent, RunId, RunResult, ScenarioKind, Summary, Tally,
+    Conclusion, Gate, PassRate, RunEvent, RunId, RunResult, ScenarioKind, Summary, Tally,
 };
-use crate::store::Status;
+use crate::session::Progress;
 
 const INDENT: &str = "      ";
 const SPINNER_TICK: Duration = Duration::from_millis(200);

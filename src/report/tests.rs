@@ -8,11 +8,11 @@ use super::files::Artifacts;
 use super::*;
 use crate::judge::{Answer, Question, Subject, Verdict};
 use crate::measure::{Clock, Timing};
-use crate::runner::{Conclusion, Gate, Summary, Tally};
-use crate::scenario::{EventKind, Measure, Scenario};
-use crate::store::{
+use crate::outcome::{
     ExpectationOutcome, Failure, FailureKind, Judgement, Outcome, TurnOutcome, TurnStatus,
 };
+use crate::runner::{Conclusion, Gate, Summary, Tally};
+use crate::scenario::{EventKind, Measure, Scenario};
 
 fn id() -> RunId {
     RunId::only("bot.py", &Scenario::scripted("a/b", Vec::new()))

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Progress, ScenarioKind, Summary};
-use crate::store::Outcome;
+use super::{ScenarioKind, Summary};
+use crate::outcome::Outcome;
+use crate::session::Progress;
 
 /// One fact about a plan being run. `run` is an index into the list that `Planned` gave.
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -15,12 +15,13 @@ use super::bot_process::{self, BotCommand, BotProcess, SpawnError};
 use super::plan::Run;
 use super::port::Port;
 use super::queue::Queue;
-use super::{Gate, Plan, Progress, RunEvent, RunResult, Session, Summary, Work};
+use super::{Gate, Plan, RunEvent, RunResult, Summary, Work};
 use super::{Remote, RemoteCall};
 use crate::engines::{EngineError, Engines};
+use crate::outcome::{Failure, FailureKind, Outcome, Status};
 use crate::scenario::Scenario;
-use crate::store::{Failure, FailureKind, Outcome, Status};
-use crate::wire::AddressError;
+use crate::session::{Progress, Session};
+use crate::transport::AddressError;
 
 /// How long a session has to report for itself that its bot died between the connection and
 /// being ready.

@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 use super::RunId;
 use super::bot_process::BotCommand;
 use super::stem::Stems;
+use crate::outcome::Outcome;
 use crate::scenario::{Plot, Scenario};
-use crate::store::Outcome;
 
 /// The most runs in one plan.
 pub(super) const MAX_RUNS: usize = 100_000;
@@ -108,7 +108,7 @@ impl Plan {
         if scenarios.iter().map(Scenario::runs).sum::<usize>() > MAX_RUNS {
             return Err(PlanError::TooManyRuns);
         }
-        let shown = crate::wire::shown_url(url);
+        let shown = crate::transport::shown_url(url);
         Ok(Self::in_turn(scenarios.into_iter().flat_map(|scenario| {
             let (only, attempts) = (RunId::only(&shown, &scenario), scenario.runs());
             let work = Work::Call { scenario: scenario.into(), url: url.to_owned() };

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use futures_util::future::LocalBoxFuture;
 use tokio_util::sync::CancellationToken;
 
-use super::{Progress, RunId, RunResult};
+use super::{RunId, RunResult};
+use crate::outcome::Outcome;
 use crate::scenario::Scenario;
-use crate::store::Outcome;
+use crate::session::Progress;
 
 pub(crate) struct RemoteCall<'a> {
     /// Its place in the plan.

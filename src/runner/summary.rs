@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::plan::Run;
-use crate::store::Status;
+use crate::outcome::Status;
 
 /// What a whole plan came to.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -13,9 +13,9 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Outcome;
 use crate::audio::{SampleRate, StereoRecorder};
-use crate::call::Tape;
+use crate::listen::Tape;
+use crate::outcome::Outcome;
 use crate::scenario::Scenario;
 use crate::timeline::{Entry, Happening, Timeline};
 

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::StoreError;
+use crate::conversation::Message;
 use crate::text;
-use crate::timeline::Message;
 
 const MOST_BYTES: u64 = 4 << 20;
 const FORM: &str = "a conversation is a JSON list of messages, each with the role user or \

@@ -22,9 +22,9 @@ use super::api::{
     PlanRequest, RunNews, RunRequest,
 };
 use super::lock;
+use crate::outcome::{EngineNames, Outcome};
 use crate::runner::{Remote, RemoteCall, RunId, RunResult};
 use crate::scenario::Scenario;
-use crate::store::{EngineNames, Outcome};
 use crate::text::printable;
 use http::Lines;
 

@@ -1,7 +1,7 @@
 use super::*;
+use crate::outcome::Outcome;
 use crate::runner::ours;
 use crate::scenario::Scenario;
-use crate::store::Outcome;
 
 const ROOMY: Retention = Retention { age: Duration::from_secs(100), bytes: i64::MAX };
 

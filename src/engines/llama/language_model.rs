@@ -7,12 +7,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use llama_cpp_2::sampling::LlamaSampler;
 use llama_cpp_2::token::LlamaToken;
 
+use super::Sampling;
 use super::chat::Chat;
 use super::context::Context;
 use super::weighing;
 use super::weights::{Blocks, Weights};
 use crate::engines::worker::GGML;
 use crate::engines::{Backend, DiskCache, EngineError, Engines, LanguageModelFile};
+use crate::simulation::Author;
 
 /// Changes when a saved prefix would no longer be what reading it gives.
 const STATE_FORMAT: &str = "llama-cpp-2 0.1.161, 1";
@@ -25,15 +27,6 @@ pub(crate) struct LanguageModel {
     backend: Backend,
     threads: usize,
     prefixes: Option<DiskCache>,
-}
-
-/// How a [`Writer`] chooses its words.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Sampling {
-    pub(crate) seed: u32,
-    /// At 0 it always takes the likeliest token.
-    pub(crate) temperature: f32,
-    pub(crate) max_tokens: usize,
 }
 
 impl LanguageModel {
@@ -196,6 +189,17 @@ impl Step {
         let vocab = weights.model.vocab();
         let piece = vocab.token_to_piece(token, false, None);
         (!vocab.is_eog(token)).then_some(Self { sampler, token, piece })
+    }
+}
+
+impl Author for Writer {
+    fn write(
+        &mut self,
+        chat: &Chat,
+        sampling: Sampling,
+        watch: &mut dyn FnMut(&str) -> ControlFlow<()>,
+    ) -> Result<String, EngineError> {
+        Writer::write(self, chat, sampling, watch)
     }
 }
 

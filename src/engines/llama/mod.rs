@@ -3,7 +3,6 @@
 //! A [`LanguageModel`] weighs the ways in which a [`Chat`] could go on, and a [`Writer`] writes
 //! one. The words of a chat are always plain text: only the template makes special tokens.
 
-mod chat;
 mod context;
 mod language_model;
 mod template;
@@ -15,8 +14,9 @@ use std::sync::LazyLock;
 use llama_cpp_2::llama_backend::LlamaBackend;
 use llama_cpp_2::{LogOptions, send_logs_to_tracing};
 
-pub(crate) use chat::{Chat, Role};
-pub(crate) use language_model::{LanguageModel, Sampling, Writer};
+pub(crate) use language_model::{LanguageModel, Writer};
+use voxcheck_core::engine::chat;
+pub(crate) use voxcheck_core::engine::{Chat, Role, Sampling};
 
 /// llama.cpp, started once and silent.
 pub(crate) fn backend() -> &'static LlamaBackend {

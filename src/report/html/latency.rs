@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::chart;
 use super::saved::SavedRecord;
 use crate::measure::{STAGES, Timing};
+use crate::outcome::TurnStatus;
 use crate::scenario::Measure;
-use crate::store::TurnStatus;
 use crate::timeline::{Sent, Timeline};
 
 #[derive(Serialize)]

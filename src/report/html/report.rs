@@ -15,11 +15,12 @@ use super::run::{Budget, Run, Setting};
 use super::saved::SavedRecord;
 use super::sound::{self, Sound};
 use super::{Link, page};
+use crate::outcome::Status;
 use crate::report::terminal::count;
 use crate::report::{PlanEnding, WriteError};
 use crate::runner::{Conclusion, Gate, PassRate, Shard, Tally};
 use crate::store::bench::CallFigures;
-use crate::store::{Status, whole_file};
+use crate::store::whole_file;
 
 /// The most runs that are listed. All are counted.
 const MOST_RUNS: usize = 2_000;

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::conversation::Message;
 use crate::judge::Answer;
 use crate::measure::{Clock, Timing};
+use crate::outcome::{EndCall, Ending, EngineNames, FailureKind, Status, TurnStatus};
 use crate::report::record::SCHEMA;
 use crate::scenario::Measure;
-use crate::store::{EndCall, Ending, EngineNames, FailureKind, Status, TurnStatus};
-use crate::timeline::Message;
 
 #[derive(Debug, Deserialize, Serialize)]
 pub(super) struct SavedRecord {

@@ -10,9 +10,10 @@ use super::chart::{self, Tick};
 use super::recording::Recording;
 use super::saved::SavedRecord;
 use super::sound::Sound;
+use crate::outcome::TurnStatus;
 use crate::scenario::{EventKind, Measure};
+use crate::store::StoreError;
 use crate::store::call_folder::RECORDING;
-use crate::store::{StoreError, TurnStatus};
 use crate::timeline::{Event, Sent, Timeline};
 
 /// The most that is played of one call.

@@ -5,8 +5,9 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::saved::{SavedRecord, SavedTurn};
+use crate::conversation::Message;
 use crate::scenario::EventKind;
-use crate::timeline::{Message, SentInput, Timeline};
+use crate::timeline::{SentInput, Timeline};
 
 #[derive(Serialize)]
 #[serde(untagged)]

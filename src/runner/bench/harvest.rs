@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::workload::SpokenTurn;
 use super::{Series, Workload};
 use crate::measure::{Clock, Gap, Timing};
-use crate::runner::{Conclusion, Progress, RunEvent, Summary};
+use crate::outcome::{EngineNames, Failure, FailureKind, Outcome, Status};
+use crate::runner::{Conclusion, RunEvent, Summary};
 use crate::scenario::Measure;
+use crate::session::Progress;
 use crate::store::bench::CallFigures;
-use crate::store::{EngineNames, Failure, FailureKind, Outcome, Status};
 
 #[derive(Default)]
 pub(crate) struct Harvest {

@@ -10,8 +10,8 @@ use crate::audio::{Pcm, SampleRate};
 use crate::demo::{self, Bot, DemoOptions};
 use crate::engines::{EngineError, EngineOptions, Engines, Speech};
 use crate::measure::{Clock, millis};
-use crate::runner::Session;
 use crate::scenario::{Measure, Modality, Scenario, Turn};
+use crate::session::Session;
 
 const DELAY: Duration = Duration::from_millis(200);
 const SETTLE: Duration = Duration::from_millis(50);

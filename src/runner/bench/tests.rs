@@ -6,11 +6,11 @@ use rand_chacha::ChaCha8Rng;
 use super::*;
 use crate::engines::Engines;
 use crate::measure::Timing;
+use crate::outcome::{Failure, FailureKind, Outcome};
 use crate::runner::Conclusion::{self, Failed, Passed, Undecided};
 use crate::runner::{Gate, Summary};
 use crate::scenario::{Measure, Plot, Scenario};
 use crate::store::bench::CallFigures;
-use crate::store::{Failure, FailureKind, Outcome};
 
 const WAIT: Series = Series::Turns(Measure::VoiceToVoice);
 const LOAD: Load = Load {

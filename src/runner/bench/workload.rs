@@ -11,7 +11,7 @@ use crate::models::{sha256_hex, sha256_of_file};
 use crate::runner::{Plan, RunId, Work};
 use crate::scenario::{EventKind, Expectation, Input, Modality, Plot, Scenario, Turn};
 use crate::store::bench::Settings;
-use crate::wire::shown_url;
+use crate::transport::shown_url;
 
 /// How the calls are placed.
 #[derive(Debug, Clone, Copy)]

@@ -1,0 +1,18 @@
+//! PCM: its clock, its rate, and the files that it comes from and goes to.
+
+mod decode;
+pub mod g711;
+pub mod line;
+mod pcm;
+mod resample;
+mod wav;
+mod wav_header;
+
+pub use decode::{AudioError, read, read_channel};
+pub use pcm::is_audible;
+pub use pcm::{Pcm, SampleRate};
+pub use resample::Resampler;
+pub use wav::{Side, StereoRecorder, write_wav};
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,11 @@
+//! What the core asks of an engine. The engines themselves are in the `voxcheck` crate.
+
+mod audio;
+pub mod chat;
+mod error;
+mod judge;
+
+pub use audio::{Speech, Transcriber, VoiceDetector};
+pub use chat::{Chat, Role, Sampling};
+pub use error::EngineError;
+pub use judge::{Answer, Judge, Question, Subject, Verdict};

@@ -1,0 +1,95 @@
+//! From a timeline to milliseconds.
+
+#[cfg(test)]
+mod tests;
+mod timing;
+mod turn;
+
+use std::time::Duration;
+
+pub use timing::{Clock, Timing};
+pub use turn::{Gap, STAGES, TurnMeasures};
+
+use crate::scenario::{EventKind, Measure};
+use crate::text;
+use crate::timeline::{Sent, Timeline};
+
+/// In milliseconds, to a tenth: finer than any figure here is right.
+pub fn millis(time: Duration) -> f64 {
+    (time.as_secs_f64() * 10_000.0).round() / 10.0
+}
+
+/// The measures of each turn that the caller took.
+pub fn timings(timeline: &Timeline) -> Vec<Timing> {
+    let taken = timeline.sends.iter().filter(|sent| sent.text().is_some());
+    taken.map(|sent| timing(timeline, sent)).collect()
+}
+
+fn timing(timeline: &Timeline, sent: &Sent) -> Timing {
+    let until = turn_end(timeline, sent);
+    let measures = TurnMeasures::new(timeline, sent, until);
+    let mut timing = Timing {
+        turn_index: sent.turn,
+        caller_wait_ms: millis(sent.wait()),
+        used_tool: timeline.has_event(EventKind::FunctionCall, sent.start(), until),
+        word_error_rate: word_error_rate(timeline, sent, until),
+        ..Timing::default()
+    };
+    for &measure in Measure::ALL {
+        let taken = measures.get(measure);
+        timing.measures.insert(measure, taken.ok().map(millis));
+        timing.missing.extend(taken.err().map(|gap| (measure, gap.to_string())));
+    }
+    timing
+}
+
+/// How much of the caller's speech the bot misheard, by the transcripts that it reported.
+fn word_error_rate(timeline: &Timeline, sent: &Sent, until: Duration) -> Option<f64> {
+    let said = &sent.utterance()?.text;
+    let reports = timeline.events_of(EventKind::UserTranscription, sent.start(), until);
+    let heard: Vec<_> = reports.map(|report| report.text.as_str()).collect();
+    let rate = (!heard.is_empty()).then(|| text::word_error_rate(said, &heard.join(" ")))?;
+    Some((rate * 1000.0).round() / 1000.0)
+}
+
+fn turn_end(timeline: &Timeline, sent: &Sent) -> Duration {
+    timeline.sent_after(sent.turn).map_or(Duration::MAX, Sent::start)
+}
+
+/// From the connection to the bot's first sound, if the caller had not yet taken a turn.
+pub fn greeting(timeline: &Timeline) -> Option<f64> {
+    greeting_onset(timeline).map(millis)
+}
+
+fn greeting_onset(timeline: &Timeline) -> Option<Duration> {
+    let onset = timeline.speech.voice_from(Duration::ZERO)?.onset;
+    let mut turns = timeline.sends.iter().filter(|sent| sent.text().is_some());
+    turns.next().is_none_or(|sent| onset < sent.start()).then_some(onset)
+}
+
+/// How punctual the microphone was. It shares a thread with the socket, so a late frame also
+/// shows that the bot's audio may have been stamped late.
+pub fn clock(timeline: &Timeline) -> Clock {
+    let percentile =
+        |share| timeline.mic.percentile(share).map(|late| late.as_micros() as f64 / 1000.0);
+    let cause = timeline.sends.iter().find_map(|sent| {
+        let moments = TurnMeasures::new(timeline, sent, turn_end(timeline, sent)).decisive_spans();
+        let late =
+            moments.filter_map(|(from, until)| timeline.mic.worst_slip(from, until)).max()?;
+        Some(format!(
+            "voxcheck ran {} ms late while it was timing turn {}",
+            millis(late),
+            sent.turn
+        ))
+    });
+    let cause = cause.or_else(|| {
+        let late = timeline.mic.worst_slip(Duration::ZERO, greeting_onset(timeline)?)?;
+        Some(format!("voxcheck ran {} ms late while it was timing the greeting", millis(late)))
+    });
+    Clock {
+        mic_late_p99_ms: percentile(0.99),
+        mic_late_max_ms: percentile(1.0),
+        trusted: cause.is_none(),
+        cause,
+    }
+}

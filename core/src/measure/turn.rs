@@ -1,0 +1,217 @@
+//! The measures of one turn of the caller's.
+
+use std::time::Duration;
+
+use crate::scenario::{EventKind, Measure};
+use crate::timeline::{Sent, Stretch, Timeline, Utterance, Voice};
+
+/// The stages between the caller's last sound and the reply's first sample, in order.
+pub const STAGES: [Measure; 5] = [
+    Measure::Endpointing,
+    Measure::Transcription,
+    Measure::TurnDecision,
+    Measure::LlmFirstToken,
+    Measure::TtsFirstAudio,
+];
+
+/// Why a measure could not be taken.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Gap {
+    #[error("the caller did not speak")]
+    NotSpoken,
+    #[error("no spoken reply began after the caller had finished")]
+    NoReply,
+    #[error("the bot made a sound, but no voice was in it (--any-sound times any sound)")]
+    NoVoice,
+    #[error("the bot did not report this stage, or not in order")]
+    StageUnreported,
+    #[error("this wire carries the bot's sound, and none of its reports")]
+    SoundOnly,
+    #[error("the bot's audio runs on through its silences")]
+    UnbrokenAudio,
+    #[error("the bot called no tool")]
+    NoTool,
+    #[error("no speech began after the tool's result, or it ran on from a filler with no pause")]
+    NoAnswer,
+    #[error("the caller did not begin over the bot's speech")]
+    NoBargeIn,
+    #[error("the bot was between words, and made no more sound")]
+    StoppedInPause,
+    #[error("the bot was still speaking when the call ended")]
+    NeverStopped,
+}
+
+impl Gap {
+    /// Whether the turn should have had the measure, so that a budget on it fails.
+    pub fn is_a_fault(self) -> bool {
+        !matches!(self, Self::NotSpoken | Self::NoTool | Self::NoBargeIn | Self::StoppedInPause)
+    }
+}
+
+/// One turn, from its send up to `until`.
+pub struct TurnMeasures<'a> {
+    timeline: &'a Timeline,
+    sent: &'a Sent,
+    until: Duration,
+}
+
+impl<'a> TurnMeasures<'a> {
+    pub fn new(timeline: &'a Timeline, sent: &'a Sent, until: Duration) -> Self {
+        Self { timeline, sent, until }
+    }
+
+    pub fn get(&self, measure: Measure) -> Result<Duration, Gap> {
+        match measure {
+            Measure::VoiceToVoice => {
+                Ok(self.speech().and(self.voice())?.onset - self.speech()?.last_audible)
+            }
+            Measure::LeadingSilence => Ok(self.voice()?.onset - self.first_sample()?),
+            Measure::BargeInStop => self.barge_in_stop(),
+            Measure::TalkOver => self.talk_over(),
+            Measure::Stall => self.stall(),
+            _ if self.timeline.is_sound_only => Err(Gap::SoundOnly),
+            Measure::Answer => self.answer(),
+            stage => self.stage(stage),
+        }
+    }
+
+    /// Where the reply's voice begins.
+    pub fn voice(&self) -> Result<Voice, Gap> {
+        self.reply().map(|reply| reply.1)
+    }
+
+    fn reply(&self) -> Result<(&'a Stretch, Voice), Gap> {
+        self.replies().next().ok_or_else(|| {
+            let mut sounds = self.timeline.reply_stretches(self.sent, self.until);
+            let is_noise = sounds.any(|it| it.voice.is_none() && it.onset >= self.floor_given());
+            if is_noise { Gap::NoVoice } else { Gap::NoReply }
+        })
+    }
+
+    /// The stretch that the caller began to speak over. One that was in a pause counts only if
+    /// it went on or was interrupted, which is settled once it has closed.
+    pub fn talked_over(&self) -> Option<&'a Stretch> {
+        let first = self.sent.utterance()?.first_audible;
+        self.timeline.speech.open_at(first).filter(|stretch| {
+            stretch.voice.is_some_and(|voice| voice.onset <= first)
+                && (stretch.end >= first || self.timeline.was_cut_in_pause(stretch, first))
+        })
+    }
+
+    /// The spans in which a delay of ours would move one of this turn's figures.
+    pub(super) fn decisive_spans(&self) -> impl Iterator<Item = (Duration, Duration)> + use<> {
+        let speech = self.sent.utterance();
+        let reply =
+            speech.zip(self.voice().ok()).map(|(speech, reply)| (speech.last_audible, reply.onset));
+        let barge_in =
+            speech.zip(self.talked_over()).map(|(speech, over)| (speech.first_audible, over.end));
+        let answer = (speech.zip(self.answer().ok()))
+            .map(|(speech, wait)| (speech.last_audible, speech.last_audible + wait));
+        // Audio that we read late looks like audio that came late.
+        let stalled = self.replies().filter(|reply| !reply.0.stalled.is_zero());
+        let stalled: Vec<_> = stalled.map(|(stretch, _)| (stretch.onset, stretch.end)).collect();
+        [reply, barge_in, answer].into_iter().flatten().chain(stalled)
+    }
+
+    fn speech(&self) -> Result<&'a Utterance, Gap> {
+        self.sent.utterance().ok_or(Gap::NotSpoken)
+    }
+
+    /// When the caller fell silent.
+    fn floor_given(&self) -> Duration {
+        self.sent.utterance().map_or(self.sent.at, |speech| speech.last_audible)
+    }
+
+    fn replies(&self) -> impl Iterator<Item = (&'a Stretch, Voice)> + use<'a> {
+        let floor_given = self.floor_given();
+        self.timeline
+            .reply_stretches(self.sent, self.until)
+            .filter_map(|stretch| Some((stretch, stretch.voice?)))
+            .filter(move |(_, voice)| voice.onset >= floor_given)
+    }
+
+    fn first_sample(&self) -> Result<Duration, Gap> {
+        let first_sample = self.reply()?.0.first_sample;
+        if first_sample < self.floor_given() { Err(Gap::UnbrokenAudio) } else { Ok(first_sample) }
+    }
+
+    /// A stage that is missing or out of order gives its time to the next, so that all still sum.
+    fn stage(&self, wanted: Measure) -> Result<Duration, Gap> {
+        let start = self.speech()?.last_audible;
+        let first_sample = self.first_sample().unwrap_or(self.voice()?.onset);
+        let mut previous = start;
+        for stage in STAGES {
+            let last =
+                |kind| Some(self.timeline.events_of(kind, previous, first_sample).next_back()?.at);
+            let reached = match stage {
+                Measure::Endpointing => last(EventKind::VadUserStoppedSpeaking),
+                Measure::Transcription => last(EventKind::UserTranscription),
+                Measure::TurnDecision => last(EventKind::UserStoppedSpeaking),
+                Measure::LlmFirstToken => {
+                    self.first_token_from(previous).filter(|&at| at <= first_sample)
+                }
+                _ => Some(first_sample),
+            };
+            if stage == wanted {
+                return reached.map(|at| at - previous).ok_or(Gap::StageUnreported);
+            }
+            previous = reached.unwrap_or(previous);
+        }
+        Err(Gap::StageUnreported)
+    }
+
+    fn first_token_from(&self, time: Duration) -> Option<Duration> {
+        let tokens = self.timeline.first_tokens();
+        tokens.get(tokens.partition_point(|&at| at < time)).copied()
+    }
+
+    fn answer(&self) -> Result<Duration, Gap> {
+        let start = self.speech()?.last_audible;
+        let last = |kind| self.timeline.events_of(kind, self.sent.start(), self.until).next_back();
+        let call = last(EventKind::FunctionCall).ok_or(Gap::NoTool)?;
+        let result = last(EventKind::FunctionCallStopped)
+            .filter(|result| result.at >= call.at)
+            .ok_or(Gap::NoAnswer)?;
+        // A slow filler may begin after the result, but not after the answer's first token.
+        let worded =
+            self.first_token_from(result.at).filter(|&at| at <= self.until).unwrap_or(result.at);
+        let (_, answer) =
+            self.replies().find(|reply| reply.0.arrived >= worded).ok_or(Gap::NoAnswer)?;
+        Ok(answer.onset - start)
+    }
+
+    fn barge_in_stop(&self) -> Result<Duration, Gap> {
+        let first = self.speech()?.first_audible;
+        let stretch = self.talked_over().ok_or(Gap::NoBargeIn)?;
+        let hung_up = self.timeline.hung_up.unwrap_or(Duration::MAX);
+        if stretch.closed.is_none_or(|closed| closed > hung_up) {
+            return Err(Gap::NeverStopped);
+        }
+        stretch.end.checked_sub(first).ok_or(Gap::StoppedInPause)
+    }
+
+    /// By sound alone, a long stall parts a reply in two, and must count as a short one does.
+    fn stall(&self) -> Result<Duration, Gap> {
+        self.reply()?;
+        let stretches = || self.replies().map(|reply| reply.0);
+        let parted = stretches().zip(stretches().skip(1)).filter(|_| self.timeline.is_sound_only);
+        let between = parted.map(|(earlier, later)| later.first_sample.saturating_sub(earlier.end));
+        Ok(stretches().map(|stretch| stretch.stalled).chain(between).sum())
+    }
+
+    fn talk_over(&self) -> Result<Duration, Gap> {
+        let speech = self.speech()?;
+        let heard = &self.timeline.speech;
+        let begun = heard.stretches_from(speech.first_audible).iter();
+        Ok(begun
+            .take_while(|stretch| stretch.onset < speech.last_audible)
+            // Hiss may have opened the stretch long before its voice.
+            .filter_map(|stretch| Some((stretch, stretch.voice?.onset)))
+            .filter(|&(_, onset)| speech.first_audible < onset && onset < speech.last_audible)
+            .flat_map(|(stretch, onset)| {
+                let pieces = heard.pieces_of(stretch).iter();
+                pieces.map(move |piece| piece.end.saturating_sub(piece.onset.max(onset)))
+            })
+            .sum())
+    }
+}

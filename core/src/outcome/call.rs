@@ -1,0 +1,176 @@
+//! What one call came to.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Failure, SimulationOutcome};
+use crate::conversation::Message;
+use crate::engine::{Question, Verdict};
+use crate::measure::{Clock, Timing};
+use crate::named_enum::named_enum;
+use crate::scenario::EventKind;
+
+/// What one call came to.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The scenario's name.
+    pub scenario: String,
+    /// Why it was not run, if it was not.
+    pub skipped: Option<String>,
+    /// All that went wrong, in order.
+    pub failures: Vec<Failure>,
+    /// One entry for each scripted turn.
+    pub turns: Vec<TurnOutcome>,
+    /// How a simulated call went.
+    #[serde(default)]
+    pub simulation: Option<SimulationOutcome>,
+    /// One entry for each turn that the caller took.
+    pub timings: Vec<Timing>,
+    /// From the connection to the bot's first sound, if it spoke first.
+    pub greeting_ms: Option<f64>,
+    /// How punctual voxcheck was.
+    pub clock: Clock,
+    /// The engines that served.
+    pub engines: EngineNames,
+    /// What was said and called.
+    pub conversation: Vec<Message>,
+    /// The bot's events but for metrics, each with `type` and `at` in seconds, as Pipecat has them.
+    pub events_seen: Vec<Value>,
+    /// The bot's own metrics reports, each with `at` and `data`.
+    pub bot_metrics: Vec<Value>,
+    /// The errors that the bot reported, each once.
+    pub bot_errors: Vec<String>,
+    /// What happened when, a line each.
+    pub debug_log: Vec<String>,
+    /// How long the run took.
+    pub duration_ms: u64,
+}
+
+impl Outcome {
+    /// The outcome in one word.
+    pub fn status(&self) -> Status {
+        if self.skipped.is_some() { Status::Skipped } else { Status::of(&self.failures) }
+    }
+
+    /// Whether it ran and nothing went wrong.
+    pub fn passed(&self) -> bool {
+        self.status() == Status::Passed
+    }
+
+    /// Whether any verdict that it rests on was a close call.
+    pub fn unsure(&self) -> bool {
+        let expectations = self.turns.iter().flat_map(|turn| &turn.expectations);
+        let simulated = self.simulation.iter().flat_map(|one| one.assessment.judgements());
+        expectations.flat_map(|one| &one.judgements).chain(simulated).any(|one| one.verdict.unsure)
+    }
+}
+
+named_enum! {
+    /// An outcome in one word.
+    Status {
+        /// Every check held.
+        Passed = "passed",
+        /// The bot failed a check, or could not be reached.
+        Failed = "failed",
+        /// voxcheck could not decide.
+        Error = "error",
+        /// It was not run.
+        Skipped = "skipped",
+    }
+}
+
+impl Status {
+    pub fn of(failures: &[Failure]) -> Self {
+        if failures.iter().any(|failure| !failure.kind.is_ours()) {
+            Self::Failed
+        } else if failures.is_empty() {
+            Self::Passed
+        } else {
+            Self::Error
+        }
+    }
+}
+
+named_enum! {
+    /// How a turn went.
+    TurnStatus {
+        /// Every check held.
+        Passed = "passed",
+        /// A check did not.
+        Failed = "failed",
+        /// The call ended before it.
+        NotRun = "not_run",
+    }
+}
+
+/// How one scripted turn went. Its failures are those of the [`Outcome`] with its index.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TurnOutcome {
+    /// The turn, from 0.
+    pub turn_index: usize,
+    /// The words or keys that the caller sent.
+    pub input: Option<String>,
+    /// How it went.
+    pub status: TurnStatus,
+    /// Its expectations, as far as they were checked.
+    pub expectations: Vec<ExpectationOutcome>,
+    /// From its send until its last check was decided, on the call's clock.
+    pub duration_ms: u64,
+}
+
+/// How one expectation went.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ExpectationOutcome {
+    /// Its place in the turn, from 0.
+    pub expectation_index: usize,
+    /// The event expected.
+    pub event_name: EventKind,
+    /// Whether it held.
+    pub passed: bool,
+    /// What met it, in short.
+    pub matched: String,
+    /// The verdicts that decided it.
+    pub judgements: Vec<Judgement>,
+}
+
+/// A question that the judge was asked, and its answer.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Judgement {
+    /// The question.
+    pub question: Question,
+    /// The answer.
+    pub verdict: Verdict,
+    /// One sentence on why, for a "no" or a close call.
+    pub reason: Option<String>,
+}
+
+impl Judgement {
+    /// Its reason, or else the bare verdict.
+    pub fn grounds(&self) -> String {
+        let Self { verdict, reason, .. } = self;
+        let answer = if verdict.passed() { "yes" } else { "no" };
+        let bare = || format!("the judge said {answer}, with confidence {:.2}", verdict.confidence);
+        reason.clone().unwrap_or_else(bare)
+    }
+}
+
+/// The engines that served a call.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct EngineNames {
+    /// The caller's voice.
+    pub speech: Option<String>,
+    /// The caller's hearing.
+    pub transcription: Option<String>,
+    /// The judge.
+    pub judge: Option<String>,
+    /// Where they computed: `cpu`, or a GPU such as `cuda:0 (NVIDIA L4)`.
+    pub backend: Option<String>,
+    /// The model that played the caller.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub persona: Option<String>,
+}

@@ -1,0 +1,12 @@
+//! What a call came to, as plain data.
+
+mod call;
+mod digest;
+mod failure;
+mod simulation;
+
+pub use call::{
+    EngineNames, ExpectationOutcome, Judgement, Outcome, Status, TurnOutcome, TurnStatus,
+};
+pub use failure::{Failure, FailureKind};
+pub use simulation::{Assessment, EndCall, Ending, MetricOutcome, SimulationOutcome};

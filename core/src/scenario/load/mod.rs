@@ -1,0 +1,277 @@
+//! Reads scenario files and manifests, and reports everything that is wrong with them at once.
+//!
+//! A file goes through three steps. `yaml` builds a tree with spans. `shape` checks the tree
+//! against the tables of `format`. Then `file` or `manifest` builds plain data from what fitted,
+//! and checks what depends on more than one key.
+
+mod expectation;
+mod field;
+mod file;
+mod format;
+mod limits;
+mod line;
+mod manifest;
+mod node;
+mod place;
+mod problem;
+mod reader;
+mod schema;
+mod settings;
+mod shape;
+mod simulation;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod turn;
+mod yaml;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::{Manifest, ManifestFolders, Plot, Rubric, Scenario, Scoring, WireKind};
+use file::Contents;
+use manifest::RUBRICS_ARE_JUDGED;
+use node::Node;
+pub use place::identity;
+use problem::{Problems, quoted};
+use reader::Tried;
+use survey::{is_manifest, survey};
+use yaml::Document;
+
+pub use problem::LoadError;
+pub use problem::Problem;
+pub use schema::{manifest_schema, scenario_schema};
+
+const LOOK_ELSEWHERE: &str = "name a scenario file, or a folder with some in `.yaml` or `.yml`";
+
+impl Scenario {
+    /// Reads the scripted scenarios and simulations of a file, in order. There is at least one.
+    pub fn load(path: impl AsRef<Path>) -> Result<Vec<Self>, LoadError> {
+        let (path, mut loader) = (path.as_ref(), Loader::default());
+        let scenarios = loader.file(path, None).scenarios.clone();
+        loader.require(!scenarios.is_empty(), path, "nothing to run", RUBRICS_ARE_JUDGED);
+        loader.finish().map(|_| scenarios)
+    }
+}
+
+impl Rubric {
+    /// Reads the rubrics of a file, and then the judged part of each of its simulations. There is
+    /// at least one.
+    pub fn load(path: impl AsRef<Path>) -> Result<Vec<Self>, LoadError> {
+        let (path, mut loader) = (path.as_ref(), Loader::default());
+        let contents = loader.file(path, None);
+        let of_simulations = contents.scenarios.iter().filter_map(Self::of);
+        let rubrics: Vec<_> = contents.rubrics.iter().cloned().chain(of_simulations).collect();
+        loader.require(
+            !rubrics.is_empty(),
+            path,
+            "nothing to judge by",
+            "add an entry with `success:`",
+        );
+        loader.finish().map(|_| rubrics)
+    }
+
+    fn of(scenario: &Scenario) -> Option<Self> {
+        let Plot::Simulation(simulation) = &scenario.plot else { return None };
+        let mut metrics = simulation.metrics.clone();
+        metrics.retain(|metric| matches!(metric.scoring, Scoring::Judged { .. }));
+        Some(Self {
+            name: scenario.name.clone(),
+            success: simulation.success.clone(),
+            metrics,
+            judge: scenario.judge.clone(),
+            location: scenario.location.clone(),
+        })
+    }
+}
+
+impl Manifest {
+    /// Reads a manifest and its scenario files. Its bots need not exist. `wire` is for the
+    /// entries that name none.
+    pub fn load_with(
+        path: &Path,
+        folders: &ManifestFolders,
+        wire: WireKind,
+    ) -> Result<Self, LoadError> {
+        let mut loader = Loader::default();
+        let root = loader.open(Document::read(path));
+        let manifest = root.map(|root| loader.manifest(path, &root, folders, wire));
+        let warnings = loader.finish()?;
+        Ok(Self { warnings, ..manifest.expect("a file with no root has an error") })
+    }
+}
+
+/// The scenarios under some paths.
+#[derive(Debug)]
+pub struct Loaded {
+    /// Each file that holds something to run. There is at least one.
+    pub files: Vec<(PathBuf, Vec<Scenario>)>,
+    /// Ready to print after `warning: `.
+    pub warnings: Vec<String>,
+}
+
+/// Reads files, and folders with all that is under them, for a run over `wire`.
+pub fn load_paths(paths: &[PathBuf], wire: WireKind) -> Result<Loaded, LoadError> {
+    let mut loader = Loader::default();
+    let (mut files, mut names) = (Vec::new(), HashMap::new());
+    for found in survey(paths, &mut loader.problems) {
+        if found.is_manifest && !found.is_named {
+            continue;
+        }
+        let contents = loader.file(&found.path, Some(found.document));
+        let scenarios = loader.over(wire, &contents.scenarios);
+        for Scenario { name, .. } in &scenarios {
+            let first = names.entry(name.clone()).or_insert_with(|| found.path.clone());
+            if *first != found.path {
+                let message = format!("{} is also a scenario of {}", quoted(name), first.display());
+                loader.problems.file_warning(
+                    &found.path,
+                    message,
+                    "rename one, to tell their results apart",
+                );
+            }
+        }
+        if !scenarios.is_empty() {
+            files.push((found.path, scenarios));
+        } else if found.is_named && !loader.problems.has_errors() {
+            loader.problems.file_warning(
+                &found.path,
+                "passed over a file of rubrics",
+                RUBRICS_ARE_JUDGED,
+            );
+        }
+    }
+    for path in paths.iter().filter(|path| path.is_dir()) {
+        let folder = path.canonicalize().unwrap_or_else(|_| path.clone());
+        let holds = |(file, _): &(PathBuf, _)| {
+            file.starts_with(path) || identity(file).starts_with(&folder)
+        };
+        loader.require(
+            files.iter().any(holds),
+            path,
+            "nothing to run in this folder",
+            LOOK_ELSEWHERE,
+        );
+    }
+    let first = paths.first().map_or(Path::new("."), PathBuf::as_path);
+    loader.require(!files.is_empty(), first, "nothing to run", RUBRICS_ARE_JUDGED);
+    loader.finish().map(|warnings| Loaded { files, warnings })
+}
+
+/// What `check` found.
+#[derive(Debug)]
+pub struct Checked {
+    pub scenario_files: usize,
+    pub scenarios: usize,
+    pub rubrics: usize,
+    pub manifests: usize,
+    pub error: Option<LoadError>,
+    pub warnings: Vec<Problem>,
+}
+
+/// Reads every scenario file and manifest under `paths`, and all that they name.
+pub fn check_paths(paths: &[PathBuf], wire: WireKind) -> Checked {
+    let mut loader = Loader::default();
+    let mut manifests = 0;
+    for found in survey(paths, &mut loader.problems) {
+        if !found.is_manifest {
+            let contents = loader.file(&found.path, Some(found.document));
+            loader.over(wire, &contents.scenarios);
+        } else if let Some(root) = loader.open(found.document) {
+            let manifest = loader.manifest(&found.path, &root, &ManifestFolders::default(), wire);
+            loader.warn_of_absent_bots(&found.path, &manifest);
+            manifests += 1;
+        }
+    }
+    let first = paths.first().map_or(Path::new("."), PathBuf::as_path);
+    loader.require(!loader.files.is_empty(), first, "nothing to check", LOOK_ELSEWHERE);
+    let (error, warnings) = loader.problems.finish();
+    Checked {
+        scenario_files: loader.files.len(),
+        scenarios: loader.files.values().map(|contents| contents.scenarios.len()).sum(),
+        rubrics: loader.files.values().map(|contents| contents.rubrics.len()).sum(),
+        manifests,
+        error,
+        warnings,
+    }
+}
+
+fn is_yaml(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml")
+}
+
+#[derive(Default)]
+struct Loader {
+    problems: Problems,
+    tried: Tried,
+    /// Each scenario file read so far, by its identity.
+    files: HashMap<PathBuf, Rc<Contents>>,
+}
+
+impl Loader {
+    fn open(&mut self, document: Document) -> Option<Rc<Node>> {
+        self.problems.absorb(document.problems);
+        let root = document.root?;
+        if root.is_null() {
+            let help = "write `name:` and `scenarios:`, or for a manifest `suite:`";
+            self.problems.file_error(&root.place.source.path, "the file is empty", help);
+            return None;
+        }
+        Some(root)
+    }
+
+    /// Reads a scenario file, from `parsed` if that is at hand.
+    fn file(&mut self, path: &Path, parsed: Option<Document>) -> Rc<Contents> {
+        let file = identity(path);
+        if let Some(known) = self.files.get(&file) {
+            return known.clone();
+        }
+        let contents = match self.open(parsed.unwrap_or_else(|| Document::read(path))) {
+            Some(root) if is_manifest(&root) => {
+                let message = "this is a manifest, not a scenario file";
+                self.problems.file_error(path, message, "run it with `voxcheck suite`");
+                Contents::default()
+            }
+            Some(root) => file::read(path, &root, &mut self.tried, &mut self.problems),
+            None => Contents::default(),
+        };
+        self.files.entry(file).or_insert(Rc::new(contents)).clone()
+    }
+
+    /// `scenarios` as calls over `wire`. What that cannot carry is an error.
+    fn over(&mut self, wire: WireKind, scenarios: &[Scenario]) -> Vec<Scenario> {
+        let calls = Vec::from_iter(scenarios.iter().map(|it| Scenario { wire, ..it.clone() }));
+        for part in calls.iter().flat_map(Scenario::uncarried) {
+            let at = part.location.expect("what was read from a file has a location");
+            self.problems.error_at(at, &part.message, &part.fix);
+        }
+        calls
+    }
+
+    /// Reports a lack, unless an error already accounts for it.
+    fn require(&mut self, is_met: bool, path: &Path, message: &str, help: &str) {
+        if !is_met && !self.problems.has_errors() {
+            self.problems.file_error(path, message, help);
+        }
+    }
+
+    fn warn_of_absent_bots(&mut self, path: &Path, manifest: &Manifest) {
+        let absent: Vec<_> =
+            manifest.entries.iter().filter(|entry| !entry.bot_path.exists()).collect();
+        if let Some(first) = absent.first() {
+            let (count, all, bot) =
+                (absent.len(), manifest.entries.len(), first.bot_path.display());
+            let message =
+                format!("the bot is absent for {count} of {all} entries, the first being {bot}");
+            self.problems.file_warning(path, message, "`bot:` is found under `bots_dir`");
+        }
+    }
+
+    /// The warnings, if there was no error.
+    fn finish(self) -> Result<Vec<String>, LoadError> {
+        let (error, warnings) = self.problems.finish();
+        error.map_or_else(|| Ok(warnings.iter().map(Problem::to_string).collect()), Err)
+    }
+}

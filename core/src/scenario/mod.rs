@@ -1,0 +1,96 @@
+//! Scenarios as plain data, and the YAML that they are read from.
+
+mod budget;
+mod files;
+mod load;
+mod location;
+mod manifest;
+mod modality;
+mod script;
+mod settings;
+mod simulation;
+mod wire;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::audio::line::LineSettings;
+pub use crate::timeline::EventKind;
+pub use budget::{Budget, Measure};
+pub use load::LoadError;
+pub use load::identity;
+pub use load::{Checked, check_paths, load_paths, manifest_schema, scenario_schema};
+pub use location::Location;
+pub use manifest::{Manifest, ManifestFolders, RunnerBody, SuiteEntry};
+pub use script::{
+    CheckFrom, Expectation, ExpectedCall, Input, MarkerKind, Part, Script, SendAfter, Turn,
+};
+pub use settings::{
+    EngineChoice, JudgeSettings, Modality, SpeechSettings, TranscriptionSettings, UserSettings,
+};
+pub use simulation::{Metric, Quantity, Rubric, Scoring, Simulation};
+pub use wire::WireKind;
+
+/// One call to make, with its file's defaults applied.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Scenario {
+    /// Its name in results.
+    pub name: String,
+    /// What the caller does.
+    pub plot: Plot,
+    /// How the caller's turns reach the bot.
+    pub user: UserSettings,
+    /// How the bot's replies are taken in and judged.
+    pub judge: JudgeSettings,
+    /// LLM messages that replace the bot's context before the first turn.
+    pub context: Vec<Value>,
+    /// Whether hanging up should fire the bot's disconnect handler.
+    pub trigger_disconnect: bool,
+    /// Bounds on every turn's measures. A turn's own budget replaces the one of the same measure.
+    pub budgets: Vec<Budget>,
+    /// What happens to the caller's audio on its way to the bot.
+    pub line: Option<LineSettings>,
+    /// The protocol that the call is made over. A scenario file does not say: the bot decides it.
+    #[serde(default)]
+    pub wire: WireKind,
+    /// Where it was written.
+    pub location: Option<Location>,
+}
+
+impl Scenario {
+    /// A scripted scenario in text, with every default.
+    pub fn scripted(name: impl Into<String>, turns: Vec<Turn>) -> Self {
+        Self {
+            name: name.into(),
+            plot: Plot::Script(Script { turns, stop_on_failure: true }),
+            user: UserSettings::default(),
+            judge: JudgeSettings::default(),
+            context: Vec::new(),
+            trigger_disconnect: false,
+            budgets: Vec::new(),
+            line: None,
+            wire: WireKind::default(),
+            location: None,
+        }
+    }
+
+    /// How many calls it asks for.
+    pub fn runs(&self) -> usize {
+        match &self.plot {
+            Plot::Script(_) => 1,
+            Plot::Simulation(simulation) => simulation.runs,
+        }
+    }
+}
+
+/// What the caller does.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Plot {
+    /// Fixed turns, each with its checks.
+    Script(Script),
+    /// A caller whom a language model plays.
+    Simulation(Simulation),
+}

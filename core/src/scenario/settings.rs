@@ -1,0 +1,107 @@
+//! How the caller speaks, hears and judges.
+
+use serde::{Deserialize, Serialize};
+
+use crate::audio::SampleRate;
+use crate::named_enum::named_enum;
+
+named_enum! {
+    /// The form that one side's words take.
+    Modality {
+        /// Typed.
+        Text = "text",
+        /// Spoken.
+        Audio = "audio",
+    }
+}
+
+/// The engine that a file asks for. Where it names none, the profile's serves.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct EngineChoice {
+    /// `piper`, `whisper` or `llama`, or a Pipecat service that one of them stands in for.
+    pub service: Option<String>,
+    /// A catalogue name or a local file: the `model`, or for speech the `voice`.
+    pub model: Option<String>,
+    /// A Python factory, which a local engine stands in for.
+    pub factory: Option<String>,
+}
+
+/// The `user:` block.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct UserSettings {
+    /// Whether the caller types or speaks.
+    pub modality: Modality,
+    /// The voice that it speaks in.
+    pub speech: SpeechSettings,
+}
+
+impl Default for UserSettings {
+    fn default() -> Self {
+        Self { modality: Modality::Text, speech: SpeechSettings::default() }
+    }
+}
+
+/// The `user.speech:` block.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SpeechSettings {
+    /// The voice.
+    pub engine: EngineChoice,
+    /// A language tag such as `en` or `es-ES`; else the voice's own.
+    pub language: Option<String>,
+    /// The pace, where 1 is the voice's own.
+    pub speed: f32,
+    /// The microphone's rate.
+    pub sample_rate: SampleRate,
+}
+
+impl Default for SpeechSettings {
+    fn default() -> Self {
+        Self {
+            engine: EngineChoice::default(),
+            language: None,
+            speed: 1.0,
+            sample_rate: SampleRate::WIDEBAND,
+        }
+    }
+}
+
+/// The `judge:` block.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct JudgeSettings {
+    /// Whether the bot's replies are read or heard.
+    pub modality: Modality,
+    /// What hears them.
+    pub transcription: TranscriptionSettings,
+    /// The model that judges.
+    pub engine: EngineChoice,
+    /// The model that gives reasons, where the default choice is the judge's own; `None` for no reasons.
+    pub explainer: Option<EngineChoice>,
+    /// A "yes" with less confidence than this gets a reason too.
+    pub explain_below: Option<f64>,
+}
+
+impl Default for JudgeSettings {
+    fn default() -> Self {
+        Self {
+            modality: Modality::Text,
+            transcription: TranscriptionSettings::default(),
+            engine: EngineChoice::default(),
+            explainer: Some(EngineChoice::default()),
+            explain_below: None,
+        }
+    }
+}
+
+/// The `judge.transcription:` block.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TranscriptionSettings {
+    /// The model.
+    pub engine: EngineChoice,
+    /// The language that the bot speaks; English if not given. It is never guessed.
+    pub language: Option<String>,
+}

@@ -1,0 +1,47 @@
+//! The checks on an LLM's turn-completion marker and the raw text around it.
+
+use crate::outcome::FailureKind;
+use crate::scenario::{Expectation, MarkerKind};
+use crate::timeline::Event;
+
+/// The first way in which `marker` is not as expected.
+pub(super) fn fault(marker: &Event, expectation: &Expectation) -> Option<(FailureKind, String)> {
+    let kind = marker.field("kind").as_str().unwrap_or("of no known kind");
+    if let Some(expected) = expectation.marker {
+        let incomplete = expected == MarkerKind::Incomplete;
+        let fits =
+            if incomplete { matches!(kind, "short" | "long") } else { kind == expected.name() };
+        if !fits {
+            let reason = format!("the marker {:?} is {kind}, not {expected}", marker.text);
+            return Some((FailureKind::MarkerMismatch, reason));
+        }
+    }
+    let raw = marker.field("raw").as_str().unwrap_or_default();
+    let fault = shape_fault(raw, marker, expectation)?;
+    Some((FailureKind::MarkerFormat, format!("the LLM's raw text {fault}: {raw:?}")))
+}
+
+fn shape_fault(raw: &str, marker: &Event, expectation: &Expectation) -> Option<String> {
+    let known = marker.field("markers").as_array().into_iter().flatten();
+    let known: Vec<_> =
+        known.filter_map(|one| one.as_str()).filter(|one| !one.is_empty()).collect();
+    let count: usize = known.iter().map(|one| raw.matches(one).count()).sum();
+    let around_first =
+        known.iter().filter_map(|one| raw.split_once(one)).min_by_key(|(before, _)| before.len());
+    let comes_first = around_first.is_some_and(|(before, _)| before.trim().is_empty());
+    let text_follows = around_first.map(|(_, after)| !after.trim().is_empty());
+
+    if let Some(expected) = expectation.markers.filter(|&expected| expected != count) {
+        return Some(format!("holds {count} markers, not {expected}"));
+    }
+    if expectation.marker_first.is_some_and(|expected| expected != comes_first) {
+        let begins = if comes_first { "begins" } else { "does not begin" };
+        return Some(format!("{begins} with a marker"));
+    }
+    match (expectation.text_after?, text_follows) {
+        (_, None) => Some("holds no marker".into()),
+        (true, Some(false)) => Some("has nothing after its marker".into()),
+        (false, Some(true)) => Some("goes on after its marker".into()),
+        _ => None,
+    }
+}

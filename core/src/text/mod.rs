@@ -1,0 +1,22 @@
+//! Text as it is typed, spoken and heard.
+//!
+//! `lexeme` cuts text into words and digits, `value` reads those as numbers, times and amounts,
+//! and the other modules compare, write or speak the result.
+
+mod canonical;
+mod cardinal;
+mod compare;
+mod lexeme;
+mod pattern;
+mod plain;
+mod speakable;
+mod value;
+
+pub use canonical::canonical;
+pub use compare::{contains_spoken, contains_verbatim, mentions, near_miss, word_error_rate};
+pub use pattern::Pattern;
+pub use plain::{count_words, has_words, printable, read_file};
+pub use speakable::speakable;
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,52 @@
+//! Sets up a scenario's bad line before the call connects.
+
+use std::sync::Arc;
+
+use super::cast::Cast;
+use super::{Session, engine_failure, off_thread};
+use crate::audio::line::{Line, NoiseKind};
+use crate::audio::{Pcm, SampleRate};
+use crate::engines::{EngineError, Speech};
+use crate::outcome::{Failure, FailureKind};
+
+/// Small talk that no bot should act on, for the babble of a room.
+const CHATTER: [&str; 4] = [
+    "We walked along the river until the light began to fade behind the hills.",
+    "Her brother keeps bees, and most of the honey goes to the neighbours.",
+    "The paint was still wet, so everybody came in through the kitchen.",
+    "It rained all through April, and the garden has never looked greener.",
+];
+
+impl Session {
+    /// Whether the line needs the caller's voice, even if every turn is a recording.
+    pub(super) fn line_babbles(&self) -> bool {
+        let noise = self.scenario.line.as_ref().and_then(|line| line.noise.as_ref());
+        noise.is_some_and(|noise| noise.kind == NoiseKind::Babble)
+    }
+
+    /// Noise is set against `spoken`, or against the caller's voice if no words are known yet.
+    pub(super) async fn line(
+        &self,
+        cast: &Cast,
+        spoken: &[Arc<Pcm>],
+    ) -> Result<Option<Line>, Failure> {
+        let Some(settings) = self.scenario.line.clone() else { return Ok(None) };
+        let needs_chatter = self.line_babbles() || (settings.noise.is_some() && spoken.is_empty());
+        let voice = cast.speech.clone().filter(|_| needs_chatter);
+        let (rate, spoken) = (self.scenario.speech_rate(), spoken.to_vec());
+        let line = off_thread(move || {
+            let chatter =
+                voice.map(|voice| chatter(&*voice, rate)).transpose()?.unwrap_or_default();
+            let talkers: Vec<&Pcm> = chatter.iter().collect();
+            let spoken: Vec<&Pcm> = spoken.iter().map(|clip| &**clip).collect();
+            let caller = if spoken.is_empty() { &talkers } else { &spoken };
+            Line::new(&settings, rate, caller, &talkers)
+                .map_err(|error| EngineError::Failed(format!("the line cannot be set up: {error}")))
+        });
+        self.unless_cancelled(line).await?.map(Some).map_err(engine_failure(FailureKind::Error))
+    }
+}
+
+fn chatter(voice: &dyn Speech, rate: SampleRate) -> Result<Vec<Pcm>, EngineError> {
+    CHATTER.iter().map(|sentence| voice.speak(sentence, rate)).collect()
+}
