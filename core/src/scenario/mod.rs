@@ -6,6 +6,7 @@ mod load;
 mod location;
 mod manifest;
 mod modality;
+mod phrases;
 mod script;
 mod settings;
 mod simulation;
@@ -22,6 +23,7 @@ pub use load::identity;
 pub use load::{Checked, check_paths, load_paths, manifest_schema, scenario_schema};
 pub use location::Location;
 pub use manifest::{Manifest, ManifestFolders, RunnerBody, SuiteEntry};
+pub use phrases::Phrases;
 pub use script::{
     CheckFrom, Expectation, ExpectedCall, Input, MarkerKind, Part, Script, SendAfter, Turn,
 };

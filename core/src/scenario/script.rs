@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Budget, EventKind, Location};
+use super::{Budget, EventKind, Location, Phrases};
 use crate::named_enum::named_enum;
 
 /// Fixed turns, each with its checks.
@@ -113,10 +113,10 @@ pub struct Expectation {
     pub event: EventKind,
     /// Its deadline, from the turn's send.
     pub within: Option<Duration>,
-    /// Text that it must hold.
-    pub text_contains: Option<String>,
-    /// Text that it must not hold.
-    pub text_excludes: Option<String>,
+    /// Phrases that its text must each hold.
+    pub text_contains: Option<Phrases>,
+    /// Phrases that its text must hold none of.
+    pub text_excludes: Option<Phrases>,
     /// Regular expressions, in Python's syntax, that its text must each match.
     pub text_matches: Vec<String>,
     /// A criterion for the judge.
@@ -141,8 +141,15 @@ pub struct Expectation {
     pub absent: bool,
     /// Where the search begins.
     pub check_from: CheckFrom,
+    /// Where its prohibitions begin: the start of the turn, unless the file itself says otherwise.
+    #[serde(default = "turn_start")]
+    pub forbids_from: CheckFrom,
     /// Where it was written.
     pub location: Option<Location>,
+}
+
+fn turn_start() -> CheckFrom {
+    CheckFrom::TurnStart
 }
 
 impl Expectation {
@@ -165,6 +172,7 @@ impl Expectation {
             processor: None,
             absent: false,
             check_from: CheckFrom::Previous,
+            forbids_from: CheckFrom::TurnStart,
             location: None,
         }
     }

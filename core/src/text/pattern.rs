@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use fancy_regex::{Regex, RegexBuilder};
+use fancy_regex::{Assertion, Expr, LookAround, Regex, RegexBuilder};
 
 const MOST_BYTES: usize = 10_000;
 const MOST_BACKTRACKS: usize = 5_000_000;
@@ -26,6 +26,20 @@ impl Pattern {
             fancy_regex::Error::ParseError(_, problem) => problem.to_string(),
             other => other.to_string(),
         })
+    }
+
+    /// Whether words added to a text that matches could end the match. Errs towards yes.
+    pub fn more_text_can_break(&self) -> bool {
+        let breaks = |expr: &Expr| {
+            matches!(
+                expr,
+                Expr::Assertion(Assertion::EndText | Assertion::EndLine { .. })
+                    | Expr::LookAround(_, LookAround::LookAheadNeg)
+                    | Expr::AtomicGroup(_)
+                    | Expr::Conditional { .. }
+            )
+        };
+        Expr::parse_tree(self.0.as_str()).map_or(true, |it| it.expr.has_descendant_or_self(breaks))
     }
 
     /// Whether it matches anywhere in `text`; an error if the search passes its bound.

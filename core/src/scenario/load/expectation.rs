@@ -60,8 +60,8 @@ impl Reader<'_> {
         Some(Expectation {
             event,
             within: map.millis("within_ms"),
-            text_contains: map.text("text_contains"),
-            text_excludes: map.text("text_excludes"),
+            text_contains: map.text("text_contains").map(Into::into),
+            text_excludes: map.text("text_excludes").map(Into::into),
             text_matches,
             eval: map.text("eval"),
             allow_continue: map.flag("allow_continue").unwrap_or(allow_continue),
@@ -74,6 +74,7 @@ impl Reader<'_> {
             processor: map.text("processor"),
             absent,
             check_from: map.choice("check_from").unwrap_or(CheckFrom::Previous),
+            forbids_from: map.choice("check_from").unwrap_or(CheckFrom::TurnStart),
             location: Some(map.place.location()),
         })
     }

@@ -190,16 +190,17 @@ impl Content {
 
     /// Looks at the end of the text alone, so that a reply of many segments takes linear time.
     fn has_nothing_new(&mut self, search: &Search<'_>) -> bool {
-        let Expectation { text_contains: Some(needle), text_excludes, .. } = search.expectation
+        let Expectation { text_contains: Some(needles), text_excludes, .. } = search.expectation
         else {
             return false;
         };
-        let longest = needle.len().max(text_excludes.as_ref().map_or(0, String::len));
+        let all = needles.iter().chain(text_excludes.iter().flat_map(|it| it.iter()));
+        let longest = all.map(str::len).max().unwrap_or(0);
         let overlap = SPOKEN_PER_WRITTEN * longest + 256;
         let tail =
             &self.text[self.text.floor_char_boundary(self.searched.saturating_sub(overlap))..];
-        let is_bare =
-            !self.holds(tail, needle) && forbidden_text(tail, self.is_heard, search).is_none();
+        let is_bare = !needles.iter().any(|it| self.holds(tail, it))
+            && forbidden_text(tail, self.is_heard, search).is_none();
         if is_bare {
             self.searched = self.text.len();
         }
@@ -274,14 +275,12 @@ impl Content {
     }
 
     fn missing_text(&self, search: &Search<'_>) -> Option<Failure> {
-        let needle = search.expectation.text_contains.as_ref()?;
-        if self.holds(&self.text, needle) {
-            return None;
-        }
+        let needles = search.expectation.text_contains.as_ref()?;
+        let needle = needles.iter().find(|it| !self.holds(&self.text, it))?;
         let reason = format!("{:?} does not contain {needle:?}", self.text.trim());
         let hint = if self.is_heard { None } else { text::near_miss(&self.text, needle) };
         Some(Failure {
-            expected: Some(needle.clone()),
+            expected: Some(needle.into()),
             hint,
             ..search.failure(FailureKind::TextMismatch, reason)
         })
@@ -346,7 +345,7 @@ impl Content {
         let expected = failure
             .expected
             .clone()
-            .or(expectation.text_contains.clone())
+            .or(expectation.text_contains.as_ref().and_then(|it| it.iter().next().map(Into::into)))
             .or(expectation.eval.clone());
         Failure { expected, ..failure }
     }
@@ -379,9 +378,9 @@ pub(in crate::script) fn forbidden_text(
     is_heard: bool,
     search: &Search<'_>,
 ) -> Option<Failure> {
-    let needle = search.expectation.text_excludes.as_ref()?;
-    let holds = if is_heard { text::mentions } else { text::contains_verbatim };
-    holds(text, needle).then(|| Failure {
+    let needles = search.expectation.text_excludes.as_ref()?;
+    let holds = if is_heard { text::mentions } else { text::mentions_written };
+    needles.iter().find(|it| holds(text, it)).map(|needle| Failure {
         expected: Some(format!("no {needle:?}")),
         heard: Some(text.trim().into()),
         ..search.failure(FailureKind::TextPresent, format!("{:?} contains {needle:?}", text.trim()))

@@ -154,7 +154,7 @@ fn text_is_as_typed() {
             format!("{{user: {typed}, expect: [{{event: response, text_contains: {typed}}}]}}");
         let turn = &turns(&valid(&with_turn(&turn))[0])[0].clone();
         assert_eq!(turn.input.as_ref().unwrap().text(), typed);
-        assert_eq!(turn.expect[0].text_contains.as_deref(), Some(typed));
+        assert_eq!(turn.expect[0].text_contains, Some(typed.into()));
     }
     for keys in ["012", "123#", "0"] {
         let scenario = &valid(&with_turn(&format!("dtmf: {keys}")))[0];
