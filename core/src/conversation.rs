@@ -6,7 +6,6 @@ use serde_json::{Map, Value};
 /// One step of a conversation.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "role", rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Message {
     /// One turn of the caller's.
     User {

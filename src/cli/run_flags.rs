@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::builder::PossibleValue;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::Refusal;
 use crate::report::{FolderError, RunFolder, Style, WriteError};
@@ -111,7 +111,7 @@ pub(super) struct ConnectionFlags {
     #[arg(long, value_name = "FILE")]
     header_file: Vec<PathBuf>,
     /// The protocol that the bot speaks, unless its entry in a manifest names one
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value_t, value_parser = wire_parser())]
     pub(super) wire: WireKind,
     /// A custom parameter, on a wire that has them; it is never shown or saved
     #[arg(long, value_name = "NAME=VALUE")]
@@ -121,14 +121,12 @@ pub(super) struct ConnectionFlags {
     parameter_file: Vec<PathBuf>,
 }
 
-impl clap::ValueEnum for WireKind {
-    fn value_variants<'a>() -> &'a [Self] {
-        Self::ALL
-    }
-
-    fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(self.name().into())
-    }
+/// Reads `--wire`.
+pub(super) fn wire_parser() -> impl TypedValueParser<Value = WireKind> {
+    PossibleValuesParser::new(WireKind::ALL.iter().map(|wire| wire.name())).try_map(|name| {
+        let named = WireKind::ALL.iter().find(|wire| wire.name().eq_ignore_ascii_case(&name));
+        named.copied().ok_or("there is no such wire")
+    })
 }
 
 /// Which calls are made, and how.

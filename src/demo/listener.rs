@@ -21,7 +21,7 @@ pub(super) enum Change {
 }
 
 pub(super) struct Listener {
-    detector: VoiceDetector,
+    detector: Box<dyn VoiceDetector>,
     resampler: Resampler,
     heard: Vec<i16>,
     is_in_turn: bool,
@@ -30,7 +30,7 @@ pub(super) struct Listener {
 }
 
 impl Listener {
-    pub(super) fn new(detector: VoiceDetector) -> Self {
+    pub(super) fn new(detector: Box<dyn VoiceDetector>) -> Self {
         let resampler = Resampler::new(SampleRate::WIDEBAND, SampleRate::WIDEBAND);
         Self { detector, resampler, heard: Vec::new(), is_in_turn: false, contrary_frames: 0 }
     }

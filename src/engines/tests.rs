@@ -8,6 +8,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::*;
+use crate::audio::{Pcm, SampleRate};
 use crate::models::Profile;
 use crate::scenario::{EngineChoice, SpeechSettings, TranscriptionSettings};
 use crate::text::{contains_spoken, word_error_rate};

@@ -33,7 +33,6 @@ pub trait Judge: Send + Sync {
 
 /// A criterion, and what it is about.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Question {
     /// The user's words for what should be so.
     pub criterion: String,
@@ -48,7 +47,6 @@ pub struct Question {
 /// The part of a conversation that is judged.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Subject {
     /// The last message, a reply so far: yes, no or continue.
     Reply {
@@ -69,7 +67,6 @@ pub enum Subject {
 /// What a judge can answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Answer {
     /// The criterion is met.
     Yes,
@@ -83,7 +80,6 @@ pub enum Answer {
 
 /// A judge's answer, and how far to trust it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Verdict {
     /// The answer.
     pub answer: Answer,

@@ -8,7 +8,6 @@ use crate::scenario::Measure;
 
 /// The measures of one turn of the caller's.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Timing {
     /// The turn, from 0.
     pub turn_index: usize,
@@ -35,7 +34,6 @@ impl Timing {
 
 /// How punctual voxcheck itself was on a call.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Clock {
     /// The 99th percentile of the microphone frames' lateness; `None` when the caller typed.
     pub mic_late_p99_ms: Option<f64>,

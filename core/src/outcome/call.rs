@@ -12,7 +12,6 @@ use crate::scenario::EventKind;
 
 /// What one call came to.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Outcome {
     /// The scenario's name.
     pub scenario: String,
@@ -106,7 +105,6 @@ named_enum! {
 
 /// How one scripted turn went. Its failures are those of the [`Outcome`] with its index.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct TurnOutcome {
     /// The turn, from 0.
     pub turn_index: usize,
@@ -122,7 +120,6 @@ pub struct TurnOutcome {
 
 /// How one expectation went.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct ExpectationOutcome {
     /// Its place in the turn, from 0.
     pub expectation_index: usize,
@@ -138,7 +135,6 @@ pub struct ExpectationOutcome {
 
 /// A question that the judge was asked, and its answer.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Judgement {
     /// The question.
     pub question: Question,
@@ -160,7 +156,6 @@ impl Judgement {
 
 /// The engines that served a call.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct EngineNames {
     /// The caller's voice.
     pub speech: Option<String>,

@@ -13,6 +13,7 @@ const LAST_ERRORS: usize = 3;
 
 named_enum! {
     /// How a check failed: the key to group failures by.
+    #[non_exhaustive]
     FailureKind {
         /// The event did not come in time.
         Timeout = "timeout",
@@ -87,7 +88,6 @@ impl FailureKind {
 
 /// One thing that went wrong. Its texts may hold anything that a bot sent.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Failure {
     /// The turn, from 0; `None` for a failure of the whole call.
     pub turn_index: Option<usize>,

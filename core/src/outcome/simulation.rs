@@ -25,7 +25,6 @@ named_enum! {
 
 /// How a simulated call went.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct SimulationOutcome {
     /// What the caller's words were drawn with.
     pub seed: u32,
@@ -63,7 +62,6 @@ impl SimulationOutcome {
 
 /// What a caller says of the call that it ended.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct EndCall {
     /// Whether it holds its goal to be met.
     pub success: bool,
@@ -73,7 +71,6 @@ pub struct EndCall {
 
 /// A conversation's verdict and scores.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Assessment {
     /// What the bot had to do.
     pub success: String,
@@ -97,7 +94,6 @@ impl Assessment {
 
 /// How one metric came out.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct MetricOutcome {
     /// The metric's name.
     pub name: String,

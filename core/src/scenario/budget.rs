@@ -9,6 +9,7 @@ use crate::named_enum::named_enum;
 
 named_enum! {
     /// A time that is measured on each turn.
+    #[non_exhaustive]
     Measure {
         /// From the caller's last audible sample to the reply's first.
         VoiceToVoice = "voice_to_voice_ms",

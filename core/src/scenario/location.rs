@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 /// A line of a scenario file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Location {
     /// The file, as the user named it.
     pub file: PathBuf,

@@ -35,7 +35,6 @@ pub use wire::WireKind;
 
 /// One call to make, with its file's defaults applied.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Scenario {
     /// Its name in results.
     pub name: String,
@@ -89,7 +88,6 @@ impl Scenario {
 /// What the caller does.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Plot {
     /// Fixed turns, each with its checks.
     Script(Script),

@@ -53,7 +53,6 @@ impl Turn {
 /// What the caller sends.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Input {
     /// Words, typed or synthesized.
     Words(Vec<Part>),
@@ -87,7 +86,6 @@ impl Input {
 /// A part of an utterance.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Part {
     /// Words.
     Text(String),
@@ -107,7 +105,6 @@ pub struct SendAfter {
 
 /// An event that should come, and checks on it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Expectation {
     /// The event.
     pub event: EventKind,

@@ -17,7 +17,6 @@ named_enum! {
 
 /// The engine that a file asks for. Where it names none, the profile's serves.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct EngineChoice {
     /// `piper`, `whisper` or `llama`, or a Pipecat service that one of them stands in for.
     pub service: Option<String>,
@@ -29,7 +28,6 @@ pub struct EngineChoice {
 
 /// The `user:` block.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct UserSettings {
     /// Whether the caller types or speaks.
     pub modality: Modality,
@@ -45,7 +43,6 @@ impl Default for UserSettings {
 
 /// The `user.speech:` block.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct SpeechSettings {
     /// The voice.
     pub engine: EngineChoice,
@@ -70,7 +67,6 @@ impl Default for SpeechSettings {
 
 /// The `judge:` block.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct JudgeSettings {
     /// Whether the bot's replies are read or heard.
     pub modality: Modality,
@@ -98,7 +94,6 @@ impl Default for JudgeSettings {
 
 /// The `judge.transcription:` block.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct TranscriptionSettings {
     /// The model.
     pub engine: EngineChoice,

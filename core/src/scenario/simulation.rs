@@ -89,7 +89,6 @@ impl Metric {
 /// How a metric is scored.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Scoring {
     /// By the share of the bot's turns that meet a criterion.
     Judged {
@@ -114,7 +113,6 @@ pub enum Scoring {
 /// What a measured metric bounds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Quantity {
     /// The caller's turns.
     Turns,

@@ -8,6 +8,7 @@ use crate::named_enum::named_enum;
 
 named_enum! {
     /// The protocol that a bot speaks.
+    #[non_exhaustive]
     WireKind {
         /// Pipecat's eval transport.
         Eval = "eval",

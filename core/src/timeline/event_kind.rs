@@ -4,6 +4,7 @@ use crate::named_enum::named_enum;
 
 named_enum! {
     /// Something that a bot does or reports.
+    #[non_exhaustive]
     EventKind {
         /// The bot took the caller's turn as begun.
         UserStartedSpeaking = "user_started_speaking",

@@ -14,7 +14,7 @@ use std::sync::LazyLock;
 use llama_cpp_2::llama_backend::LlamaBackend;
 use llama_cpp_2::{LogOptions, send_logs_to_tracing};
 
-pub(crate) use language_model::{LanguageModel, Writer};
+pub(crate) use language_model::LanguageModel;
 use voxcheck_core::engine::chat;
 pub(crate) use voxcheck_core::engine::{Chat, Role, Sampling};
 

@@ -109,7 +109,8 @@ fn a_bed_that_began_with_the_voice_is_found_after_it() {
     let speech = reply();
     let stretches = heard(&speech, "hiss", Duration::ZERO, ms(4_000));
     assert_eq!(stretches.len(), 1);
-    assert!(stretches[0].end < speech.duration() + REST + LONGEST_PRELUDE + ms(100));
+    // Silero rests for a second after a voice, and then needs 650 ms to know that none is left.
+    assert!(stretches[0].end < speech.duration() + ms(1_750));
 }
 
 #[test]

@@ -12,7 +12,6 @@ pub const SNR_DB: RangeInclusive<f64> = -20.0..=80.0;
 /// What happens to the caller's audio on its way to the bot. The default changes nothing.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct LineSettings {
     /// The band and codec.
     pub preset: Option<LinePreset>,
@@ -29,7 +28,6 @@ pub struct LineSettings {
 /// A kind of line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum LinePreset {
     /// 300 to 3,400 Hz, through G.711 mu-law at 8 kHz.
     Phone,
@@ -38,7 +36,6 @@ pub enum LinePreset {
 /// Sound added at the caller's mouth, before the line.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Noise {
     /// What it sounds like.
     pub kind: NoiseKind,
@@ -49,7 +46,6 @@ pub struct Noise {
 /// What a noise sounds like.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum NoiseKind {
     /// Equal power in each hertz.
     White,
