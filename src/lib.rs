@@ -8,15 +8,17 @@
 #[doc(hidden)]
 pub mod cli;
 
+mod bench;
 mod daemon;
 mod demo;
+mod doctor;
 mod engines;
 mod judge;
 mod models;
 mod report;
-mod runner;
 mod session;
 mod store;
+mod suite;
 mod transport;
 
 use voxcheck_core::{

@@ -6,17 +6,17 @@ use std::time::Duration;
 use clap::value_parser;
 
 use super::engine_flags::EngineFlags;
+use super::execute::execute_watched;
 use super::monitor::{Monitor, MonitorFlags};
-use super::run::execute_watched;
 use super::run_flags::{ConnectionFlags, OutputFlags, VerdictFlags};
 use super::{Exit, Refusal, descriptors};
-use crate::report::{self, BenchReport, Places, Style};
-use crate::runner::bench::{
-    FEWEST_CALLS, Gates, Harvest, Limit, Load, Tolerance, Workload, differences,
+use crate::bench::{
+    FEWEST_CALLS, Gates, Limit, Load, Measurements, Tolerance, Workload, differences,
 };
-use crate::runner::{CallOptions, Gate};
+use crate::report::{self, BenchReport, OutputPaths, Style};
 use crate::scenario::{self, Scenario, WireKind};
 use crate::store::bench::{BENCH, Bench, CallFigures, Settings};
+use crate::suite::{CallOptions, Gate};
 use crate::text::printable;
 use crate::transport::shown_url;
 
@@ -121,38 +121,39 @@ fn run_watched(args: Args, monitor: &mut Monitor) -> Result<Exit, Refusal> {
     }
 
     let style = Style { is_summed_up: true, ..args.output.style() };
-    let mut place_calls = |calls, places, is_warmup| {
+    let mut place_calls = |calls, paths, is_warmup| {
         monitor.set_warmup(is_warmup);
-        let (plan, mut harvest) = (workload.plan(&args.bot_url, calls), Harvest::default());
+        let (plan, mut measurements) =
+            (workload.plan(&args.bot_url, calls), Measurements::default());
         let gate = args.verdict.gate_or(Gate::AllPass);
         let watch = |event: &_| {
-            harvest.read(&workload, event);
+            measurements.read(&workload, event);
             monitor.read(event);
         };
-        execute_watched(plan, options.clone(), gate, places, style, watch).map(|_| harvest)
+        execute_watched(plan, options.clone(), gate, paths, style, watch).map(|_| measurements)
     };
-    let warmup = (load.warmup > 0).then(|| place_calls(load.warmup, Places::default(), true));
-    let harvest = match warmup.transpose()?.filter(Harvest::is_hopeless) {
+    let warmup = (load.warmup > 0).then(|| place_calls(load.warmup, OutputPaths::default(), true));
+    let measurements = match warmup.transpose()?.filter(Measurements::rules_out_more_calls) {
         Some(warmup) => warmup,
-        None => place_calls(load.calls, Places::new(folder, args.save_calls), false)?,
+        None => place_calls(load.calls, OutputPaths::new(folder, args.save_calls), false)?,
     };
 
     let gates = Gates { limits: args.max, baseline, tolerance: args.tolerance };
-    let verdict = gates.judge(&harvest);
+    let verdict = gates.judge(&measurements);
     let report = BenchReport {
         bot: &shown_url(&args.bot_url),
         workload: &workload,
         settings: &settings,
         unlike: &unlike,
-        harvest: &harvest,
+        measurements: &measurements,
         gates: &gates,
         verdict: &verdict,
     };
     monitor.read_bench(&report);
     let printed = report.print(style.json);
     if let Some(out) = &args.output.out {
-        if harvest.can_be_a_baseline() {
-            let bench = Bench { settings: settings.clone(), calls: harvest.calls.clone() };
+        if measurements.can_be_a_baseline() {
+            let bench = Bench { settings: settings.clone(), calls: measurements.calls.clone() };
             bench.save(out).map_err(Refusal::undecided)?;
         }
         report.save(out)?;

@@ -5,9 +5,9 @@ use super::run_flags::OutputFlags;
 use super::{Exit, Refusal};
 use crate::demo::{self, Bot, DemoOptions};
 use crate::engines::Engines;
-use crate::report::{self, Places, Style};
-use crate::runner::{CallOptions, Gate, Plan};
+use crate::report::{self, OutputPaths, Style};
 use crate::scenario::{Expectation, Plot, Scenario};
+use crate::suite::{CallOptions, Gate, Plan};
 use crate::text::printable;
 
 /// What a failure calls the built-in scenario's file.
@@ -34,9 +34,9 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     let plan = Plan::against(&bot.url(), scenarios).map_err(Refusal::usage)?;
     let options = CallOptions { engines, ..CallOptions::default() };
     options.check(&plan)?;
-    let places = Places::new(args.output.folder()?, true);
+    let paths = OutputPaths::new(args.output.folder()?, true);
     let style = Style { verbose: true, ..args.output.style() };
-    super::run::execute(plan, options, Gate::AllPass, places, style)
+    super::execute::execute(plan, options, Gate::AllPass, paths, style)
 }
 
 /// The built-in file, read as any user's is.

@@ -3,8 +3,8 @@
 use super::bench::MOST_AT_ONCE;
 use super::engine_flags::EngineFlags;
 use super::{Exit, Refusal, descriptors};
+use crate::doctor::Checkup;
 use crate::report;
-use crate::runner::Checkup;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::process::ExitCode;
 
 use crate::engines::EngineError;
-use crate::runner::Conclusion;
+use crate::suite::Conclusion;
 
 /// How a command ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use super::{Exit, Refusal};
 use crate::outcome::Status;
 use crate::report;
-use crate::runner::ScenarioKind;
 use crate::scenario::Plot;
 use crate::simulation::freeze;
 use crate::store::call_folder;
+use crate::suite::ScenarioKind;
 use crate::text::printable;
 
 #[derive(clap::Args)]

@@ -8,6 +8,7 @@ mod demo_bot;
 mod descriptors;
 mod doctor;
 mod engine_flags;
+mod execute;
 mod exit;
 mod freeze;
 mod hear;
@@ -25,7 +26,7 @@ mod suite;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use exit::{Exit, Refusal};
 
@@ -94,7 +95,7 @@ pub fn main() -> ExitCode {
         Command::Models(args) => models::run(args),
         Command::Serve(args) => serve::run(args),
         Command::DemoBot(args) => demo_bot::run(args),
-        Command::HelpFiles(args) => help_files::run(args),
+        Command::HelpFiles(args) => help_files::run(args, Cli::command()),
     };
     result.unwrap_or_else(Refusal::print).into()
 }

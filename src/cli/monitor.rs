@@ -11,7 +11,7 @@ use crate::daemon::{BenchFigures, Client, ClientError, Ending, EngineWishes, Pla
 use crate::outcome::EngineNames;
 use crate::report::metrics::{CheckResult, MetricsFile, RunDigest, check_name};
 use crate::report::{self, BenchReport, PlanEnding};
-use crate::runner::{CallOptions, Conclusion, Plan, RunEvent};
+use crate::suite::{CallOptions, Conclusion, Plan, RunEvent};
 use crate::text::printable;
 
 /// Keeps a bench's ending within what the daemon takes.
@@ -167,7 +167,7 @@ impl Monitor {
     /// A bench concludes from more than its runs.
     pub(super) fn read_bench(&mut self, report: &BenchReport) {
         let PlanEnding { conclusion, bench, .. } = report.ending();
-        let calls = &report.harvest.calls;
+        let calls = &report.measurements.calls;
         let calls =
             if calls.len() <= MOST_CALLS_IN_HISTOGRAMS { calls.clone() } else { Vec::new() };
         self.ending.conclusion = conclusion;

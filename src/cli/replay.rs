@@ -8,10 +8,10 @@ use super::engine_flags::EngineFlags;
 use super::run_flags::{OutputFlags, VerdictFlags};
 use super::{Exit, Refusal};
 use crate::outcome::{Failure, FailureKind, Outcome, Status};
-use crate::report::{self, Places, PlanEnding, SavedRun};
-use crate::runner::{CallOptions, Conclusion, Gate, Plan, RunId, Work};
+use crate::report::{self, OutputPaths, PlanEnding, SavedRun};
 use crate::scenario::{self, Scenario, WireKind};
 use crate::store::call_folder;
+use crate::suite::{CallOptions, Conclusion, Gate, Plan, RunId, Work};
 
 type Runs = Vec<(RunId, Work)>;
 
@@ -46,21 +46,21 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         fail_when_unsure: args.verdict.fail_when_unsure(),
         ..CallOptions::default()
     };
-    let mut places = Places::new(args.output.folder()?, false);
-    places.replayed = Vec::from_iter(runs.iter().map(|(_, work)| match work {
+    let mut paths = OutputPaths::new(args.output.folder()?, false);
+    paths.replayed = Vec::from_iter(runs.iter().map(|(_, work)| match work {
         Work::Replay { call_dir, .. } => Some(call_dir.clone()),
         _ => None,
     }));
     let mut plan = Plan::in_turn(runs);
     if let Some(ending) = ending {
-        places.shard = ending.shard;
+        paths.shard = ending.shard;
         plan.is_incomplete = ending.conclusion == Conclusion::Interrupted;
     }
     if plan.is_incomplete {
         report::warn("the saved run did not come to its end, so its replay cannot pass");
     }
     let gate = args.verdict.gate_or(Gate::AllPass);
-    super::run::execute(plan, options, gate, places, args.output.style())
+    super::execute::execute(plan, options, gate, paths, args.output.style())
 }
 
 /// Whether the run folder `out` is `dir`, or has it among its calls.
@@ -97,7 +97,7 @@ fn saved(dir: &Path) -> Result<(Runs, Option<PlanEnding>), Refusal> {
             kind: run.kind,
             attempt: run.attempt,
             attempts: attempts[&(&run.name, &run.scenario)],
-            stem: run.scenario.clone(),
+            file_name: run.scenario.clone(),
         };
         let work = match report::call_within(dir, run.call.as_deref()) {
             Some(call_dir) => Work::Replay { call_dir, edited: None },

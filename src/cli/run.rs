@@ -1,20 +1,15 @@
-//! `voxcheck run`, and the way that every command runs its plan.
+//! `voxcheck run`.
 
-use std::io;
-use std::path::{Path, PathBuf};
-use std::sync::mpsc;
-
-use tokio::runtime::Runtime;
-use tokio::signal::unix::{SignalKind, signal};
-use tokio_util::sync::CancellationToken;
+use std::path::PathBuf;
 
 use super::engine_flags::EngineFlags;
+use super::execute::execute_watched;
 use super::monitor::{Monitor, MonitorFlags};
 use super::run_flags::{CallFlags, OutputFlags, VerdictFlags};
 use super::{Exit, Refusal};
-use crate::report::{self, Places, Reports, RunFolder, Style};
-use crate::runner::{CallOptions, Gate, Plan, RunEvent, Runner};
+use crate::report::{self, OutputPaths, RunFolder};
 use crate::scenario;
+use crate::suite::{CallOptions, Gate, Plan};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -74,76 +69,11 @@ fn run_watched(args: Args, monitor: &mut Monitor) -> Result<Exit, Refusal> {
     };
     let logs = place(args.logs_dir, RunFolder::logs_dir, ".");
     let recordings = place(args.record_dir, RunFolder::recordings_dir, "recordings");
-    let mut places = Places::new(folder, true).with_logs(logs, args.calls.debug)?;
-    places.shard = args.calls.shard;
+    let mut paths = OutputPaths::new(folder, true).with_logs(logs, args.calls.debug)?;
+    paths.shard = args.calls.shard;
     if args.calls.audio {
-        places = places.with_recordings(recordings)?;
+        paths = paths.with_recordings(recordings)?;
     }
     let (gate, style) = (args.verdict.gate_or(Gate::AllPass), args.output.style());
-    execute_watched(plan, options, gate, places, style, |event| monitor.read(event))
-}
-
-/// Runs `plan` on this thread while another writes the reports.
-pub(super) fn execute(
-    plan: Plan,
-    options: CallOptions,
-    gate: Gate,
-    places: Places,
-    style: Style,
-) -> Result<Exit, Refusal> {
-    execute_watched(plan, options, gate, places, style, |_| {})
-}
-
-/// The same, and shows each event to `watch`.
-pub(super) fn execute_watched(
-    plan: Plan,
-    options: CallOptions,
-    gate: Gate,
-    places: Places,
-    style: Style,
-    watch: impl FnMut(&RunEvent) + Send,
-) -> Result<Exit, Refusal> {
-    let cancel = CancellationToken::new();
-    let runtime = runtime(cancel.clone())
-        .map_err(|error| Refusal::undecided(format!("cannot start the runner: {error}")))?;
-    let (events, inbox) = mpsc::channel();
-    let calls_dir = places.calls_dir();
-    let logs_dir = places.logs_dir().unwrap_or(Path::new(".")).to_owned();
-    let runner = Runner { options, gate, calls_dir, logs_dir, events, cancel: cancel.clone() };
-
-    let reports = Reports::new(places, style);
-    std::thread::scope(|scope| {
-        let events = inbox.into_iter().inspect(watch);
-        let reporting = scope.spawn(|| reports.read_all(events, || cancel.cancel()));
-        let summary = runtime.block_on(runner.run(plan));
-        // An engine may still be at work for a cancelled call.
-        runtime.shutdown_background();
-        reporting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        Ok(summary.conclusion.into())
-    })
-}
-
-/// A runtime beside which Ctrl-C or SIGTERM cancels the plan. A second one ends the process at
-/// once, which still takes the spawned bots with it.
-fn runtime(cancel: CancellationToken) -> io::Result<Runtime> {
-    let new_runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build();
-    // On a thread of their own, signals are heeded however busy the calls are.
-    let (runtime, watcher) = (new_runtime()?, new_runtime()?);
-    let listen = |kind| watcher.block_on(async { signal(kind) });
-    let mut interrupts = listen(SignalKind::interrupt())?;
-    let mut terminations = listen(SignalKind::terminate())?;
-    let watch = async move {
-        loop {
-            tokio::select! {
-                _ = interrupts.recv() => {}
-                _ = terminations.recv() => {}
-            }
-            if cancel.is_cancelled() {
-                std::process::exit(Exit::Undecided as i32);
-            }
-            cancel.cancel();
-        }
-    };
-    std::thread::Builder::new().name("signals".into()).spawn(move || watcher.block_on(watch))?;
-    Ok(runtime)
+    execute_watched(plan, options, gate, paths, style, |event| monitor.read(event))
 }

@@ -7,8 +7,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::Refusal;
 use crate::report::{FolderError, RunFolder, Style, WriteError};
-use crate::runner::{CallOptions, Gate, PassRate, Plan, Shard, Unready};
 use crate::scenario::WireKind;
+use crate::suite::{CallOptions, Gate, PassRate, Plan, PreflightError, Shard};
 use crate::text;
 
 const MAX_SECRETS_FILE_BYTES: u64 = 64 * 1024;
@@ -244,12 +244,12 @@ impl Secrets {
     }
 }
 
-impl From<Unready> for Refusal {
-    fn from(error: Unready) -> Self {
+impl From<PreflightError> for Refusal {
+    fn from(error: PreflightError) -> Self {
         match error {
-            Unready::Address(error) => Self::usage(error),
-            Unready::IdleParameters => Self::usage(error),
-            Unready::Engine(error) => error.into(),
+            PreflightError::Address(error) => Self::usage(error),
+            PreflightError::IdleParameters => Self::usage(error),
+            PreflightError::Engine(error) => error.into(),
         }
     }
 }

@@ -9,9 +9,9 @@ use super::monitor::{Monitor, MonitorFlags};
 use super::run_flags::{CallFlags, OutputFlags, VerdictFlags};
 use super::{Exit, Refusal};
 use crate::engines::Engines;
-use crate::report::{self, FolderError, Places, RunFolder};
-use crate::runner::{CallOptions, Gate, Plan, ScenarioKind, Selection};
+use crate::report::{self, FolderError, OutputPaths, RunFolder};
 use crate::scenario::{Manifest, ManifestFolders, WireKind};
+use crate::suite::{CallOptions, Gate, Plan, ScenarioKind, Selection};
 
 /// How long a spawned bot has to start listening.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
@@ -118,16 +118,16 @@ fn run_watched(args: Args, monitor: &mut Monitor) -> Result<Exit, Refusal> {
 
     let folder = folder(&manifest, args.name, &args.output)?;
     let (logs, recordings) = (folder.logs_dir(), folder.recordings_dir());
-    let mut places =
-        Places::new(Some(folder), args.output.out.is_some()).with_logs(logs, args.calls.debug)?;
-    places.shard = args.calls.shard;
+    let mut paths = OutputPaths::new(Some(folder), args.output.out.is_some())
+        .with_logs(logs, args.calls.debug)?;
+    paths.shard = args.calls.shard;
     if args.calls.audio || manifest.record {
-        places = places.with_recordings(recordings)?;
+        paths = paths.with_recordings(recordings)?;
     }
     let measuring = manifest.repeat.is_some_and(|repeat| repeat > 1);
     let gate = args.verdict.gate_or(if measuring { Gate::AnyRate } else { Gate::AllPass });
     let watch = |event: &_| monitor.read(event);
-    super::run::execute_watched(plan, options, gate, places, args.output.style(), watch)
+    super::execute::execute_watched(plan, options, gate, paths, args.output.style(), watch)
 }
 
 fn folder(

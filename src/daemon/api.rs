@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::models::Profile;
 use crate::outcome::{EngineNames, Outcome};
-use crate::runner::{CallOptions, Conclusion, Gate, RunId, RunResult};
 use crate::scenario::Scenario;
 use crate::session::Progress;
 use crate::store::bench::CallFigures;
 use crate::store::call_folder::{CONVERSATION, OUTCOME, RECORDING, TIMELINE};
+use crate::suite::{CallOptions, Conclusion, Gate, RunId, RunResult};
 
 pub(super) const MOST_REQUEST_BYTES: usize = 128 << 20;
 /// The check of a plan that names none.

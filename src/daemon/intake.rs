@@ -15,8 +15,8 @@ use super::api::{ApiError, EngineWishes, PlanRequest, UNNAMED};
 use crate::engines::{EngineOptions, Engines};
 use crate::outcome::EngineNames;
 use crate::report::metrics::check_name;
-use crate::runner::CallOptions;
 use crate::scenario::{Input, Part, Plot, Scenario};
+use crate::suite::CallOptions;
 
 /// Keeps every deadline within the clock's range.
 const LONGEST_WAIT: Duration = Duration::from_hours(24);

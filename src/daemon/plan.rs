@@ -14,7 +14,7 @@ use super::api::{Admission, ApiError, Ending, PlanNews};
 use super::intake::Accepted;
 use super::queue::Entry;
 use super::{Daemon, lock, log};
-use crate::runner::Conclusion;
+use crate::suite::Conclusion;
 
 /// How long a plan may keep its turn with no call, as one whose client is suspended would.
 const LONGEST_IDLE: Duration = Duration::from_secs(300);

@@ -20,7 +20,7 @@ use super::history::{PlanRow, Stage};
 use super::plan::LivePlan;
 use super::{Daemon, health, intake, lock, pages, plan, run};
 use crate::report::metrics::check_name;
-use crate::runner::Conclusion;
+use crate::suite::Conclusion;
 
 const MOST_LISTED: u32 = 1000;
 const MOST_RESULT_BYTES: usize = 64 << 20;

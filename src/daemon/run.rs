@@ -18,8 +18,8 @@ use super::history::Stage;
 use super::plan::LivePlan;
 use super::{Daemon, lock};
 use crate::outcome::Outcome;
-use crate::runner::{RunId, RunResult, ours};
 use crate::session::{Progress, Session};
+use crate::suite::{RunId, RunResult, harness_error};
 
 const PART_BYTES: u64 = 192 << 10;
 /// How long a client may leave its news unread.
@@ -100,7 +100,8 @@ impl Run {
         if !keeps {
             let _ = fs::remove_dir_all(&folder);
         }
-        let unsent = sent.err().map(|why| ours(format!("the call could not be saved: {why}")));
+        let unsent =
+            sent.err().map(|why| harness_error(format!("the call could not be saved: {why}")));
         Outcome { failures: outcome.failures.iter().cloned().chain(unsent).collect(), ..outcome }
     }
 
@@ -137,7 +138,7 @@ impl Run {
 
     fn failed(&self, reason: &str) -> Outcome {
         let scenario = self.request.id.scenario.clone();
-        Outcome { scenario, failures: vec![ours(reason)], ..Outcome::default() }
+        Outcome { scenario, failures: vec![harness_error(reason)], ..Outcome::default() }
     }
 }
 

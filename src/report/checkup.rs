@@ -8,7 +8,7 @@ use indicatif::DecimalBytes;
 use super::explain::shown;
 use super::terminal::{count, paint};
 use super::{WriteError, print};
-use crate::runner::Checkup;
+use crate::doctor::Checkup;
 
 pub(crate) fn print_checkup(checkup: &Checkup, json: bool) -> Result<(), WriteError> {
     if json {

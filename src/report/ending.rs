@@ -1,18 +1,16 @@
 //! `summary.json`: what a run folder's results do not say, which is how the whole plan ended.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::folder::PAGE;
-use super::html::Report;
 use super::results::RESULTS;
 use super::{WriteError, terminal};
-use crate::runner::{Conclusion, Gate, Shard, Summary, Tally};
 use crate::store::call_folder::{Versioned, parse_versioned};
 use crate::store::{StoreError, whole_file};
+use crate::suite::{Conclusion, Gate, Shard, Summary, Tally};
 use crate::text;
 
 pub(super) const SUMMARY: &str = "summary.json";
@@ -59,20 +57,9 @@ impl PlanEnding {
         Ok(Some(ending))
     }
 
-    /// Completes the run folder `dir`. Its page is made from its files, as `voxcheck report` does.
-    pub(super) fn save_with_page(
-        &self,
-        dir: &Path,
-        replayed: &[Option<PathBuf>],
-    ) -> Result<(), WriteError> {
-        let (summary, page) = (dir.join(SUMMARY), dir.join(PAGE));
+    pub(super) fn save(&self, dir: &Path) -> Result<(), WriteError> {
+        let path = dir.join(SUMMARY);
         let json = format!("{}\n", serde_json::json!(Versioned::new(self)));
-        whole_file::write(&summary, json).map_err(WriteError::at(&summary))?;
-        let mut report = Report::default();
-        report
-            .add_folder(dir, replayed)
-            .map_err(io::Error::other)
-            .map_err(WriteError::at(&page))?;
-        report.save(&page).map(drop)
+        whole_file::write(&path, json).map_err(WriteError::at(&path))
     }
 }

@@ -1,9 +1,9 @@
 //! A run in plain words, the same for the terminal and JUnit. All that a bot or a file wrote is
 //! made printable here.
 
-use crate::outcome::{Assessment, Failure, Judgement, Outcome, Status};
-use crate::runner::{RunId, RunResult};
+use crate::outcome::{Assessment, EndCall, Failure, Judgement, Outcome, SimulationOutcome, Status};
 use crate::scenario::Measure;
+use crate::suite::{RunId, RunResult};
 use crate::text::printable;
 
 /// The most that is shown of one text. `results.jsonl` has all of it.
@@ -74,7 +74,7 @@ fn failure(failure: &Failure) -> Vec<String> {
 
 /// A simulation's scores, and how fast the bot was: the greeting, and each turn that the caller took.
 pub(super) fn timings(outcome: &Outcome) -> Vec<String> {
-    let mut lines: Vec<_> = outcome.simulation.iter().flat_map(super::simulation::lines).collect();
+    let mut lines: Vec<_> = outcome.simulation.iter().flat_map(simulation_lines).collect();
     lines.extend(outcome.greeting_ms.map(|ms| format!("greeting_ms {ms:.0}")));
     let spoken = outcome.clock.mic_late_max_ms.is_some();
     for timing in &outcome.timings {
@@ -111,7 +111,7 @@ pub(super) fn cautions(outcome: &Outcome) -> Vec<String> {
         );
     }
     lines.extend(outcome.simulation.iter().flat_map(|simulated| doubts(&simulated.assessment)));
-    // A failure gives them in its reason.
+    // A failure's reason quotes the bot's errors already.
     if let Some(error) = outcome.bot_errors.last().filter(|_| outcome.passed()) {
         lines.push(format!("the bot reported an error: {}", shown(error)));
     }
@@ -140,4 +140,36 @@ pub(super) fn judgement(Judgement { question, verdict, reason, .. }: &Judgement)
 pub(super) fn deciding_failure(outcome: &Outcome) -> Option<&Failure> {
     let ours = outcome.status() == Status::Error;
     outcome.failures.iter().find(|failure| failure.kind.is_ours() == ours)
+}
+
+/// Why a run did not pass, on one line.
+pub(crate) fn reason_line(outcome: &Outcome) -> Option<String> {
+    let failure = headline(deciding_failure(outcome)?);
+    Some(format!("{}: {failure}", shown(&outcome.scenario)))
+}
+
+/// How a simulated call ended, and then its scores.
+fn simulation_lines(simulated: &SimulationOutcome) -> Vec<String> {
+    let SimulationOutcome { ended_by, turns, seed, end_call, assessment, .. } = simulated;
+    let noun = if *turns == 1 { "turn" } else { "turns" };
+    let ending = format!("ended by {ended_by} after {turns} {noun}, with seed {seed}");
+    let claim = end_call.iter().map(|EndCall { success, reason }| {
+        let view = if *success { "met" } else { "not met" };
+        format!("the caller holds its goal {view}: {}", shown(reason))
+    });
+    [ending].into_iter().chain(claim).chain(scores(assessment)).collect()
+}
+
+/// The verdict on the goal, and a line for each metric.
+pub(super) fn scores(assessment: &Assessment) -> impl Iterator<Item = String> {
+    let metrics = assessment.metrics.iter().map(|metric| {
+        let score = match (metric.score, &metric.criterion, metric.failure_kind) {
+            (Some(score), Some(_), _) => format!("{score:.2}"),
+            (_, _, Some(_)) => "failed".into(),
+            (Some(_), None, None) => "ok".into(),
+            (None, ..) => "unscored".into(),
+        };
+        format!("{} {score}: {}", shown(&metric.name), shown(&metric.reason))
+    });
+    assessment.goal.iter().map(judgement).chain(metrics)
 }

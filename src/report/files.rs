@@ -9,13 +9,13 @@ use tempfile::TempDir;
 use super::folder::PAGE;
 use super::{RunFolder, WriteError, explain};
 use crate::outcome::Outcome;
-use crate::runner::{RunId, RunResult, Shard};
 use crate::store::call_folder::{CONVERSATION, RECORDING};
+use crate::suite::{RunId, RunResult, Shard};
 use crate::text::printable;
 
 /// Where a plan's files go. What has no place is not written.
 #[derive(Default)]
-pub(crate) struct Places {
+pub(crate) struct OutputPaths {
     pub(super) folder: Option<RunFolder>,
     /// Which part of its plan the folder holds.
     pub(crate) shard: Option<Shard>,
@@ -41,7 +41,7 @@ pub(super) struct Artifacts {
     pub(super) files: BTreeMap<&'static str, PathBuf>,
 }
 
-impl Places {
+impl OutputPaths {
     /// Results go to `folder`, and with `keep_calls` each call too.
     pub(crate) fn new(folder: Option<RunFolder>, keep_calls: bool) -> Self {
         let calls = folder.as_ref().filter(|_| keep_calls).map(|it| Calls::Kept(it.calls_dir()));
@@ -117,7 +117,7 @@ impl Places {
         }
         let recording = call_dir.join(RECORDING);
         if let Some(dir) = self.recordings.as_ref().filter(|_| recording.is_file()) {
-            let copy = dir.join(format!("{}.wav", id.stem));
+            let copy = dir.join(format!("{}.wav", id.file_name));
             fs::copy(&recording, &copy).map_err(WriteError::at(&copy))?;
             artifacts.files.insert("recording", copy);
         }
@@ -135,7 +135,7 @@ impl Places {
     ) -> Result<(), WriteError> {
         let Some(dir) = &self.logs else { return Ok(()) };
         let mut write = |key, suffix, lines: &[String]| {
-            let path = dir.join(format!("{}.{suffix}", id.stem));
+            let path = dir.join(format!("{}.{suffix}", id.file_name));
             let text: String = lines.iter().map(|line| printable(line) + "\n").collect();
             fs::write(&path, text).map_err(WriteError::at(&path))?;
             artifacts.files.insert(key, path);
@@ -148,7 +148,7 @@ impl Places {
             write("debug_log", "debug.log", &debug_log(outcome))?;
         }
         if outcome.simulation.is_some() && !outcome.conversation.is_empty() {
-            let path = dir.join(format!("{}.{CONVERSATION}", id.stem));
+            let path = dir.join(format!("{}.{CONVERSATION}", id.file_name));
             let json = format!("{:#}\n", serde_json::json!(outcome.conversation));
             fs::write(&path, json).map_err(WriteError::at(&path))?;
             artifacts.files.insert("conversation", path);

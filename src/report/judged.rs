@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::explain::{self, shown};
-use super::record::SCHEMA;
-use super::simulation::{AssessmentRecord, scores};
+use super::explain::{self, scores, shown};
+use super::results::SCHEMA;
+use super::simulation::AssessmentRecord;
 use super::terminal::{badge, indented};
 use super::{Style, WriteError, print};
 use crate::conversation::Message;

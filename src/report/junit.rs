@@ -7,7 +7,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::explain;
 use crate::outcome::Status;
-use crate::runner::{RunId, RunResult, Summary};
+use crate::suite::{RunId, RunResult, Summary};
 
 /// The finished runs, by their place in the plan.
 #[derive(Default)]

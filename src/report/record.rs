@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::explain::deciding_failure;
 use super::files::Artifacts;
+use super::results::SCHEMA;
 use super::simulation::SimulationRecord;
 use crate::judge::Answer;
 use crate::measure::{Clock, Timing};
@@ -15,11 +16,8 @@ use crate::outcome::{
     Ending, EngineNames, ExpectationOutcome, Failure, FailureKind, Judgement, Status, TurnOutcome,
     TurnStatus,
 };
-use crate::runner::{RunId, RunResult, ScenarioKind};
 use crate::scenario::EventKind;
-
-/// Raised only when a field goes or changes its meaning.
-pub(super) const SCHEMA: u32 = 1;
+use crate::suite::{RunId, RunResult, ScenarioKind};
 
 /// The fields are written out here, apart from the outcome's own, since readers rely on each.
 #[derive(Serialize)]
@@ -153,6 +151,11 @@ impl<'a> Record<'a> {
     pub(super) fn line(&self) -> String {
         serde_json::to_string(self).expect("a record has only text for keys and paths") + "\n"
     }
+}
+
+/// A run's line of `results.jsonl`, naming no files.
+pub(crate) fn record_line(id: &RunId, result: &RunResult) -> String {
+    Record::new(id, result, Default::default()).line()
 }
 
 fn text_of(path: &Path) -> String {

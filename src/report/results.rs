@@ -7,11 +7,12 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::record::SCHEMA;
 use crate::outcome::FailureKind;
-use crate::runner::ScenarioKind;
+use crate::suite::ScenarioKind;
 
 pub(super) const RESULTS: &str = "results.jsonl";
+/// A record's version, raised only when a field goes or changes its meaning.
+pub(super) const SCHEMA: u32 = 1;
 
 /// What is needed of a record to find its run's files, and to name the run again.
 #[derive(Debug, Deserialize)]

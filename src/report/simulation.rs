@@ -1,15 +1,12 @@
-//! A simulated call or a judged conversation: its fields in a record, and its lines for people.
+//! A simulated call or a judged conversation: its fields in a record.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::explain::{self, shown};
 use crate::conversation::Message;
 use crate::judge::Answer;
-use crate::outcome::{
-    Assessment, EndCall, Ending, FailureKind, Judgement, MetricOutcome, Outcome, SimulationOutcome,
-};
+use crate::outcome::{Assessment, EndCall, Ending, FailureKind, Judgement, MetricOutcome, Outcome};
 
 /// What Pipecat's record of a simulation has in place of a script's turns, and more.
 #[derive(Serialize)]
@@ -129,30 +126,4 @@ fn metric_record<'a>(metric: &'a MetricOutcome, conversation: &'a [Message]) -> 
 
 fn probabilities(judgement: Option<&Judgement>) -> BTreeMap<Answer, f64> {
     judgement.map(|one| one.verdict.probabilities.clone()).unwrap_or_default()
-}
-
-/// How the call ended, and then its scores.
-pub(super) fn lines(simulated: &SimulationOutcome) -> Vec<String> {
-    let SimulationOutcome { ended_by, turns, seed, end_call, assessment, .. } = simulated;
-    let noun = if *turns == 1 { "turn" } else { "turns" };
-    let ending = format!("ended by {ended_by} after {turns} {noun}, with seed {seed}");
-    let claim = end_call.iter().map(|EndCall { success, reason }| {
-        let view = if *success { "met" } else { "not met" };
-        format!("the caller holds its goal {view}: {}", shown(reason))
-    });
-    [ending].into_iter().chain(claim).chain(scores(assessment)).collect()
-}
-
-/// The verdict on the goal, and a line for each metric.
-pub(super) fn scores(assessment: &Assessment) -> impl Iterator<Item = String> {
-    let metrics = assessment.metrics.iter().map(|metric| {
-        let score = match (metric.score, &metric.criterion, metric.failure_kind) {
-            (Some(score), Some(_), _) => format!("{score:.2}"),
-            (_, _, Some(_)) => "failed".into(),
-            (Some(_), None, None) => "ok".into(),
-            (None, ..) => "unscored".into(),
-        };
-        format!("{} {score}: {}", shown(&metric.name), shown(&metric.reason))
-    });
-    assessment.goal.iter().map(explain::judgement).chain(metrics)
 }

@@ -11,10 +11,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::explain::{self, clip, shown};
 use super::{WriteError, print};
 use crate::outcome::Status;
-use crate::runner::{
+use crate::session::Progress;
+use crate::suite::{
     Conclusion, Gate, PassRate, RunEvent, RunId, RunResult, ScenarioKind, Summary, Tally,
 };
-use crate::session::Progress;
 
 const INDENT: &str = "      ";
 const SPINNER_TICK: Duration = Duration::from_millis(200);

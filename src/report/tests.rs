@@ -5,14 +5,16 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::files::Artifacts;
+use super::junit::Junit;
+use super::record::Record;
 use super::*;
 use crate::judge::{Answer, Question, Subject, Verdict};
 use crate::measure::{Clock, Timing};
 use crate::outcome::{
     ExpectationOutcome, Failure, FailureKind, Judgement, Outcome, TurnOutcome, TurnStatus,
 };
-use crate::runner::{Conclusion, Gate, Summary, Tally};
 use crate::scenario::{EventKind, Measure, Scenario};
+use crate::suite::{Conclusion, Gate, RunId, RunResult, Summary, Tally};
 
 fn id() -> RunId {
     RunId::only("bot.py", &Scenario::scripted("a/b", Vec::new()))

@@ -23,8 +23,8 @@ use super::api::{
 };
 use super::lock;
 use crate::outcome::{EngineNames, Outcome};
-use crate::runner::{Remote, RemoteCall, RunId, RunResult};
 use crate::scenario::Scenario;
+use crate::suite::{Remote, RemoteCall, RunId, RunResult};
 use crate::text::printable;
 use http::Lines;
 

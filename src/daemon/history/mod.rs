@@ -26,8 +26,8 @@ use super::api::Ending;
 use super::lock;
 use crate::report::metrics::{CheckResult, Metrics, RunDigest};
 use crate::report::record_line;
-use crate::runner::{Conclusion, RunId, RunResult, Tally};
 use crate::scenario::Measure;
+use crate::suite::{Conclusion, RunId, RunResult, Tally};
 
 const DATABASE: &str = "history.sqlite3";
 /// What a plan's row and its places in the indexes are taken to weigh, beyond its texts.

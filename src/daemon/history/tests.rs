@@ -1,7 +1,7 @@
 use super::*;
 use crate::outcome::Outcome;
-use crate::runner::ours;
 use crate::scenario::Scenario;
+use crate::suite::harness_error;
 
 const ROOMY: Retention = Retention { age: Duration::from_secs(100), bytes: i64::MAX };
 
@@ -11,7 +11,8 @@ fn at(second: i64) -> Timestamp {
 
 /// A run with a folder. One that has only begun is an error, and a finished one a pass.
 fn put(history: &History, plan: i64, number: u32, stage: Stage) {
-    let failures = Vec::from_iter(matches!(stage, Stage::Begun).then(|| ours("cut short")));
+    let failures =
+        Vec::from_iter(matches!(stage, Stage::Begun).then(|| harness_error("cut short")));
     let result = RunResult {
         outcome: Outcome { failures, ..Outcome::default() },
         started_at: at(0),

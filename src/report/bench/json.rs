@@ -3,18 +3,18 @@
 use serde_json::{Value, json};
 
 use super::BenchReport;
-use crate::runner::Conclusion;
-use crate::runner::bench::{Change, Distribution, Series};
+use crate::bench::{Change, Distribution, Series};
+use crate::suite::Conclusion;
 
 /// Raised only when a field goes or changes its meaning.
 const SCHEMA: u32 = 1;
 
 impl BenchReport<'_> {
     pub(super) fn json(&self, all: &[(Series, Distribution)]) -> Value {
-        let Self { harvest, verdict, .. } = self;
-        let (turns_answered, turns) = harvest.answered_turns();
-        let tally = harvest.summary.as_ref().map(|summary| summary.total).unwrap_or_default();
-        let failures = harvest.failures.iter().map(
+        let Self { measurements, verdict, .. } = self;
+        let (turns_answered, turns) = measurements.answered_turns();
+        let tally = measurements.summary.as_ref().map(|summary| summary.total).unwrap_or_default();
+        let failures = measurements.failures.iter().map(
             |(kind, (calls, first))| json!({"kind": kind, "calls": calls, "reason": first.reason}),
         );
         let limits = verdict.limits.iter().map(|(limit, figure, conclusion)| {
@@ -42,8 +42,8 @@ impl BenchReport<'_> {
             "conclusion": verdict.conclusion,
             "passed": verdict.conclusion == Conclusion::Passed,
             "regressed": verdict.regressed(),
-            "calls": harvest.calls.len(),
-            "answered": harvest.answered_calls(),
+            "calls": measurements.calls.len(),
+            "answered": measurements.answered_calls(),
             "failed": tally.failed,
             "errors": tally.errors,
             "turns": turns,
@@ -51,11 +51,11 @@ impl BenchReport<'_> {
             "failures": Value::from_iter(failures),
             "limits": Value::from_iter(limits),
             "baseline": baseline,
-            "clock": harvest.clock,
-            "engines": harvest.engines,
+            "clock": measurements.clock,
+            "engines": measurements.engines,
             "settings": self.settings,
         });
-        summary["clock"]["untrusted_calls"] = harvest.untrusted_calls.into();
+        summary["clock"]["untrusted_calls"] = measurements.untrusted_calls.into();
         for (series, distribution) in all {
             let name = series.to_string();
             *name.split('.').fold(&mut summary, |object, key| &mut object[key]) =

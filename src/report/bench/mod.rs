@@ -7,22 +7,23 @@ mod text;
 use std::io;
 use std::path::Path;
 
+use super::reports::complete_folder;
 use super::{PlanEnding, WriteError, print};
-use crate::runner::bench::{Distribution, Gates, Harvest, Series, Verdict, Workload};
+use crate::bench::{Distribution, GateResults, Gates, Measurements, Series, Workload};
 use crate::store::bench::Settings;
 
 pub(super) use histogram::round_width;
 
 pub(crate) struct BenchReport<'a> {
-    /// Its URL, without credentials.
+    /// The bot's URL, without credentials.
     pub(crate) bot: &'a str,
     pub(crate) workload: &'a Workload,
     pub(crate) settings: &'a Settings,
     /// How these differ from the baseline's.
     pub(crate) unlike: &'a [String],
-    pub(crate) harvest: &'a Harvest,
+    pub(crate) measurements: &'a Measurements,
     pub(crate) gates: &'a Gates,
-    pub(crate) verdict: &'a Verdict,
+    pub(crate) verdict: &'a GateResults,
 }
 
 impl BenchReport<'_> {
@@ -38,18 +39,19 @@ impl BenchReport<'_> {
 
     /// Writes the summary and the page of the run folder `dir`.
     pub(crate) fn save(&self, dir: &Path) -> Result<(), WriteError> {
-        self.ending().save_with_page(dir, &[])
+        complete_folder(dir, &self.ending(), &[])
     }
 
     /// How the benchmark ended, with its summary object.
     pub(crate) fn ending(&self) -> PlanEnding {
-        let calls = self.harvest.summary.as_ref().map_or_else(PlanEnding::unknown, PlanEnding::new);
+        let calls =
+            self.measurements.summary.as_ref().map_or_else(PlanEnding::unknown, PlanEnding::new);
         let bench = Some(self.json(&self.distributions()));
         PlanEnding { conclusion: self.verdict.conclusion, bench, ..calls }
     }
 
     fn distributions(&self) -> Vec<(Series, Distribution)> {
-        let distribution = |series: Series| series.sample(&self.harvest.calls).distribution();
+        let distribution = |series: Series| series.sample(&self.measurements.calls).distribution();
         Series::all().map(|series| (series, distribution(series))).collect()
     }
 }

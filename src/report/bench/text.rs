@@ -4,16 +4,16 @@ use anstyle::AnsiColor;
 
 use super::BenchReport;
 use super::histogram::histogram;
+use crate::bench::{Change, Distribution, FEWEST_CALLS, Interval, Series, Statistic};
 use crate::report::explain::{headline, shown};
 use crate::report::terminal::{count, paint};
-use crate::runner::Conclusion;
-use crate::runner::bench::{Change, Distribution, FEWEST_CALLS, Interval, Series, Statistic};
+use crate::suite::Conclusion;
 
 impl BenchReport<'_> {
     pub(super) fn text(&self, all: &[(Series, Distribution)]) -> String {
         let mut sections = vec![self.counts(), figures(all)];
         sections.extend(Series::REPLIES.map(|series| {
-            let values = Vec::from_iter(series.sample(&self.harvest.calls).values());
+            let values = Vec::from_iter(series.sample(&self.measurements.calls).values());
             under(series.to_string(), histogram(&values))
         }));
         sections.extend([self.changes(), self.limits(), self.failures(), self.last_lines()]);
@@ -22,16 +22,16 @@ impl BenchReport<'_> {
     }
 
     fn counts(&self) -> Vec<String> {
-        let (answered, turns) = self.harvest.answered_turns();
+        let (answered, turns) = self.measurements.answered_turns();
         let counts = format!(
             "{} against {}: {}, {} at a time; {answered} of {} answered",
             shown(&self.workload.scenario.name),
             shown(self.bot),
-            count(self.harvest.calls.len(), "call"),
+            count(self.measurements.calls.len(), "call"),
             self.workload.load.concurrency,
             count(turns, "turn"),
         );
-        let notes = self.harvest.stand_ins.iter().map(|note| format!("note: {}", shown(note)));
+        let notes = self.measurements.stand_ins.iter().map(|note| format!("note: {}", shown(note)));
         notes.chain([counts]).collect()
     }
 
@@ -79,7 +79,7 @@ impl BenchReport<'_> {
     }
 
     fn failures(&self) -> Vec<String> {
-        let lines = self.harvest.failures.values().flat_map(|(calls, first)| {
+        let lines = self.measurements.failures.values().flat_map(|(calls, first)| {
             let hint = first.hint.as_ref().map(|hint| format!("  hint: {}", shown(hint)));
             [format!("{}: {}", count(*calls, "call"), headline(first))].into_iter().chain(hint)
         });
@@ -87,7 +87,7 @@ impl BenchReport<'_> {
     }
 
     fn last_lines(&self) -> Vec<String> {
-        let (clock, untrusted) = (&self.harvest.clock, self.harvest.untrusted_calls);
+        let (clock, untrusted) = (&self.measurements.clock, self.measurements.untrusted_calls);
         let clock = match (&clock.cause, clock.mic_late_max_ms) {
             (Some(cause), _) => Some(caution(&format!(
                 "{} had an untrusted clock, such as: {}",

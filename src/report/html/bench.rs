@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::chart;
+use crate::bench::{Sample, Series, Statistic};
 use crate::report::bench::round_width;
-use crate::runner::Conclusion;
-use crate::runner::bench::{Sample, Series, Statistic};
 use crate::store::bench::CallFigures;
+use crate::suite::Conclusion;
 
 const MOST_BINS: f64 = 40.0;
 const FEWEST_BINS: usize = 16;

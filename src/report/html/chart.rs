@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
+use crate::bench::Statistic;
 use crate::report::bench::round_width;
-use crate::runner::bench::Statistic;
 
 #[derive(Serialize)]
 pub(super) struct Tick {

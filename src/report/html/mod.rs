@@ -32,7 +32,7 @@ use serde::Serialize;
 pub(crate) use report::Report;
 pub(crate) use trend::{index_page, trend_page};
 
-use crate::runner::{Conclusion, Tally};
+use crate::suite::{Conclusion, Tally};
 
 /// A way out of a page, shown above its title.
 #[derive(Debug, Clone, Serialize)]

@@ -18,9 +18,9 @@ use super::{Link, page};
 use crate::outcome::Status;
 use crate::report::terminal::count;
 use crate::report::{PlanEnding, WriteError};
-use crate::runner::{Conclusion, Gate, PassRate, Shard, Tally};
 use crate::store::bench::CallFigures;
 use crate::store::whole_file;
+use crate::suite::{Conclusion, Gate, PassRate, Shard, Tally};
 
 /// The most runs that are listed. All are counted.
 const MOST_RUNS: usize = 2_000;

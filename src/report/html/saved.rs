@@ -8,7 +8,7 @@ use crate::conversation::Message;
 use crate::judge::Answer;
 use crate::measure::{Clock, Timing};
 use crate::outcome::{EndCall, Ending, EngineNames, FailureKind, Status, TurnStatus};
-use crate::report::record::SCHEMA;
+use crate::report::results::SCHEMA;
 use crate::scenario::Measure;
 
 #[derive(Debug, Deserialize, Serialize)]

@@ -9,8 +9,8 @@ use crate::report::PlanEnding;
 use crate::report::files::Artifacts;
 use crate::report::record::Record;
 use crate::report::tests::{close_call, failing, result};
-use crate::runner::RunId;
 use crate::scenario::Scenario;
+use crate::suite::RunId;
 
 const HOSTILE: &str = "</script><img onerror=x>\"'\n\0\u{202e}";
 const ESCAPED: &str = "&lt;&#x2f;script&gt;&lt;img onerror=x&gt;&quot;&#x27;\\n\\u{0}\\u{202e}";

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::chart::{self, Percentiles, Tick};
 use super::{Check, Link, TrendPoint, page};
-use crate::runner::{Conclusion, Tally};
+use crate::suite::{Conclusion, Tally};
 
 const POINTS_IN_INDEX: usize = 40;
 const POINTS_IN_TREND: usize = 500;

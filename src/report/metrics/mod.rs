@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 pub(crate) use file::MetricsFile;
 
 use crate::outcome::{Outcome, Status};
-use crate::runner::Conclusion;
 use crate::scenario::Measure;
+use crate::suite::Conclusion;
 use crate::text::printable;
 
 const MEASURES: [Measure; 3] = [Measure::VoiceToVoice, Measure::Answer, Measure::BargeInStop];

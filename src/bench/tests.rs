@@ -7,10 +7,10 @@ use super::*;
 use crate::engines::Engines;
 use crate::measure::Timing;
 use crate::outcome::{Failure, FailureKind, Outcome};
-use crate::runner::Conclusion::{self, Failed, Passed, Undecided};
-use crate::runner::{Gate, Summary};
 use crate::scenario::{Measure, Plot, Scenario};
 use crate::store::bench::CallFigures;
+use crate::suite::Conclusion::{self, Failed, Passed, Undecided};
+use crate::suite::{Gate, Summary};
 
 const WAIT: Series = Series::Turns(Measure::VoiceToVoice);
 const LOAD: Load = Load {
@@ -43,13 +43,13 @@ fn noisy(random: &mut ChaCha8Rng, centre: f64, spread: f64) -> Vec<CallFigures> 
 fn compare(baseline: Vec<CallFigures>, calls: Vec<CallFigures>, tolerance: &str) -> Conclusion {
     let tolerance = tolerance.parse().unwrap();
     let gates = Gates { limits: Vec::new(), baseline: Some(baseline), tolerance };
-    gates.judge(&Harvest { calls, ..Harvest::default() }).conclusion
+    gates.judge(&Measurements { calls, ..Measurements::default() }).conclusion
 }
 
 fn hold(limit: &str, calls: Vec<CallFigures>) -> Conclusion {
     let (limits, tolerance) = (vec![limit.parse().unwrap()], Tolerance::Percent(0.0));
     let gates = Gates { limits, baseline: None, tolerance };
-    gates.judge(&Harvest { calls, ..Harvest::default() }).conclusion
+    gates.judge(&Measurements { calls, ..Measurements::default() }).conclusion
 }
 
 fn workload(turns: &str, load: Load) -> Workload {
@@ -184,21 +184,21 @@ fn only_cues_and_a_wait_for_each_reply_are_left_of_the_checks() {
 
 #[test]
 fn a_lost_turn_stays_in_its_own_count_and_a_call_that_we_lost_in_none() {
-    let (workload, mut harvest) = (workload(TURNS, LOAD), Harvest::default());
+    let (workload, mut measurements) = (workload(TURNS, LOAD), Measurements::default());
     let measures = [(Measure::VoiceToVoice, Some(700.0))].into();
     for kind in [FailureKind::BotEnded, FailureKind::Error] {
         let timings = vec![Timing { measures: Clone::clone(&measures), ..Timing::default() }];
         let failures = vec![Failure::new(kind, "", "")];
-        harvest.add(&workload, &Outcome { timings, failures, ..Outcome::default() });
+        measurements.add(&workload, &Outcome { timings, failures, ..Outcome::default() });
     }
     let kept = serde_json::json!({
         "voice_to_voice_ms": [700.0],
         "tool_turns.voice_to_voice_ms": [null],
         "tool_turns.answer_ms": [null],
     });
-    assert_eq!(harvest.calls.len(), 1);
-    assert_eq!(serde_json::json!(harvest.calls[0].figures), kept);
-    assert_eq!((harvest.answered_calls(), harvest.answered_turns()), (0, (1, 2)));
+    assert_eq!(measurements.calls.len(), 1);
+    assert_eq!(serde_json::json!(measurements.calls[0].figures), kept);
+    assert_eq!((measurements.answered_calls(), measurements.answered_turns()), (0, (1, 2)));
 }
 
 #[test]
@@ -214,9 +214,15 @@ fn settings_differ_by_what_the_caller_does_and_by_nothing_else() {
 
 #[test]
 fn a_warm_up_that_reached_the_bot_goes_on_though_it_was_undecided() {
-    let summary = Summary::new(&[], &[], Gate::AllPass, false, Duration::ZERO);
-    let unreached = Harvest { summary: Some(summary), ..Harvest::default() };
-    assert!(unreached.is_hopeless());
-    let undecided = Harvest { has_connected: true, ..unreached };
-    assert!(!undecided.is_hopeless() && !undecided.can_be_a_baseline());
+    let summary = Summary {
+        conclusion: Undecided,
+        total: Default::default(),
+        pairs: Vec::new(),
+        gate: Gate::AllPass,
+        duration: Duration::ZERO,
+    };
+    let unreached = Measurements { summary: Some(summary), ..Measurements::default() };
+    assert!(unreached.rules_out_more_calls());
+    let undecided = Measurements { has_connected: true, ..unreached };
+    assert!(!undecided.rules_out_more_calls() && !undecided.can_be_a_baseline());
 }

@@ -3,9 +3,14 @@
 use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, Ipv6Addr, TcpListener, UdpSocket};
 
+/// Where a spawned bot must serve.
+pub(crate) fn spawned_url(port: u16) -> String {
+    format!("ws://localhost:{port}/ws")
+}
+
 /// A TCP port that nothing listens on, and that no other run will be given while this is held.
-pub(super) struct Port {
-    pub(super) number: u16,
+pub(crate) struct Port {
+    pub(crate) number: u16,
     /// A bot takes seconds to bind its port. Holding the UDP port of the same number keeps other
     /// runs off it meanwhile, those of other voxcheck processes too, and is not in the bot's way.
     _claim: UdpSocket,
@@ -13,7 +18,7 @@ pub(super) struct Port {
 
 impl Port {
     /// The first free port from `first` up.
-    pub(super) fn claim(first: u16) -> io::Result<Self> {
+    pub(crate) fn claim(first: u16) -> io::Result<Self> {
         for number in first.max(1)..=u16::MAX {
             match Self::claim_exactly(number) {
                 Err(error) if error.kind() == ErrorKind::AddrInUse => {}

@@ -10,10 +10,10 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::RunId;
-use super::bot_process::BotCommand;
-use super::stem::Stems;
+use super::file_names::FileNames;
+use super::spawn::BotCommand;
 use crate::outcome::Outcome;
-use crate::scenario::{Plot, Scenario};
+use crate::scenario::Scenario;
 
 /// The most runs in one plan.
 pub(super) const MAX_RUNS: usize = 100_000;
@@ -29,16 +29,16 @@ pub(crate) enum PlanError {
     TooManyRuns,
 }
 
-/// The runs to make. They start in this order, as far as their limits allow.
+/// The runs to make, which start in this order, as far as their limits allow.
 #[derive(Default)]
 pub(crate) struct Plan {
     pub(super) runs: Vec<Run>,
-    pub(super) concurrency: usize,
+    pub(crate) concurrency: usize,
     /// The time over which the first runs begin.
-    pub(super) ramp: Duration,
+    pub(crate) ramp: Duration,
     /// Whether these are only the runs that an interrupted plan got to.
     pub(crate) is_incomplete: bool,
-    stems: Stems,
+    file_names: FileNames,
 }
 
 /// One attempt at one scenario with one bot.
@@ -47,12 +47,12 @@ pub(super) struct Run {
     pub(super) work: Work,
     /// The same for all attempts of one bot at one scenario, and counted from 0.
     pub(super) pair: usize,
-    pub(super) lane: Lane,
+    pub(super) group: RunGroup,
 }
 
 /// Runs that share a limit on how many go at once.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct Lane {
+pub(super) struct RunGroup {
     pub(super) index: usize,
     pub(super) limit: Option<usize>,
 }
@@ -70,38 +70,6 @@ pub(crate) enum Work {
     Restate(Box<Outcome>),
 }
 
-/// Whether a scenario's turns are written out or made up.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum ScenarioKind {
-    Script,
-    Simulation,
-}
-
-impl ScenarioKind {
-    pub(super) fn of(scenario: &Scenario) -> Self {
-        match scenario.plot {
-            Plot::Script(_) => Self::Script,
-            Plot::Simulation(_) => Self::Simulation,
-        }
-    }
-}
-
-impl RunId {
-    /// The only attempt at `scenario` by the bot called `bot`.
-    pub(crate) fn only(bot: &str, scenario: &Scenario) -> Self {
-        Self {
-            bot: bot.to_owned(),
-            label: bot.to_owned(),
-            scenario: scenario.name.clone(),
-            kind: ScenarioKind::of(scenario),
-            attempt: 1,
-            attempts: 1,
-            stem: scenario.name.replace('/', "__"),
-        }
-    }
-}
-
 impl Plan {
     /// Each of `scenarios`, as often as it asks, one at a time, against the bot at `url`.
     pub(crate) fn against(url: &str, scenarios: Vec<Scenario>) -> Result<Self, PlanError> {
@@ -114,8 +82,8 @@ impl Plan {
             let work = Work::Call { scenario: scenario.into(), url: url.to_owned() };
             (1..=attempts).map(move |attempt| {
                 let number = if attempts > 1 { format!("__{attempt:03}") } else { String::new() };
-                let stem = format!("{}{number}", only.stem);
-                (RunId { attempt, attempts, stem, ..only.clone() }, work.clone())
+                let file_name = format!("{}{number}", only.file_name);
+                (RunId { attempt, attempts, file_name, ..only.clone() }, work.clone())
             })
         })))
     }
@@ -129,7 +97,7 @@ impl Plan {
                 1 => place,
                 _ => *repeated.entry((id.label.clone(), id.scenario.clone())).or_insert(place),
             };
-            plan.push(Run { id, work, pair, lane: Lane::default() });
+            plan.push(Run { id, work, pair, group: RunGroup::default() });
         }
         plan
     }
@@ -138,19 +106,19 @@ impl Plan {
         Self { concurrency, ..Self::default() }
     }
 
-    /// Adds `run`, and makes its stem safe and unique.
+    /// Adds `run`, and makes its file name safe and unique.
     pub(super) fn push(&mut self, mut run: Run) {
-        run.id.stem = self.stems.claim(&run.id.stem);
+        run.id.file_name = self.file_names.claim(&run.id.file_name);
         self.runs.push(run);
     }
 
     /// Keeps one shard's share. A pair's attempts stay together, so that its pass rate is whole,
-    /// and stems stay as they were, so that shards' files can be put side by side.
+    /// and file names stay as they were, so that shards' files can be put side by side.
     pub(crate) fn keep_shard(&mut self, shard: Shard) {
         self.runs.retain(|run| run.pair % shard.count == shard.number - 1);
     }
 
-    /// The scenario of each bot and scenario that it calls.
+    /// The scenario of each bot and scenario that the plan calls.
     pub(crate) fn scenarios(&self) -> Vec<Arc<Scenario>> {
         let firsts = self.runs.iter().filter(|run| run.id.attempt == 1);
         let called = firsts.filter_map(|run| match &run.work {
@@ -203,14 +171,14 @@ mod tests {
 
     #[test]
     fn shards_share_out_every_run_once() {
-        let stems = |shard: &str| {
+        let file_names = |shard: &str| {
             let scenarios = (0..5).map(|_| Scenario::scripted("a/b", Vec::new()));
             let mut plan = Plan::against("ws://127.0.0.1/ws", scenarios.collect()).unwrap();
             plan.keep_shard(shard.parse().unwrap());
-            plan.runs.into_iter().map(|run| run.id.stem).collect::<Vec<_>>()
+            plan.runs.into_iter().map(|run| run.id.file_name).collect::<Vec<_>>()
         };
-        assert_eq!(stems("1/2"), ["a__b", "a__b-3", "a__b-5"]);
-        assert_eq!(stems("2/2"), ["a__b-2", "a__b-4"]);
+        assert_eq!(file_names("1/2"), ["a__b", "a__b-3", "a__b-5"]);
+        assert_eq!(file_names("2/2"), ["a__b-2", "a__b-4"]);
     }
 
     #[test]

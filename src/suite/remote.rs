@@ -11,13 +11,13 @@ use crate::scenario::Scenario;
 use crate::session::Progress;
 
 pub(crate) struct RemoteCall<'a> {
-    /// Its place in the plan.
+    /// The run's place in the plan.
     pub(crate) run: usize,
     pub(crate) id: &'a RunId,
-    /// One of the plan's own, and no copy.
+    /// A reference into the plan, by which a client finds the scenario's number.
     pub(crate) scenario: &'a Scenario,
     pub(crate) url: &'a str,
-    /// Where its files go, if they are wanted.
+    /// Where the call's files go, if they are wanted.
     pub(crate) call_dir: Option<PathBuf>,
     pub(crate) cancel: &'a CancellationToken,
     pub(crate) report: &'a dyn Fn(&Progress),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ScenarioKind, Summary};
+use super::{RunId, Summary};
 use crate::outcome::Outcome;
 use crate::session::Progress;
 
@@ -30,23 +30,6 @@ pub(crate) enum RunEvent {
     },
     /// Always last.
     Ended(Summary),
-}
-
-/// Which run this is.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct RunId {
-    /// The bot's path as its manifest writes it, or its URL without credentials.
-    pub(crate) bot: String,
-    /// The manifest entry's name, or else `bot`.
-    pub(crate) label: String,
-    pub(crate) scenario: String,
-    pub(crate) kind: ScenarioKind,
-    /// From 1.
-    pub(crate) attempt: usize,
-    /// How many times this bot runs this scenario.
-    pub(crate) attempts: usize,
-    /// The name of its files: safe in a path, and unique in its plan.
-    pub(crate) stem: String,
 }
 
 /// What one run came to, and what it left on disk.

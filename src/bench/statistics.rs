@@ -6,15 +6,15 @@
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::FEWEST_CALLS;
-
+/// With fewer calls on either side, chance alone parts two runs more than once in a hundred times.
+pub(crate) const FEWEST_CALLS: usize = 5;
 const RESAMPLES: usize = 2000;
 /// What an interval leaves out on each side: it holds 95% for a figure, and 99% for a change,
 /// since a comparison tests several.
 const FIGURE_TAIL: f64 = 0.025;
 const CHANGE_TAIL: f64 = 0.005;
 
-/// From its lower end to its upper.
+/// The lower end, then the upper.
 pub(crate) type Interval = [f64; 2];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,7 +37,7 @@ impl Statistic {
         }
     }
 
-    /// Its place, from 1, among `count` values in order. It is always a value that was measured.
+    /// The statistic's place, from 1, among `count` values in order: always a measured value.
     pub(crate) fn rank(self, count: usize) -> usize {
         let percent = match self {
             Self::P50 => 50,
@@ -65,7 +65,7 @@ pub(crate) struct Distribution {
 }
 
 impl Sample {
-    pub(super) fn new(calls: impl IntoIterator<Item = Vec<f64>>) -> Self {
+    pub(crate) fn new(calls: impl IntoIterator<Item = Vec<f64>>) -> Self {
         let (mut values, mut sizes) = (Vec::new(), Vec::new());
         for call in calls.into_iter().filter(|call| !call.is_empty()) {
             values.extend(call.iter().map(|&value| (value, sizes.len())));

@@ -7,13 +7,11 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Harvest, Interval, Sample, Series, Statistic};
-use crate::runner::Conclusion;
+use super::{FEWEST_CALLS, Interval, Measurements, Sample, Series, Statistic};
 use crate::store::bench::{CallFigures, Settings};
+use crate::suite::Conclusion;
 
-/// With fewer on either side, chance alone parts two runs more than once in a hundred times.
-pub(crate) const FEWEST_CALLS: usize = 5;
-/// Higher ones rest on too few turns.
+/// Higher percentiles rest on too few turns.
 const COMPARED: [Statistic; 2] = [Statistic::P50, Statistic::P95];
 
 /// The most that a figure may be, written `voice_to_voice_ms.p95=1200`.
@@ -109,7 +107,7 @@ pub(crate) struct Change {
     pub(crate) conclusion: Conclusion,
 }
 
-pub(crate) struct Verdict {
+pub(crate) struct GateResults {
     pub(crate) conclusion: Conclusion,
     /// Each limit, with the figure if there is one.
     pub(crate) limits: Vec<(Limit, Option<f64>, Conclusion)>,
@@ -118,15 +116,15 @@ pub(crate) struct Verdict {
     pub(crate) lost: Vec<Series>,
 }
 
-impl Verdict {
+impl GateResults {
     pub(crate) fn regressed(&self) -> bool {
         self.changes.iter().any(|change| change.conclusion == Conclusion::Failed)
     }
 }
 
 impl Gates {
-    pub(crate) fn judge(&self, harvest: &Harvest) -> Verdict {
-        let calls = &harvest.calls;
+    pub(crate) fn judge(&self, measurements: &Measurements) -> GateResults {
+        let calls = &measurements.calls;
         let limits = Vec::from_iter(self.limits.iter().map(|&limit| hold(limit, calls)));
         let (mut changes, mut lost) = (Vec::new(), Vec::new());
         if let Some(baseline) = &self.baseline {
@@ -141,14 +139,14 @@ impl Gates {
             }
         }
         let is_uncompared = !lost.is_empty() || (self.baseline.is_some() && changes.is_empty());
-        let is_mute = matches!(harvest.answered_turns(), (0, 1..));
+        let is_mute = matches!(measurements.answered_turns(), (0, 1..));
         let conclusion = (limits.iter().map(|limit| limit.2))
             .chain(changes.iter().map(|change| change.conclusion))
-            .chain(harvest.summary.as_ref().map(|summary| summary.conclusion))
+            .chain(measurements.summary.as_ref().map(|summary| summary.conclusion))
             .chain(is_uncompared.then_some(Conclusion::Undecided))
             .chain(is_mute.then_some(Conclusion::Failed))
             .fold(Conclusion::Passed, Conclusion::max);
-        Verdict { conclusion, limits, changes, lost }
+        GateResults { conclusion, limits, changes, lost }
     }
 
     fn compare(

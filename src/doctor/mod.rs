@@ -1,16 +1,19 @@
 //! What this machine has for voxcheck to work with, and how well it keeps time.
 
+mod self_test;
+
 use std::num::NonZeroUsize;
 use std::thread::available_parallelism;
 
 use serde::Serialize;
 
-use super::bench::{SelfTest, Statistic, self_test};
+use crate::bench::Statistic;
 use crate::engines::Engines;
 use crate::engines::backend::{self, CpuFeature, Gpu};
 use crate::measure::{Clock, millis};
 use crate::models::catalogue;
 use crate::timeline::Lateness;
+use self_test::{SelfTest, self_test};
 
 #[derive(Serialize)]
 pub(crate) struct Checkup {

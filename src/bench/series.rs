@@ -26,7 +26,7 @@ impl Series {
         plain.chain(measures().map(Self::ToolTurns)).chain([Self::Greeting])
     }
 
-    /// Whether it is a part of `voice_to_voice_ms`. It explains a regression, and is none itself.
+    /// Whether this is a part of `voice_to_voice_ms`. A stage explains a regression, and is none itself.
     pub(crate) fn is_stage(self) -> bool {
         use Measure::*;
         let (Self::Turns(measure) | Self::ToolTurns(measure)) = self else { return false };

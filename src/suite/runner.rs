@@ -8,130 +8,19 @@ use std::time::{Duration, Instant};
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
-use super::bot_process::{self, BotCommand, BotProcess, SpawnError};
 use super::plan::Run;
-use super::port::Port;
 use super::queue::Queue;
-use super::{Gate, Plan, RunEvent, RunResult, Summary, Work};
-use super::{Remote, RemoteCall};
-use crate::engines::{EngineError, Engines};
+use super::spawn::{self, BotCommand, BotProcess, Port, SpawnError, spawned_url};
+use super::{CallOptions, Gate, Plan, RemoteCall, RunEvent, RunResult, Summary, Work};
 use crate::outcome::{Failure, FailureKind, Outcome, Status};
 use crate::scenario::Scenario;
 use crate::session::{Progress, Session};
-use crate::transport::AddressError;
 
 /// How long a session has to report for itself that its bot died between the connection and
 /// being ready.
-const LAST_WORD: Duration = Duration::from_millis(250);
-
-/// What is asked of every call. Where a field is `None`, the session's default holds.
-/// It is also the `options` of the daemon's API.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct CallOptions {
-    #[serde(skip)]
-    pub(crate) engines: Engines,
-    /// What places the calls, with engines of its own, if this process does not.
-    #[serde(skip)]
-    pub(crate) remote: Option<Arc<dyn Remote>>,
-    /// Secret: never shown or saved.
-    pub(crate) headers: Vec<(String, String)>,
-    /// For the calls whose wire has them. As secret as the headers.
-    pub(crate) parameters: Vec<(String, String)>,
-    pub(crate) connect_timeout: Option<Duration>,
-    pub(crate) ready_timeout: Option<Duration>,
-    pub(crate) default_timeout: Option<Duration>,
-    pub(crate) settle: Option<Duration>,
-    pub(crate) trigger_disconnect: bool,
-    pub(crate) fail_when_unsure: bool,
-    pub(crate) timing_only: bool,
-    /// For each simulation's first run; each further run takes the next number.
-    pub(crate) seed: Option<u32>,
-}
-
-/// Why a plan cannot begin.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Unready {
-    #[error(transparent)]
-    Address(#[from] AddressError),
-    #[error(transparent)]
-    Engine(#[from] EngineError),
-    #[error("none of these calls is on a wire that has parameters; name the bot's with --wire")]
-    IdleParameters,
-}
-
-impl CallOptions {
-    /// Finds what would stop `plan` before any bot is spawned or called: a bad address or header,
-    /// or a missing model.
-    pub(crate) fn check(&self, plan: &Plan) -> Result<(), Unready> {
-        let takes_parameters = |run: &Run| match &run.work {
-            Work::Call { scenario, .. } | Work::Spawn { scenario, .. } => {
-                scenario.wire.capabilities().parameters
-            }
-            Work::Replay { .. } | Work::Restate(_) => false,
-        };
-        if !self.parameters.is_empty() && !plan.runs.iter().any(takes_parameters) {
-            return Err(Unready::IdleParameters);
-        }
-        for run in plan.runs.iter().filter(|run| run.id.attempt == 1) {
-            let session = match &run.work {
-                Work::Call { scenario, url } => self.session(scenario, url)?,
-                Work::Spawn { scenario, command } => {
-                    self.session(scenario, &spawned_url(command.base_port))?
-                }
-                Work::Replay { .. } | Work::Restate(_) => continue,
-            };
-            if self.remote.is_none() {
-                session.check_engines()?;
-            }
-        }
-        Ok(())
-    }
-
-    /// The session of a scenario's attempt number `attempt`.
-    pub(crate) fn attempt(
-        &self,
-        scenario: &Scenario,
-        url: &str,
-        attempt: usize,
-    ) -> Result<Session, AddressError> {
-        let session = self.session(scenario, url)?;
-        Ok(match self.seed {
-            Some(first) => session.seed(first.wrapping_add(attempt as u32).wrapping_sub(1)),
-            None => session,
-        })
-    }
-
-    fn session(&self, scenario: &Scenario, url: &str) -> Result<Session, AddressError> {
-        let mut session = Session::new(scenario.clone(), url)?
-            .engines(self.engines.clone())
-            .trigger_disconnect(self.trigger_disconnect)
-            .timing_only(self.timing_only)
-            .fail_when_unsure(self.fail_when_unsure);
-        for (name, value) in &self.headers {
-            session = session.header(name, value)?;
-        }
-        for (name, value) in &self.parameters {
-            session = session.parameter(name, value);
-        }
-        if let Some(timeout) = self.connect_timeout {
-            session = session.connect_timeout(timeout);
-        }
-        if let Some(timeout) = self.ready_timeout {
-            session = session.ready_timeout(timeout);
-        }
-        if let Some(timeout) = self.default_timeout {
-            session = session.default_timeout(timeout);
-        }
-        if let Some(settle) = self.settle {
-            session = session.settle(settle);
-        }
-        Ok(session)
-    }
-}
+const TIME_TO_NOTICE_EXIT: Duration = Duration::from_millis(250);
 
 /// Runs one plan.
 pub(crate) struct Runner {
@@ -156,7 +45,7 @@ impl Runner {
         self.emit(RunEvent::Planned { runs: ids, concurrency });
 
         let mut statuses = vec![None; runs.len()];
-        let mut queue = Queue::new(runs.iter().map(|run| run.lane).collect(), concurrency);
+        let mut queue = Queue::new(runs.iter().map(|run| run.group).collect(), concurrency);
         let mut running = FuturesUnordered::new();
         loop {
             while !self.cancel.is_cancelled()
@@ -236,7 +125,7 @@ impl<'a> Attempt<'a> {
     }
 
     fn call_dir(&self) -> Option<PathBuf> {
-        Some(self.runner.calls_dir.as_ref()?.join(&self.run.id.stem))
+        Some(self.runner.calls_dir.as_ref()?.join(&self.run.id.file_name))
     }
 
     async fn call(&self, scenario: &Scenario, url: &str) -> Outcome {
@@ -251,13 +140,13 @@ impl<'a> Attempt<'a> {
             let (call_dir, cancel) = (self.call_dir(), &self.cancel);
             let call = RemoteCall { run, id, scenario, url, call_dir, cancel, report: &report };
             return remote.call(call).await.unwrap_or_else(|why| {
-                report(&Progress::Failed(ours(&why)));
-                self.failed(ours(why))
+                report(&Progress::Failed(harness_error(&why)));
+                self.failed(harness_error(why))
             });
         }
         let mut session = match options.attempt(scenario, url, id.attempt) {
             Ok(session) => session,
-            Err(error) => return self.failed(ours(error)),
+            Err(error) => return self.failed(harness_error(error)),
         };
         if let Some(dir) = self.call_dir() {
             session = session.record_to(dir);
@@ -269,16 +158,19 @@ impl<'a> Attempt<'a> {
         let first = u16::try_from(usize::from(command.base_port) + self.index);
         let port = match Port::claim(first.unwrap_or(command.base_port)) {
             Ok(port) => port,
-            Err(error) => return self.failed(ours(format!("no port for the bot: {error}"))),
+            Err(error) => {
+                return self.failed(harness_error(format!("no port for the bot: {error}")));
+            }
         };
-        let file = |suffix| self.runner.logs_dir.join(format!("{}.{suffix}", self.run.id.stem));
+        let file =
+            |suffix| self.runner.logs_dir.join(format!("{}.{suffix}", self.run.id.file_name));
         let log = file("log");
         let spawned = BotProcess::spawn(command, port.number, &log, &file("body.json"));
         self.bot_log = log.is_file().then_some(log);
         let mut bot = match spawned {
             Ok(bot) => bot,
             Err(error @ SpawnError::Command { .. }) => return self.failed(never_started(error)),
-            Err(error) => return self.failed(ours(error)),
+            Err(error) => return self.failed(harness_error(error)),
         };
         let outcome = self.call_while_alive(scenario, &spawned_url(port.number), &mut bot).await;
         self.bot = Some((bot, port));
@@ -300,7 +192,7 @@ impl<'a> Attempt<'a> {
         if self.connected.load(Ordering::Relaxed) || self.cancel.is_cancelled() {
             return call.await;
         }
-        if let Ok(outcome) = tokio::time::timeout(LAST_WORD, &mut call).await {
+        if let Ok(outcome) = tokio::time::timeout(TIME_TO_NOTICE_EXIT, &mut call).await {
             return outcome;
         }
         self.cancel.cancel();
@@ -318,8 +210,8 @@ impl<'a> Attempt<'a> {
         let replay = Session::replay(call_dir, edited.cloned(), engines.clone(), *fail_when_unsure);
         match self.cancel.run_until_cancelled(replay).await {
             Some(Ok(outcome)) => outcome,
-            Some(Err(error)) => self.failed(ours(error)),
-            None => self.failed(ours("the replay was interrupted")),
+            Some(Err(error)) => self.failed(harness_error(error)),
+            None => self.failed(harness_error("the replay was interrupted")),
         }
     }
 
@@ -335,16 +227,12 @@ impl<'a> Attempt<'a> {
             matches!(failure.kind, ConnectFailed | ClosedBeforeReady | HandshakeTimeout | BotEnded)
         };
         let log = self.bot_log.as_ref().filter(|_| outcome.failures.iter().any(in_log));
-        log.and_then(|log| bot_process::tail(log).ok()).unwrap_or_default()
+        log.and_then(|log| spawn::tail(log).ok()).unwrap_or_default()
     }
 }
 
-fn spawned_url(port: u16) -> String {
-    format!("ws://localhost:{port}/ws")
-}
-
 /// A failure that says nothing of the bot.
-pub(crate) fn ours(reason: impl ToString) -> Failure {
+pub(crate) fn harness_error(reason: impl ToString) -> Failure {
     Failure::new(FailureKind::Error, "<harness>", reason.to_string())
 }
 

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use crate::engines::{EngineError, Engines};
 use crate::models::{sha256_hex, sha256_of_file};
-use crate::runner::{Plan, RunId, Work};
 use crate::scenario::{EventKind, Expectation, Input, Modality, Plot, Scenario, Turn};
 use crate::store::bench::Settings;
+use crate::suite::{Plan, RunId, Work};
 use crate::transport::shown_url;
 
 /// How the calls are placed.
@@ -88,9 +88,9 @@ impl Workload {
     pub(crate) fn plan(&self, url: &str, calls: usize) -> Plan {
         let only = RunId::only(&shown_url(url), &self.scenario);
         let mut plan = Plan::in_turn((1..=calls).map(|attempt| {
-            let stem = format!("{}__{attempt:03}", only.stem);
+            let file_name = format!("{}__{attempt:03}", only.file_name);
             let work = Work::Call { scenario: self.scenario.clone(), url: url.to_owned() };
-            (RunId { attempt, attempts: calls, stem, ..only.clone() }, work)
+            (RunId { attempt, attempts: calls, file_name, ..only.clone() }, work)
         }));
         (plan.concurrency, plan.ramp) = (self.load.concurrency.min(calls), self.load.ramp);
         plan

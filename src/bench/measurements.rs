@@ -6,13 +6,13 @@ use super::workload::SpokenTurn;
 use super::{Series, Workload};
 use crate::measure::{Clock, Gap, Timing};
 use crate::outcome::{EngineNames, Failure, FailureKind, Outcome, Status};
-use crate::runner::{Conclusion, RunEvent, Summary};
 use crate::scenario::Measure;
 use crate::session::Progress;
 use crate::store::bench::CallFigures;
+use crate::suite::{Conclusion, RunEvent, Summary};
 
 #[derive(Default)]
-pub(crate) struct Harvest {
+pub(crate) struct Measurements {
     /// The calls that say something of the bot. One that voxcheck itself lost does not.
     pub(crate) calls: Vec<CallFigures>,
     /// How many calls failed in each way, with the first such failure.
@@ -28,7 +28,7 @@ pub(crate) struct Harvest {
     pub(crate) summary: Option<Summary>,
 }
 
-impl Harvest {
+impl Measurements {
     pub(crate) fn read(&mut self, workload: &Workload, event: &RunEvent) {
         match event {
             RunEvent::Progress { progress: Progress::StandIn(note), .. } => {
@@ -41,7 +41,7 @@ impl Harvest {
         }
     }
 
-    pub(super) fn add(&mut self, workload: &Workload, outcome: &Outcome) {
+    pub(crate) fn add(&mut self, workload: &Workload, outcome: &Outcome) {
         if let Some(failure) = outcome.failures.first() {
             self.failures.entry(failure.kind).or_insert_with(|| (0, failure.clone())).0 += 1;
         }
@@ -59,12 +59,12 @@ impl Harvest {
     }
 
     /// Whether there is no use in calling again: no call got through, or voxcheck could not go on.
-    pub(crate) fn is_hopeless(&self) -> bool {
+    pub(crate) fn rules_out_more_calls(&self) -> bool {
         !self.has_connected || self.is_interrupted()
     }
 
     pub(crate) fn can_be_a_baseline(&self) -> bool {
-        !self.is_hopeless() && !self.calls.is_empty()
+        !self.rules_out_more_calls() && !self.calls.is_empty()
     }
 
     pub(crate) fn is_interrupted(&self) -> bool {

@@ -2,32 +2,32 @@
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
-use super::plan::Lane;
+use super::plan::RunGroup;
 
-/// Hands out runs in plan order, passing over those whose lane is full.
+/// Hands out runs in plan order, passing over those whose group is full.
 pub(super) struct Queue {
-    lanes: Vec<Lane>,
-    states: HashMap<Lane, LaneState>,
-    /// The first waiting run of each lane that has room.
+    groups: Vec<RunGroup>,
+    states: HashMap<RunGroup, GroupState>,
+    /// The first waiting run of each group that has room.
     ready: BTreeSet<usize>,
     free_slots: usize,
 }
 
 #[derive(Default)]
-struct LaneState {
+struct GroupState {
     waiting: VecDeque<usize>,
     running: usize,
 }
 
 impl Queue {
-    /// A queue of runs that are in `lanes`, one entry for each run.
-    pub(super) fn new(lanes: Vec<Lane>, concurrency: usize) -> Self {
-        let mut states = HashMap::<Lane, LaneState>::new();
-        for (run, lane) in lanes.iter().enumerate() {
-            states.entry(*lane).or_default().waiting.push_back(run);
+    /// A queue of runs that are in `groups`, one entry for each run.
+    pub(super) fn new(groups: Vec<RunGroup>, concurrency: usize) -> Self {
+        let mut states = HashMap::<RunGroup, GroupState>::new();
+        for (run, group) in groups.iter().enumerate() {
+            states.entry(*group).or_default().waiting.push_back(run);
         }
         let ready = states.values().map(|state| state.waiting[0]).collect();
-        Self { lanes, states, ready, free_slots: concurrency }
+        Self { groups, states, ready, free_slots: concurrency }
     }
 
     /// The run to start now, if one may.
@@ -35,7 +35,7 @@ impl Queue {
         let free_slots = self.free_slots.checked_sub(1)?;
         let run = self.ready.pop_first()?;
         self.free_slots = free_slots;
-        self.change_lane_of(run, |state| {
+        self.change_group_of(run, |state| {
             state.waiting.pop_front();
             state.running += 1;
         });
@@ -44,14 +44,14 @@ impl Queue {
 
     pub(super) fn finish(&mut self, run: usize) {
         self.free_slots += 1;
-        self.change_lane_of(run, |state| state.running -= 1);
+        self.change_group_of(run, |state| state.running -= 1);
     }
 
-    fn change_lane_of(&mut self, run: usize, change: impl FnOnce(&mut LaneState)) {
-        let lane = self.lanes[run];
-        let state = self.states.entry(lane).or_default();
+    fn change_group_of(&mut self, run: usize, change: impl FnOnce(&mut GroupState)) {
+        let group = self.groups[run];
+        let state = self.states.entry(group).or_default();
         change(state);
-        if lane.limit.is_none_or(|limit| state.running < limit) {
+        if group.limit.is_none_or(|limit| state.running < limit) {
             self.ready.extend(state.waiting.front());
         }
     }
@@ -67,7 +67,7 @@ mod tests {
 
     #[test]
     fn runs_start_in_order_up_to_the_concurrency() {
-        let mut queue = Queue::new(vec![Lane::default(); 3], 2);
+        let mut queue = Queue::new(vec![RunGroup::default(); 3], 2);
         assert_eq!(start_all(&mut queue), [0, 1]);
         queue.finish(1);
         assert_eq!(start_all(&mut queue), [2]);
@@ -76,8 +76,9 @@ mod tests {
     }
 
     #[test]
-    fn a_full_lane_is_passed_over_and_keeps_its_place() {
-        let (narrow, wide) = (Lane { index: 0, limit: Some(1) }, Lane { index: 1, limit: None });
+    fn a_full_group_is_passed_over_and_keeps_its_place() {
+        let (narrow, wide) =
+            (RunGroup { index: 0, limit: Some(1) }, RunGroup { index: 1, limit: None });
         let mut queue = Queue::new(vec![narrow, narrow, wide, wide, wide, narrow], 3);
         assert_eq!(start_all(&mut queue), [0, 2, 3]);
         queue.finish(0);

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 
-use super::{Harvest, Load, Sample, Series, Workload};
 use crate::audio::{Pcm, SampleRate};
+use crate::bench::{Load, Measurements, Sample, Series, Workload};
 use crate::demo::{self, Bot, DemoOptions};
 use crate::engines::{EngineError, EngineOptions, Engines, Speech};
 use crate::measure::{Clock, millis};
@@ -18,17 +18,17 @@ const SETTLE: Duration = Duration::from_millis(50);
 const RAMP: Duration = Duration::from_millis(500);
 const TURNS: usize = 3;
 
-pub(crate) struct SelfTest {
-    pub(crate) calls: usize,
+pub(super) struct SelfTest {
+    pub(super) calls: usize,
     /// How far each turn's `voice_to_voice_ms` was from the bot's delay, either way.
-    pub(crate) errors: Sample,
-    pub(crate) clock: Clock,
+    pub(super) errors: Sample,
+    pub(super) clock: Clock,
 }
 
 /// A voice that needs no model: it says the bot's own word.
-struct Echo;
+struct RecordedVoice;
 
-impl Speech for Echo {
+impl Speech for RecordedVoice {
     fn name(&self) -> String {
         "echo".into()
     }
@@ -39,7 +39,7 @@ impl Speech for Echo {
 }
 
 /// Places `calls` at once. An error says why they could not be timed.
-pub(crate) async fn self_test(engines: &Engines, calls: usize) -> Result<SelfTest, String> {
+pub(super) async fn self_test(engines: &Engines, calls: usize) -> Result<SelfTest, String> {
     // These calls need no GPU, so a missing one must not stop them.
     let options = EngineOptions { gpu_device: None, gpu_layers: None, ..engines.options().clone() };
     let engines = Engines::new(options);
@@ -55,17 +55,18 @@ pub(crate) async fn self_test(engines: &Engines, calls: usize) -> Result<SelfTes
         tokio::time::sleep(RAMP.mul_f64(number as f64 / calls as f64)).await;
         let session = Session::new(Scenario::clone(&workload.scenario), &bot.url());
         let session = session.map_err(|error| error.to_string())?.engines(engines.clone());
-        let outcome = session.speech(Arc::new(Echo)).settle(SETTLE).timing_only(true).run().await;
+        let outcome =
+            session.speech(Arc::new(RecordedVoice)).settle(SETTLE).timing_only(true).run().await;
         match outcome.failures.first() {
             Some(failure) => Err(failure.reason.clone()),
             None => Ok(outcome),
         }
     };
-    let mut harvest = Harvest::default();
+    let mut measurements = Measurements::default();
     for outcome in join_all((0..calls).map(call)).await {
-        harvest.add(&workload, &outcome?);
+        measurements.add(&workload, &outcome?);
     }
-    let waits = Series::Turns(Measure::VoiceToVoice).sample(&harvest.calls);
+    let waits = Series::Turns(Measure::VoiceToVoice).sample(&measurements.calls);
     let errors = waits.values().map(|wait| (wait - millis(DELAY)).abs()).collect();
-    Ok(SelfTest { calls, errors: Sample::new([errors]), clock: harvest.clock })
+    Ok(SelfTest { calls, errors: Sample::new([errors]), clock: measurements.clock })
 }

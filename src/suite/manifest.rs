@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::bot_process::{BotCommand, Template};
-use super::plan::{Lane, MAX_RUNS, PlanError, Run};
+use super::plan::{MAX_RUNS, PlanError, Run, RunGroup};
+use super::spawn::{BotCommand, Template};
 use super::{Plan, RunId, ScenarioKind, Work};
 use crate::scenario::{Manifest, RunnerBody, Scenario, SuiteEntry};
 
@@ -55,7 +55,7 @@ impl Plan {
                         scenario: scenario.clone().into(),
                         command: command.clone(),
                     },
-                    lane: Lane { index, limit: entry.concurrency },
+                    group: RunGroup { index, limit: entry.concurrency },
                     attempts: manifest.repeat.unwrap_or(scenario.runs()),
                 });
             }
@@ -75,7 +75,7 @@ impl Plan {
                 id: pair.id(attempt),
                 work: pair.work.clone(),
                 pair: place,
-                lane: pair.lane,
+                group: pair.group,
             });
         }
         Ok(plan)
@@ -87,20 +87,26 @@ struct Pair<'a> {
     entry: &'a SuiteEntry,
     scenario: &'a Scenario,
     work: Work,
-    lane: Lane,
+    group: RunGroup,
     attempts: usize,
 }
 
 impl Pair<'_> {
-    /// The stem is the one that Pipecat gives a run's files.
+    /// The file name is the one that Pipecat gives a run's files.
     fn id(&self, attempt: usize) -> RunId {
         let Self { entry, attempts, .. } = *self;
         let id = RunId::only(&entry.bot, self.scenario);
         let number = (attempts > 1).then(|| format!("{attempt:03}"));
-        let parts = [Some(&entry.bot), entry.name.as_ref(), Some(&id.stem), number.as_ref()];
+        let parts = [Some(&entry.bot), entry.name.as_ref(), Some(&id.file_name), number.as_ref()];
         let parts: Vec<_> =
             parts.into_iter().flatten().map(|part| part.replace('/', "_")).collect();
-        RunId { label: entry.label().to_owned(), attempt, attempts, stem: parts.join("__"), ..id }
+        RunId {
+            label: entry.label().to_owned(),
+            attempt,
+            attempts,
+            file_name: parts.join("__"),
+            ..id
+        }
     }
 }
 

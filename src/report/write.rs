@@ -1,0 +1,35 @@
+//! Writing to a file or a standard stream, and the error when that fails.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+/// Output that could not be written.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write {target}: {source}")]
+pub(crate) struct WriteError {
+    target: String,
+    source: io::Error,
+}
+
+impl WriteError {
+    pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        let target = format!("{path:?}");
+        |source| Self { target, source }
+    }
+
+    /// Whether the disk had no room, where a path is otherwise the likelier fault.
+    pub(crate) fn is_lack_of_room(error: &io::Error) -> bool {
+        use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+        matches!(error.kind(), StorageFull | QuotaExceeded | FileTooLarge)
+    }
+}
+
+/// Writes `text` to standard output or error. A reader that has left, as `head` does, is no fault.
+pub(crate) fn print(mut stream: impl Write, text: &str) -> Result<(), WriteError> {
+    match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
+        Err(source) if source.kind() != io::ErrorKind::BrokenPipe => {
+            Err(WriteError { target: "the output".to_owned(), source })
+        }
+        _ => Ok(()),
+    }
+}

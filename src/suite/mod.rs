@@ -1,0 +1,23 @@
+//! Many runs: a [`Plan`] goes in, and [`RunEvent`]s come out for reporters to read.
+
+mod call_options;
+mod event;
+mod file_names;
+mod manifest;
+mod plan;
+mod queue;
+mod reliability;
+mod remote;
+mod run_id;
+mod runner;
+mod spawn;
+mod summary;
+
+pub(crate) use call_options::{CallOptions, PreflightError};
+pub(crate) use event::{RunEvent, RunResult};
+pub(crate) use manifest::Selection;
+pub(crate) use plan::{Plan, Shard, Work};
+pub(crate) use remote::{Remote, RemoteCall};
+pub(crate) use run_id::{RunId, ScenarioKind};
+pub(crate) use runner::{Runner, harness_error};
+pub(crate) use summary::{Conclusion, Gate, PassRate, Summary, Tally};

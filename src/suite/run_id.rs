@@ -1,0 +1,55 @@
+//! What tells one run of a plan from the others.
+
+use serde::{Deserialize, Serialize};
+
+use crate::scenario::{Plot, Scenario};
+
+/// Which run this is.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct RunId {
+    /// The bot's path as its manifest writes it, or its URL without credentials.
+    pub(crate) bot: String,
+    /// The manifest entry's name, or else `bot`.
+    pub(crate) label: String,
+    pub(crate) scenario: String,
+    pub(crate) kind: ScenarioKind,
+    /// From 1.
+    pub(crate) attempt: usize,
+    /// How many times this bot runs this scenario.
+    pub(crate) attempts: usize,
+    /// What the run's files are named, less their suffixes: safe in a path, and unique in a plan.
+    #[serde(rename = "stem")]
+    pub(crate) file_name: String,
+}
+
+/// Whether a scenario's turns are written out or made up.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum ScenarioKind {
+    Script,
+    Simulation,
+}
+
+impl ScenarioKind {
+    pub(super) fn of(scenario: &Scenario) -> Self {
+        match scenario.plot {
+            Plot::Script(_) => Self::Script,
+            Plot::Simulation(_) => Self::Simulation,
+        }
+    }
+}
+
+impl RunId {
+    /// The only attempt at `scenario` by the bot called `bot`.
+    pub(crate) fn only(bot: &str, scenario: &Scenario) -> Self {
+        Self {
+            bot: bot.to_owned(),
+            label: bot.to_owned(),
+            scenario: scenario.name.clone(),
+            kind: ScenarioKind::of(scenario),
+            attempt: 1,
+            attempts: 1,
+            file_name: scenario.name.replace('/', "__"),
+        }
+    }
+}
