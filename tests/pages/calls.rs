@@ -114,6 +114,17 @@ fn expect_playing(browser: &mut Browser, caller_onset: f64) {
     ));
     assert!((0.1..=1.0).contains(&peak), "{peak}");
 
+    // The greeting's turn plays from the start of the call, and stops where the caller begins.
+    assert_near(
+        browser.play_by_click("#run-1 .turn-heading:has(.listens) .play-turn", 0.5),
+        0.0,
+        0.01,
+    );
+    browser.until("sounds[0].paused");
+    assert_near(browser.number("sounds[0].currentTime"), caller_onset, 0.5);
+    let second_turn = "#run-1 .turn-heading:not(:has(.listens)) .play-turn";
+    assert_near(browser.play_by_click(second_turn, 0.5), caller_onset, 0.3);
+
     browser.click("#run-2 summary", 0.5);
     browser.click("#run-2 .play", 0.5);
     browser.until("sounds[0].paused && sounds[1].currentTime > 0");

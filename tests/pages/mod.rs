@@ -5,6 +5,7 @@ mod kinds;
 mod merging;
 mod sizes;
 mod text;
+mod turns;
 
 use serde_json::{Value, json};
 

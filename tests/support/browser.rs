@@ -28,6 +28,16 @@ const FLAGS: [&str; 8] = [
     "--remote-debugging-port=0",
 ];
 
+/// The text of each figure that is outside its card, and of each label that is outside its chart.
+const CUT_OFF: &str = "[...document.querySelectorAll('.card td, .tile dd, .histogram text, .wait text')]
+    .filter((it) => {
+        const range = new Range();
+        range.selectNodeContents(it);
+        const [text, box] = [range, it.closest('.card, .tile, .axis')].map((it) => it.getBoundingClientRect());
+        return text.width && (text.left < box.left || text.right > box.right);
+    })
+    .map((it) => it.textContent)";
+
 struct Process(Child);
 
 impl Drop for Process {
@@ -181,6 +191,7 @@ impl Browser {
             let png = BASE64_STANDARD.decode(shot["data"].as_str().unwrap()).unwrap();
             fs::write(folder.join(format!("{name}-{width}-{scheme}.png")), png).unwrap();
             assert!(needed <= f64::from(width), "{name} needs {needed} pixels of {width}");
+            assert_eq!(self.eval(CUT_OFF), json!([]), "{name} at {width} pixels");
             let red = r"+getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]";
             assert_eq!(self.number(red) < 128.0, scheme == "dark");
         }

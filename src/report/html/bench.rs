@@ -13,11 +13,12 @@ const MOST_BINS: f64 = 40.0;
 const FEWEST_BINS: usize = 16;
 const MOST_LABELS: usize = 6;
 
-/// Read from the benchmark's summary object, where a figure that never ended is null.
+/// A benchmark, as read from its summary object, where a figure that never ended is null.
 #[derive(Deserialize, Serialize)]
 pub(super) struct BenchView {
     bot: String,
     scenario: String,
+    conclusion: Conclusion,
     calls: usize,
     turns: usize,
     turns_answered: usize,
@@ -120,7 +121,7 @@ impl BenchView {
 }
 
 impl Change {
-    /// As in the terminal: a stage where it has surely moved, and any other figure above zero.
+    /// Shows what the terminal does: a stage that has surely moved, and any other figure above zero.
     fn is_worth_showing(&self) -> bool {
         let [least, most] = self.interval.map(|end| end.unwrap_or(0.0));
         match self.measure.parse().is_ok_and(Series::is_stage) {
@@ -141,7 +142,7 @@ fn row(series: Series, summary: &Value) -> Option<Row> {
     Some(Row { name, is_stage: series.is_stage(), count, figures })
 }
 
-/// None for a series that is empty or all zeros.
+/// The histogram of `sample`, unless that is empty or all zeros.
 fn histogram(series: Series, sample: &Sample) -> Option<Histogram> {
     let answered = Vec::from_iter(sample.values().filter(|ms| ms.is_finite()));
     let (lowest, highest) = (*answered.first()?, *answered.last().filter(|&&ms| ms > 0.0)?);

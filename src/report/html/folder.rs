@@ -13,6 +13,8 @@ use crate::store::StoreError;
 use crate::store::bench::{BENCH, Bench};
 
 impl Report {
+    /// Adds the run folder `dir` as one plan.
+    ///
     /// `replayed` has a call's folder for each line of the results, where `dir` has none itself.
     pub(crate) fn add_folder(
         &mut self,

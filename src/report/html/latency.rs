@@ -26,13 +26,13 @@ pub(super) struct Waterfall<'a> {
 #[derive(Serialize)]
 struct Stage {
     measure: Measure,
-    /// `None` if the bot did not report it, and its time is in the next.
+    /// `None` if the bot did not report the stage, whose time is then in the next.
     ms: Option<f64>,
     x: f64,
     width: f64,
 }
 
-/// One for each spoken turn, all on the scale of the slowest.
+/// A waterfall for each spoken turn, all on the scale of the slowest.
 pub(super) fn waterfalls<'a>(
     record: &'a SavedRecord,
     timeline: Option<&'a Timeline>,

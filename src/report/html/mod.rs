@@ -14,6 +14,7 @@
 mod bench;
 mod chart;
 mod folder;
+mod headline;
 mod latency;
 mod page;
 mod recording;
@@ -26,6 +27,7 @@ mod strip;
 mod tests;
 mod transcript;
 mod trend;
+mod turns;
 
 use serde::Serialize;
 

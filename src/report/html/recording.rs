@@ -78,7 +78,7 @@ impl Recording {
         write(&mut ready)
     }
 
-    /// By the batch: hound's own reading, a sample at a time, is several times slower.
+    /// Gives `take` the frames of `part` by the batch: hound's own reading, a sample at a time, is several times slower.
     fn read(
         mut self,
         part: Range<Duration>,
@@ -114,7 +114,7 @@ fn shape(peaks: &[u16]) -> String {
     })
 }
 
-/// hound writes only linear PCM, which is twice the size.
+/// The header of a mu-law WAV file. hound writes only linear PCM, which is twice the size.
 fn mu_law_header(samples: u32) -> Vec<u8> {
     let parts: [&[u8]; 13] = [
         b"RIFF",

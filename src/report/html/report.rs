@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, BufWriter, Write};
+use std::mem;
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
@@ -11,7 +12,8 @@ use serde_json::Value;
 
 use super::bench::BenchView;
 use super::chart::Percentiles;
-use super::run::{Budget, Run, Setting};
+use super::headline::{headline, made};
+use super::run::{ListedRun, PageSpace, Placement};
 use super::saved::SavedRecord;
 use super::sound::{self, Sound};
 use super::{Link, page};
@@ -32,23 +34,36 @@ const MOST_SHARDS_NAMED: usize = 10;
 /// Takes in any number of runs, and keeps those that most need a look.
 #[derive(Default)]
 pub(crate) struct Report {
-    runs: Vec<Run>,
+    runs: Vec<ListedRun>,
     total: Tally,
-    /// By bot and scenario.
-    pairs: BTreeMap<(String, String), Tally>,
+    pairs: PairTallies,
     unsure: usize,
     untrusted: usize,
     latencies_ms: Vec<f64>,
     period: Option<(Timestamp, Timestamp)>,
-    endings: Vec<PlanEnding>,
+    /// The plans that have ended.
+    plans: Vec<PlanResults>,
+    /// The runs that were added since the last plan ended.
+    unended: PairTallies,
+    /// Whether a benchmark was added with those runs.
+    is_unended_bench: bool,
     benches: Vec<BenchView>,
     gaps: Vec<String>,
-    /// Whether it stands for the whole plan, and not for one shard.
+    /// Whether the page stands for the whole plan, and not for one shard.
     is_merged: bool,
 }
 
+/// Runs counted by bot and scenario.
+type PairTallies = BTreeMap<(String, String), Tally>;
+
+struct PlanResults {
+    pairs: PairTallies,
+    is_bench: bool,
+    ending: PlanEnding,
+}
+
 /// What a page says at its top.
-pub(crate) struct Gist {
+pub(crate) struct PageSummary {
     pub(crate) headline: String,
     /// What should have been there to read, and was not.
     pub(crate) gaps: Vec<String>,
@@ -72,13 +87,14 @@ struct ReportView<'a> {
     untrusted: usize,
     gaps: &'a [String],
     benches: &'a [BenchView],
+    is_all_benches: bool,
     rates: Vec<Rate<'a>>,
     /// Finished markup: the runs that did not pass, and the rest.
     troubled: Vec<String>,
     others: Vec<String>,
     runs_not_listed: usize,
     rates_not_listed: usize,
-    budget: Budget,
+    space: PageSpace,
 }
 
 #[derive(Serialize)]
@@ -92,7 +108,7 @@ struct Rate<'a> {
 }
 
 impl Report {
-    /// One that is incomplete unless it is given every shard of a plan.
+    /// A report that is incomplete unless it is given every shard of a plan.
     pub(crate) fn merged() -> Self {
         Self { is_merged: true, ..Self::default() }
     }
@@ -106,10 +122,12 @@ impl Report {
         SavedRecord::parse(line).map(|record| self.add(record, call_dir))
     }
 
-    /// A report with no ending is of a plan that was interrupted.
+    /// Ends the plan whose runs and benchmark were added since the last ending.
     pub(crate) fn add_ending(&mut self, ending: PlanEnding) {
         self.total.not_run = self.total.not_run.saturating_add(ending.total.not_run);
-        self.endings.push(ending);
+        let (pairs, is_bench) =
+            (mem::take(&mut self.unended), mem::take(&mut self.is_unended_bench));
+        self.plans.push(PlanResults { pairs, is_bench, ending });
     }
 
     /// `summary` is what `bench --json` prints. Without `calls` there are no histograms.
@@ -118,6 +136,7 @@ impl Report {
         summary: &Value,
         calls: &[CallFigures],
     ) -> Result<(), String> {
+        self.is_unended_bench = true;
         BenchView::new(summary, calls).map(|bench| self.benches.push(bench))
     }
 
@@ -126,7 +145,9 @@ impl Report {
     }
 
     pub(super) fn add(&mut self, record: SavedRecord, call_dir: Option<PathBuf>) {
-        let pair = self.pairs.entry((record.name.clone(), record.scenario.clone())).or_default();
+        let key = (record.name.clone(), record.scenario.clone());
+        self.unended.entry(key.clone()).or_default().count(Some(record.status));
+        let pair = self.pairs.entry(key).or_default();
         pair.count(Some(record.status));
         let alike = match record.status {
             Status::Passed => pair.passed,
@@ -145,7 +166,7 @@ impl Report {
         self.period = Some((first.min(start), last.max(end)));
 
         let slowest_ms = record.latencies().reduce(f64::max);
-        self.runs.push(Run { record, call_dir, is_repeat: alike > 1, slowest_ms });
+        self.runs.push(ListedRun { record, call_dir, is_repeat: alike > 1, slowest_ms });
         if self.runs.len() >= 2 * MOST_RUNS {
             self.keep_the_most_needed();
         }
@@ -154,31 +175,31 @@ impl Report {
     /// Failures first; of those, one of each scenario first; then the slowest.
     fn keep_the_most_needed(&mut self) {
         self.runs.sort_by(|a, b| {
-            let need = |run: &Run| (run.record.rank(), run.is_repeat);
-            let slowest = |run: &Run| run.slowest_ms.unwrap_or(0.0);
+            let need = |run: &ListedRun| (run.record.rank(), run.is_repeat);
+            let slowest = |run: &ListedRun| run.slowest_ms.unwrap_or(0.0);
             need(a).cmp(&need(b)).then(slowest(b).total_cmp(&slowest(a)))
         });
         self.runs.truncate(MOST_RUNS);
     }
 
-    /// Its conclusion is the worst of its plans', and no pass if a shard is missing.
-    pub(crate) fn write(mut self, links: &[Link], out: impl Write) -> io::Result<Gist> {
+    /// Writes the page. Its conclusion is the worst of its plans', and no pass if a shard is missing
+    /// or no plan has ended.
+    pub(crate) fn write(mut self, links: &[Link], out: impl Write) -> io::Result<PageSummary> {
+        if self.plans.is_empty() {
+            self.add_ending(PlanEnding::unknown());
+        }
         self.keep_the_most_needed();
         let missing = self.missing_shards().filter(|_| self.is_merged);
-        let conclusions = self.endings.iter().map(|ending| ending.conclusion);
-        let conclusion = conclusions.max().unwrap_or(Conclusion::Interrupted);
-        let conclusion =
-            conclusion.max(missing.as_ref().map_or(conclusion, |_| Conclusion::Undecided));
-        let headline = self.headline(conclusion);
+        let (conclusion, headline) = self.conclude(missing.is_some());
 
         let bots = BTreeSet::from_iter(self.pairs.keys().map(|(bot, _)| bot.as_str()));
-        let mut budget = Budget::default();
+        let mut space = PageSpace::default();
         let (mut runs, sounds): (Vec<_>, Vec<_>) =
-            self.render_runs(&mut budget, bots.len() > 1).into_iter().unzip();
+            self.render_runs(&mut space, bots.len() > 1).into_iter().unzip();
         let others = runs.split_off(self.troubled());
         let mut gaps = Vec::from_iter(missing.into_iter().chain(self.gaps.iter().cloned()));
-        if let Some(first) = budget.unreadable.first() {
-            let calls = count(budget.unreadable.len(), "call");
+        if let Some(first) = space.unreadable.first() {
+            let calls = count(space.unreadable.len(), "call");
             gaps.push(format!("{calls} could not be read, and so cannot be shown: {first}"));
         }
         let mut rates = self.rates();
@@ -190,33 +211,34 @@ impl Report {
             bots,
             started: self.period.map(|(first, _)| page::date(first)),
             duration_ms: self.period.map(|(a, b)| b.duration_since(a).as_millis_f64()),
-            folders: self.endings.len(),
-            shard: self.endings.first().filter(|_| self.endings.len() == 1).and_then(|it| it.shard),
-            total: self.total,
+            folders: self.plans.len(),
+            shard: self.endings().next().filter(|_| self.plans.len() == 1).and_then(|it| it.shard),
+            total: self.counted(),
             latency: Percentiles::of(self.latencies_ms.iter().copied()),
-            least_rate: self.endings.iter().find_map(|ending| match ending.gate {
+            least_rate: self.endings().find_map(|ending| match ending.gate {
                 Gate::AtLeast(PassRate(least)) => Some(least),
                 _ => None,
             }),
-            only_measures: self.endings.iter().any(|ending| ending.gate == Gate::AnyRate),
+            only_measures: self.endings().any(|ending| ending.gate == Gate::AnyRate),
             unsure: self.unsure,
             untrusted: self.untrusted,
             gaps: &gaps,
             benches: &self.benches,
+            is_all_benches: self.is_all_benches(),
             rates,
             troubled: runs,
             others,
             runs_not_listed: made(&self.total) - self.runs.len(),
             rates_not_listed,
-            budget,
+            space,
         };
         let markup = page::render("report.html", &view);
         sound::write_with(&markup, sounds.into_iter().flatten().collect(), out)?;
-        Ok(Gist { headline, gaps })
+        Ok(PageSummary { headline, gaps })
     }
 
     /// Replaces the file at `path` only with a whole page.
-    pub(crate) fn save(self, path: &Path) -> Result<Gist, WriteError> {
+    pub(crate) fn save(self, path: &Path) -> Result<PageSummary, WriteError> {
         fs::create_dir_all(path.parent().unwrap_or(Path::new("")))
             .and_then(|()| {
                 whole_file::write_with(path, |file| self.write(&[], BufWriter::new(file)))
@@ -232,9 +254,9 @@ impl Report {
     }
 
     /// Room is given out by need, and the runs are then listed by name.
-    fn render_runs(&self, budget: &mut Budget, names_bot: bool) -> Vec<(String, Option<Sound>)> {
+    fn render_runs(&self, space: &mut PageSpace, names_bot: bool) -> Vec<(String, Option<Sound>)> {
         let mut listed = Vec::from_iter(self.runs.iter().enumerate());
-        listed.sort_by_key(|(_, Run { record, .. })| {
+        listed.sort_by_key(|(_, ListedRun { record, .. })| {
             (record.rank(), &record.name, &record.scenario, record.attempt)
         });
         let mut by_need = Vec::from_iter(listed.into_iter().enumerate());
@@ -245,42 +267,59 @@ impl Report {
         let mut rendered = vec![(String::new(), None); self.runs.len()];
         for (place, (need, run)) in by_need {
             let pair = &self.pairs[&(run.record.name.clone(), run.record.scenario.clone())];
-            let setting = Setting {
+            let placement = Placement {
                 number: place + 1,
                 is_open: is_alone || (need < troubled.min(MOST_OPEN) && !run.is_repeat),
                 names_bot,
                 names_attempt: made(pair) > 1,
             };
-            rendered[place] = budget.render(run, setting);
+            rendered[place] = space.render(run, placement);
         }
         rendered
     }
 
-    fn headline(&self, conclusion: Conclusion) -> String {
-        let Tally { passed, failed, errors, not_run, .. } = self.total;
-        let runs = count(made(&self.total).saturating_add(not_run), "run");
-        match (conclusion, self.benches.is_empty()) {
-            (Conclusion::Passed, false) => "The benchmark passed".to_owned(),
-            (Conclusion::Failed, false) => "The benchmark failed".to_owned(),
-            (Conclusion::Interrupted, false) => "The benchmark was interrupted".to_owned(),
-            (_, false) => "The benchmark is undecided".to_owned(),
-            (Conclusion::NothingRan, _) => "Nothing was checked".to_owned(),
-            (Conclusion::Failed, _) => format!("{failed} of {runs} failed"),
-            (Conclusion::Undecided, _) if errors > 0 => format!("{errors} of {runs} undecided"),
-            (Conclusion::Undecided | Conclusion::Interrupted, _) => {
-                format!("Incomplete: {passed} of {runs} passed")
-            }
-            (Conclusion::Passed, _) if passed == made(&self.total) => format!("{runs} passed"),
-            (Conclusion::Passed, _) => format!("{passed} of {runs} passed"),
-        }
+    /// The page's conclusion, and its headline. `lacks_shard` rules out a pass.
+    fn conclude(&self, lacks_shard: bool) -> (Conclusion, String) {
+        let least = if lacks_shard { Conclusion::Undecided } else { Conclusion::NothingRan };
+        let conclusion_of = |plan: &PlanResults| match plan.ending.shard {
+            Some(_) => plan.ending.conclusion.max(least),
+            None => plan.ending.conclusion,
+        };
+        let conclusions = |is_bench| {
+            self.plans.iter().filter(move |plan| plan.is_bench == is_bench).map(conclusion_of)
+        };
+        let (runs, benches) = (conclusions(false).max(), Vec::from_iter(conclusions(true)));
+        let worst = benches.iter().copied().chain(runs).fold(least, Conclusion::max);
+        (worst, headline(runs.map(|conclusion| (conclusion, self.counted())), &benches))
     }
 
-    /// The lowest first, if any scenario was repeated.
+    fn is_all_benches(&self) -> bool {
+        self.plans.iter().all(|plan| plan.is_bench)
+    }
+
+    /// The runs that the top of the page counts. Beside other runs, a benchmark's calls are left to
+    /// the benchmark's own section.
+    fn counted(&self) -> Tally {
+        if self.is_all_benches() {
+            return self.total;
+        }
+        let of_plan = |plan: &PlanResults| {
+            let not_run = Tally { not_run: plan.ending.total.not_run, ..Tally::default() };
+            plan.pairs.values().copied().fold(not_run, sum)
+        };
+        self.plans.iter().filter(|plan| !plan.is_bench).map(of_plan).fold(Tally::default(), sum)
+    }
+
+    /// The pass rates outside benchmarks, lowest first, if any scenario there was repeated.
     fn rates(&self) -> Vec<Rate<'_>> {
-        if self.pairs.len() == made(&self.total) || !self.benches.is_empty() {
+        let mut pairs = BTreeMap::<_, Tally>::new();
+        for (pair, &tally) in self.plans.iter().filter(|it| !it.is_bench).flat_map(|it| &it.pairs) {
+            pairs.entry(pair).and_modify(|so_far| *so_far = sum(*so_far, tally)).or_insert(tally);
+        }
+        if pairs.values().all(|tally| made(tally) == 1) {
             return Vec::new();
         }
-        let mut rates = Vec::from_iter(self.pairs.iter().map(|((bot, scenario), &tally)| {
+        let mut rates = Vec::from_iter(pairs.into_iter().map(|((bot, scenario), tally)| {
             let percent = (100 * tally.passed).checked_div(tally.decided());
             Rate { bot, scenario, tally, percent, interval: tally.interval() }
         }));
@@ -288,8 +327,12 @@ impl Report {
         rates
     }
 
+    fn endings(&self) -> impl Iterator<Item = &PlanEnding> {
+        self.plans.iter().map(|plan| &plan.ending)
+    }
+
     fn missing_shards(&self) -> Option<String> {
-        let shards = self.endings.iter().filter_map(|ending| ending.shard);
+        let shards = self.endings().filter_map(|ending| ending.shard);
         let present = BTreeSet::from_iter(shards.map(|shard| (shard.count, shard.number)));
         let counts = BTreeSet::from_iter(present.iter().map(|shard| shard.0));
         let all =
@@ -302,7 +345,12 @@ impl Report {
     }
 }
 
-/// The runs that have a result.
-fn made(tally: &Tally) -> usize {
-    tally.decided() + tally.errors + tally.skipped
+fn sum(a: Tally, b: Tally) -> Tally {
+    Tally {
+        passed: a.passed + b.passed,
+        failed: a.failed + b.failed,
+        errors: a.errors + b.errors,
+        skipped: a.skipped + b.skipped,
+        not_run: a.not_run.saturating_add(b.not_run),
+    }
 }

@@ -7,23 +7,21 @@ use serde::Serialize;
 
 use super::latency::{self, Waterfall};
 use super::page;
-use super::saved::{SavedFailure, SavedRecord};
+use super::saved::{SavedCall, SavedFailure, SavedRecord};
 use super::sound::Sound;
 use super::strip::{MOST_MARKS, Strip};
-use super::transcript::{self, Step};
+use super::transcript::{self, TranscriptRow};
 use crate::store::StoreError;
-use crate::store::call_folder::read_timeline;
-use crate::timeline::{Happening, Timeline};
 
-/// Of markup, for runs in detail. The runs after that get a line each.
+/// The most markup for runs in detail. The runs after that get a line each.
 const DETAIL_BYTES: usize = 8_000_000;
-/// Of sound to play.
-const AUDIO: Duration = Duration::from_secs(15 * 60);
-/// Of recordings to read for their waveforms, which is what takes time.
+/// The most sound to play in a page.
+const PLAYED_AUDIO: Duration = Duration::from_secs(15 * 60);
+/// The most sound to read for waveforms, which is what takes time.
 const DRAWN_AUDIO: Duration = Duration::from_secs(2 * 60 * 60);
 const MOST_WATERFALLS: usize = 500;
 
-pub(super) struct Run {
+pub(super) struct ListedRun {
     pub(super) record: SavedRecord,
     pub(super) call_dir: Option<PathBuf>,
     /// Whether another attempt at its scenario has already ended in the same way.
@@ -33,7 +31,7 @@ pub(super) struct Run {
 
 /// What a page has taken in so far, and what it has had to leave out.
 #[derive(Default, Serialize)]
-pub(super) struct Budget {
+pub(super) struct PageSpace {
     #[serde(skip)]
     spent: Spent,
     runs_in_brief: usize,
@@ -52,9 +50,9 @@ struct Spent {
     drawn: Duration,
 }
 
-/// How a run is set among the others.
+/// How a run is shown among the others.
 #[derive(Clone, Copy, Serialize)]
-pub(super) struct Setting {
+pub(super) struct Placement {
     pub(super) number: usize,
     pub(super) is_open: bool,
     pub(super) names_bot: bool,
@@ -64,7 +62,8 @@ pub(super) struct Setting {
 #[derive(Serialize)]
 struct RunView<'a> {
     run: &'a SavedRecord,
-    setting: Setting,
+    placement: Placement,
+    anchor: String,
     cause: Option<&'a SavedFailure>,
     slowest_ms: Option<f64>,
     detail: Option<Detail<'a>>,
@@ -77,18 +76,29 @@ struct Detail<'a> {
     strip: Option<&'a Strip>,
     /// Why there is no strip.
     absence: Option<&'a str>,
-    steps: Vec<Step<'a>>,
-    steps_left_out: usize,
+    rows: Vec<TranscriptRow<'a>>,
+    rows_left_out: usize,
     waterfalls: Vec<Waterfall<'a>>,
     waterfalls_left_out: usize,
 }
 
-impl Budget {
-    /// Its markup, and the sound for the slot in that.
-    pub(super) fn render(&mut self, run: &Run, setting: Setting) -> (String, Option<Sound>) {
-        let Run { record, slowest_ms, .. } = run;
+impl PageSpace {
+    /// The markup of `run`, and the sound for the slot in that markup.
+    pub(super) fn render(
+        &mut self,
+        run: &ListedRun,
+        placement: Placement,
+    ) -> (String, Option<Sound>) {
+        let ListedRun { record, slowest_ms, .. } = run;
         let cause = record.deciding_failure();
-        let brief = RunView { run: record, setting, cause, slowest_ms: *slowest_ms, detail: None };
+        let brief = RunView {
+            run: record,
+            placement,
+            anchor: record.anchor(),
+            cause,
+            slowest_ms: *slowest_ms,
+            detail: None,
+        };
         if self.spent.bytes >= DETAIL_BYTES {
             self.runs_in_brief += 1;
             return (page::render("run.html", &brief), None);
@@ -97,8 +107,9 @@ impl Budget {
         let call = run.call_dir.as_deref().map(|dir| self.open_call(record, dir));
         let absence = call.as_ref().and_then(|call| call.as_ref().err()).map(String::as_str);
         let opened = call.as_ref().and_then(|call| call.as_ref().ok());
-        let (timeline, strip) = opened.map(|(timeline, strip)| (timeline, strip)).unzip();
-        let (steps, steps_left_out) = first(MOST_MARKS, transcript::steps(record, timeline));
+        let (call, strip) = opened.map(|(call, strip)| (call, strip)).unzip();
+        let timeline = call.map(|call| &call.timeline);
+        let (rows, rows_left_out) = first(MOST_MARKS, transcript::rows(record, call, strip));
         let (waterfalls, waterfalls_left_out) =
             first(MOST_WATERFALLS, latency::waterfalls(record, timeline));
         let detail = Detail {
@@ -106,8 +117,8 @@ impl Budget {
             turn_count: record.turn_count(),
             strip,
             absence,
-            steps,
-            steps_left_out,
+            rows,
+            rows_left_out,
             waterfalls,
             waterfalls_left_out,
         };
@@ -116,19 +127,21 @@ impl Budget {
         (html, strip.and_then(|strip| Some(strip.clip.as_ref()?.sound.clone())))
     }
 
-    fn open_call(&mut self, record: &SavedRecord, dir: &Path) -> Result<(Timeline, Strip), String> {
+    fn open_call(
+        &mut self,
+        record: &SavedRecord,
+        dir: &Path,
+    ) -> Result<(SavedCall, Strip), String> {
         if self.spent.drawn >= DRAWN_AUDIO {
             self.calls_not_drawn += 1;
             return Err("The page has no room for this call's timeline.".to_owned());
         }
         let read = || {
-            let is_frame =
-                |it: &_| matches!(it, Happening::MicFrame { .. } | Happening::BotAudio { .. });
-            let timeline = read_timeline(dir, |it| !is_frame(it))?;
-            let strip = Strip::new(record, &timeline, dir, AUDIO - self.spent.played)?;
-            Ok((timeline, strip))
+            let call = SavedCall::open(dir)?;
+            let strip = Strip::new(record, &call, dir, PLAYED_AUDIO - self.spent.played)?;
+            Ok((call, strip))
         };
-        let (timeline, strip) = read().map_err(|error: StoreError| {
+        let (call, strip) = read().map_err(|error: StoreError| {
             self.unreadable.push(error.to_string());
             format!("This call could not be read: {error}")
         })?;
@@ -140,7 +153,7 @@ impl Budget {
             }
             None => self.calls_not_played += usize::from(!strip.recorded.is_zero()),
         }
-        Ok((timeline, strip))
+        Ok((call, strip))
     }
 }
 

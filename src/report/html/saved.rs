@@ -1,19 +1,45 @@
-//! A line of `results.jsonl`, as far as a page shows it.
+//! A line of `results.jsonl` and its saved call, as far as a page shows them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::conversation::Message;
 use crate::judge::Answer;
 use crate::measure::{Clock, Timing};
+use crate::models::sha256_hex;
 use crate::outcome::{EndCall, Ending, EngineNames, FailureKind, Status, TurnStatus};
 use crate::report::results::SCHEMA;
-use crate::scenario::Measure;
+use crate::scenario::{Measure, Modality};
+use crate::store::StoreError;
+use crate::store::call_folder::{read_timeline, saved_scenario};
+use crate::timeline::{Happening, Timeline};
+
+/// The most characters of a scenario's name in a run's anchor.
+const LONGEST_SLUG: usize = 60;
+
+/// What a page shows of a call's folder, but for its recording.
+pub(super) struct SavedCall {
+    /// The timeline, less its entry for each frame of audio.
+    pub(super) timeline: Timeline,
+    /// Whether the bot was to speak its replies.
+    pub(super) is_bot_aloud: bool,
+}
+
+impl SavedCall {
+    pub(super) fn open(dir: &Path) -> Result<Self, StoreError> {
+        let is_frame =
+            |it: &_| matches!(it, Happening::MicFrame { .. } | Happening::BotAudio { .. });
+        Ok(Self {
+            timeline: read_timeline(dir, |it| !is_frame(it))?,
+            is_bot_aloud: saved_scenario(dir)?.judge.modality == Modality::Audio,
+        })
+    }
+}
 
 #[derive(Debug, Deserialize, Serialize)]
 pub(super) struct SavedRecord {
-    /// The bot's.
+    /// The bot's name.
     pub(super) name: String,
     pub(super) scenario: String,
     pub(super) attempt: usize,
@@ -35,7 +61,7 @@ pub(super) struct SavedRecord {
     bot_log_tail: Vec<String>,
     pub(super) call: Option<PathBuf>,
 
-    // A simulation's.
+    // Only a simulation has these.
     ended_by: Option<Ending>,
     end_call: Option<EndCall>,
     seed: Option<u32>,
@@ -135,7 +161,18 @@ impl SavedRecord {
         serde_json::from_str(line).map_err(damaged)
     }
 
-    /// None in a simulation.
+    /// The run's id in a page. It does not depend on the other runs there, so a link still holds
+    /// once shards are merged or more runs have ended.
+    pub(super) fn anchor(&self) -> String {
+        let words = self.scenario.split(|it: char| !it.is_ascii_alphanumeric());
+        let mut slug = Vec::from_iter(words.filter(|word| !word.is_empty())).join("-");
+        slug.truncate(LONGEST_SLUG);
+        let Self { name, scenario, attempt, started_at, .. } = self;
+        let digest = sha256_hex(format!("{name}\0{scenario}\0{attempt}\0{started_at}").as_bytes());
+        format!("{slug}.{}", &digest[..8])
+    }
+
+    /// The turns of a script; a simulation has none.
     pub(super) fn scripted_turns(&self) -> &[SavedTurn] {
         match &self.turns {
             Turns::Scripted(turns) => turns,
@@ -165,7 +202,7 @@ impl SavedRecord {
         self.failures.iter().find(|failure| failure.kind.is_ours() == ours)
     }
 
-    /// What needs a look comes first.
+    /// The run's place in a page's order: the lower, the more it needs a look.
     pub(super) fn rank(&self) -> u8 {
         match self.status {
             Status::Failed => 0,

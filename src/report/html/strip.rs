@@ -8,8 +8,9 @@ use serde::Serialize;
 
 use super::chart::{self, Tick};
 use super::recording::Recording;
-use super::saved::SavedRecord;
+use super::saved::{SavedCall, SavedRecord};
 use super::sound::Sound;
+use super::turns::{self, TurnPeriod};
 use crate::outcome::TurnStatus;
 use crate::scenario::{EventKind, Measure};
 use crate::store::StoreError;
@@ -25,17 +26,20 @@ pub(super) const MOST_MARKS: usize = 5_000;
 const PIXELS_A_SECOND: f64 = 24.0;
 const PIXELS: Range<f64> = 640.0..24_000.0;
 const PIXELS_A_TICK: f64 = 80.0;
+const PIXELS_A_LETTER: f64 = 6.5;
+/// Half the width of a label such as "12345 ms".
+const HALF_A_WAIT_LABEL: f64 = 32.0;
 
 #[derive(Serialize)]
 pub(super) struct Strip {
     seconds: f64,
-    /// The least that it is drawn in; a narrower screen scrolls.
+    /// The least width that the strip is drawn in; a narrower screen scrolls.
     pixels: usize,
     columns: usize,
     ticks: Vec<Tick>,
     turns: Vec<TurnMark>,
     waits: Vec<Wait>,
-    /// For the caller and the bot, where there is no recording.
+    /// When the caller and the bot talked, drawn where there is no recording.
     spans: [Vec<Span>; 2],
     shapes: Option<[String; 2]>,
     events: Vec<EventMark>,
@@ -43,6 +47,8 @@ pub(super) struct Strip {
     pub(super) clip: Option<Clip>,
     #[serde(skip)]
     pub(super) recorded: Duration,
+    #[serde(skip)]
+    periods: Vec<TurnPeriod>,
 }
 
 #[derive(Serialize)]
@@ -53,16 +59,19 @@ struct Span {
 
 #[derive(Serialize)]
 struct TurnMark {
-    index: usize,
+    /// `None` where there is no room for one.
+    label: Option<String>,
     status: Option<TurnStatus>,
+    only_listens: bool,
     span: Span,
-    has_room: bool,
 }
 
 #[derive(Serialize)]
 struct Wait {
     ms: f64,
     span: Span,
+    /// The middle of the label, which is kept clear of the ends of the axis.
+    label_x: f64,
 }
 
 #[derive(Serialize)]
@@ -84,13 +93,14 @@ pub(super) struct Clip {
 }
 
 impl Strip {
-    /// The call's sound is in it only if that fits in `audio_left`.
+    /// The strip has the call's sound only if that fits in `audio_left`.
     pub(super) fn new(
         record: &SavedRecord,
-        timeline: &Timeline,
+        call: &SavedCall,
         call_dir: &Path,
         audio_left: Duration,
     ) -> Result<Self, StoreError> {
+        let timeline = &call.timeline;
         let path = call_dir.join(RECORDING);
         let damaged = |error| StoreError::new(&path, error);
         let recording = path.is_file().then(|| Recording::open(&path)).transpose();
@@ -102,7 +112,7 @@ impl Strip {
             timeline.sends.last().map(Sent::end),
         ];
         let length = ends.into_iter().flatten().fold(recorded, Duration::max);
-        let mut strip = Self { recorded, ..Self::of_timeline(record, timeline, length) };
+        let mut strip = Self { recorded, ..Self::without_sound(record, call, length) };
 
         if let Some(recording) = recording.filter(|_| !recorded.is_zero()) {
             strip.shapes = Some(recording.shapes(length, strip.columns).map_err(damaged)?);
@@ -117,7 +127,17 @@ impl Strip {
         Ok(strip)
     }
 
-    fn of_timeline(record: &SavedRecord, timeline: &Timeline, length: Duration) -> Self {
+    /// The seconds of the call that the turn at `index` takes up, if the clip has their start.
+    pub(super) fn playable_turn(&self, index: usize) -> Option<[f64; 2]> {
+        let place = self.periods.partition_point(|period| *period.turns.end() < index);
+        let time = &self.periods.get(place).filter(|period| period.turns.contains(&index))?.time;
+        let played = &self.clip.as_ref()?.sound.part;
+        let ends = [time.start, time.end.min(played.end)];
+        (played.contains(&time.start) && !time.is_empty()).then(|| ends.map(|at| at.as_secs_f64()))
+    }
+
+    fn without_sound(record: &SavedRecord, call: &SavedCall, length: Duration) -> Self {
+        let timeline = &call.timeline;
         let seconds = length.as_secs_f64();
         let pixels = (seconds * PIXELS_A_SECOND).clamp(PIXELS.start, PIXELS.end);
         let x = |at: Duration| chart::place(at.as_secs_f64(), seconds);
@@ -125,22 +145,37 @@ impl Strip {
             |from, until: Duration| Span { x: x(from), width: x(until.saturating_sub(from)) };
         let sends = || timeline.sends.iter().take(MOST_MARKS);
 
-        let turns = sends().map(|sent| {
-            let span =
-                span(sent.start(), timeline.sent_after(sent.turn).map_or(length, Sent::start));
-            let has_room = span.width / 100.0 * pixels >= PIXELS_A_TICK / 2.0;
-            let status = record.turn(sent.turn).map(|turn| turn.status);
-            TurnMark { index: sent.turn, status, span, has_room }
+        let periods = turns::periods(record, timeline, length);
+        let turns = periods.iter().take(MOST_MARKS).map(|period| {
+            let span = span(period.time.start, period.time.end);
+            let (first, last) = (period.turns.start(), period.turns.end());
+            let name = if first == last {
+                format!("turn {first}")
+            } else {
+                format!("turns {first}–{last}")
+            };
+            let full_name = period.only_listens.then(|| format!("{name}, listening"));
+            let room = span.width / 100.0 * pixels / PIXELS_A_LETTER;
+            let fits = |label: &String| label.chars().count() as f64 <= room;
+            TurnMark {
+                label: full_name.into_iter().chain([name]).find(fits),
+                status: period.status(record),
+                only_listens: period.only_listens,
+                span,
+            }
         });
         let waits = record.timings.iter().take(MOST_MARKS).filter_map(|timing| {
             let ms = timing.get(Measure::VoiceToVoice)?;
             let from = timeline.sent(timing.turn_index)?.utterance()?.last_audible;
             let wait = Duration::try_from_secs_f64(ms / 1000.0).ok()?;
-            Some(Wait { ms, span: span(from, from.saturating_add(wait)) })
+            let span = span(from, from.saturating_add(wait));
+            let margin = 100.0 * HALF_A_WAIT_LABEL / pixels;
+            let label_x = (span.x + span.width / 2.0).clamp(margin, 100.0 - margin);
+            Some(Wait { ms, span, label_x })
         });
         let events = || timeline.events().iter().filter(|it| it.kind != EventKind::Metrics);
         let mut bot = Vec::from_iter(timeline.speech.stretches.iter().map(|it| (it.onset, it.end)));
-        if bot.is_empty() {
+        if bot.is_empty() && !call.is_bot_aloud {
             let written = events().filter(|event| event.kind == EventKind::LlmResponse);
             bot.extend(written.map(|event| (event.began, event.at)));
         }
@@ -167,6 +202,7 @@ impl Strip {
             events_left_out: events().skip(MOST_MARKS).count(),
             clip: None,
             recorded: Duration::ZERO,
+            periods,
         }
     }
 }

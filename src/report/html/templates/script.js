@@ -27,14 +27,21 @@ function addPlayer(run) {
     audio.play().catch((error) => {
       if (error.name !== "AbortError") find("output").value = "This browser cannot play the call.";
     });
-  const playFrom = (at) => {
+  let frame, current, stopAt;
+  const playFrom = (at, end) => {
     if (at < from || at >= until) return;
+    stopAt = end;
     audio.currentTime = at - from;
     resume();
   };
   const toggle = () => (audio.paused ? resume() : audio.pause());
-  let frame, current;
+  const stopAtTurnEnd = () => {
+    if (stopAt === undefined || from + audio.currentTime < stopAt) return;
+    stopAt = undefined;
+    audio.pause();
+  };
   const follow = () => {
+    stopAtTurnEnd();
     const at = from + audio.currentTime;
     for (const end of ["x1", "x2"]) playhead.setAttribute(end, `${(100 * at) / seconds}%`);
     const line = audio.paused ? undefined : lines.findLast((line) => line.dataset.at <= at + 0.01);
@@ -56,13 +63,19 @@ function addPlayer(run) {
     for (const other of document.querySelectorAll("audio")) if (other !== audio) other.pause();
     follow();
   });
+  // A hidden tab plays on, but draws no frames.
+  audio.addEventListener("timeupdate", stopAtTurnEnd);
   button.addEventListener("click", toggle);
+  for (const turn of run.querySelectorAll(".play-turn")) turn.hidden = false;
   axis.addEventListener("click", (click) => {
     const box = axis.getBoundingClientRect();
     playFrom(((click.clientX - box.left) / box.width) * seconds);
   });
   find(".transcript")?.addEventListener("click", ({ target }) => {
     if (target.matches("button.at")) playFrom(Number(target.parentElement.dataset.at));
+    if (target.matches(".play-turn")) {
+      playFrom(Math.max(from, Number(target.dataset.from)), Number(target.dataset.until));
+    }
   });
   run.addEventListener("toggle", () => run.open || audio.pause());
 }
@@ -78,10 +91,15 @@ function addFilter(input) {
   });
 }
 
-function openLinkedRun() {
-  const run = document.getElementById(location.hash.slice(1));
-  if (run?.matches("details.run")) run.open = true;
+/** Unfolds the run that holds `element`, even one that the filter hid, and scrolls to it. */
+function openRun(element) {
+  const run = element?.closest(".run");
+  if (!run) return;
+  [run.hidden, run.open] = [false, true];
+  run.scrollIntoView();
 }
+
+const openLinkedRun = () => openRun(document.getElementById(location.hash.slice(1)));
 
 document.addEventListener("pointerover", ({ target }) => {
   if (!target.matches(".event")) return;
@@ -93,5 +111,7 @@ for (const run of document.querySelectorAll("details.run")) {
   if (run.open) revealFailure(run);
 }
 document.querySelectorAll("#filter").forEach(addFilter);
+// A click on the link that the address already ends in changes no hash.
+document.addEventListener("click", ({ target }) => target.matches("a.link") && openRun(target));
 addEventListener("hashchange", openLinkedRun);
 openLinkedRun();
