@@ -15,6 +15,7 @@ mod models;
 mod packaging;
 mod pages;
 mod pipecat;
+mod released;
 mod run;
 mod simulations;
 mod suite;
