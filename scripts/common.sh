@@ -105,17 +105,65 @@ voxcheck() {
   "${CARGO_TARGET_DIR:-target}/release/voxcheck" "$@"
 }
 
+# The core has no C++, so it is tested in the dev profile, which compiles soonest.
+run_core_tests() {
+  cargo test --locked --package voxcheck-core -- "$@"
+}
+
+# The root package's unit tests time nothing. They compile the library again, and to optimise it
+# would take longer than they run.
+run_unit_tests() {
+  local status=0
+  run_core_tests "$@" || status=$?
+  cargo test --release --locked --lib --config profile.release.package.voxcheck.opt-level=0 \
+    -- --test-threads 1 "$@" || status=$?
+  return "$status"
+}
+
 # One test at a time: the engines use every core, and would disturb a timed call beside them.
-# The unit tests time nothing. They compile the library again, and to optimise it would take longer
-# than they run.
 run_tests() {
   local status=0 test=(cargo test --release --locked) harness=(-- --test-threads 1 "$@")
   local aside_pid aside_log
-  aside "${test[@]}" --lib --config profile.release.package.voxcheck.opt-level=0 "${harness[@]}"
+  aside run_unit_tests "$@"
   "${test[@]}" --test binary "${harness[@]}" || status=$?
   "${test[@]}" --doc "${harness[@]}" || status=$?
   rejoin || status=$?
   return "$status"
+}
+
+# filters_in ARGUMENT...: those of the test harness's arguments that are filters, one a line.
+filters_in() {
+  while (($#)); do
+    case $1 in
+    --skip | --format | --color | --logfile | --test-threads) shift ;;
+    -*) ;;
+    *) echo "$1" ;;
+    esac
+    shift || break
+  done
+}
+
+# expect_tests COMMAND ARGUMENT...: runs tests, and fails if a filter chose none, which Cargo passes.
+expect_tests() {
+  local log output status=0 filter filters names
+  log=$(mktemp)
+  "$@" | tee "$log" || status=$?
+  output=$(<"$log")
+  rm "$log"
+  ((status == 0)) || return "$status"
+  if ! grep -qE '^test result: .* [1-9][0-9]* passed|: test$' <<<"$output"; then
+    echo "No test was run with: ${*:2}. Check the name, or add --ignored for a group that is left out." >&2
+    return 1
+  fi
+  mapfile -t filters < <(filters_in "${@:2}")
+  ((${#filters[@]} > 1)) || return 0
+  names=$(sed -nE '/ \.\.\. ignored/d; s/^test (.*) \.\.\. .*/\1/p; s/: test$//p' <<<"$output")
+  for filter in "${filters[@]}"; do
+    # With --quiet, no name is printed.
+    [[ -z $names || $names == *"$filter"* ]] && continue
+    echo "No test was run that has $filter in its name." >&2
+    return 1
+  done
 }
 
 # Pipecat's scenario files, which are not ours to commit. Sets VOXCHECK_PIPECAT_CORPUS.

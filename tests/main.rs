@@ -17,6 +17,7 @@ mod pages;
 mod pipecat;
 mod released;
 mod run;
+mod scripts;
 mod simulations;
 mod suite;
 mod support;
