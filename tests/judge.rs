@@ -100,14 +100,20 @@ fn a_verdict_is_the_same_in_any_order_and_from_either_cache() {
 }
 
 #[test]
-fn sixty_turns_are_judged_and_a_call_past_the_context_is_a_clear_error() {
-    let call = |turns| {
-        let said = ["And next?", "Turn left at the mill."].repeat(turns);
-        [case("goal", "the bot gave directions", &said, "yes")]
+fn all_of_sixty_turns_is_read_and_a_call_past_the_context_is_a_clear_error() {
+    let call = |first, turns, last| {
+        let middle = ["And next?", "Turn left at the mill."].repeat(turns);
+        let said = [&["Hello?", first], &middle[..], &["And then?", last]].concat();
+        case("goal", "the bot gave directions", &said, "yes")
     };
     let sandbox = Sandbox::new();
-    assert!(verdicts(&sandbox, &call(60), &[])[0]["confidence"].as_f64().unwrap() >= 0.5);
-    let run = calibrate(&sandbox, lines(&call(700)), &[]);
+    // Whatever the model makes of a call, other words at either end must move its odds.
+    let calls =
+        [call("Hi.", 58, "Stop."), call("Go north.", 58, "Stop."), call("Hi.", 58, "Go on.")];
+    let judged = verdicts(&sandbox, &calls, &[]);
+    assert_ne!(judged[0]["probabilities"], judged[1]["probabilities"]);
+    assert_ne!(judged[0]["probabilities"], judged[2]["probabilities"]);
+    let run = calibrate(&sandbox, lines(&[call("Hi.", 700, "Stop.")]), &[]);
     run.expect_exit(3).expect_output("cases.jsonl:1: the conversation is too long");
 }
 
