@@ -19,9 +19,8 @@ if [[ $seconds == check ]]; then
   exec cargo check "${crate[@]}" --target-dir "${CARGO_TARGET_DIR:-target}"
 fi
 
-# Only our own code is instrumented, so that is what the fuzzer explores.
-cargo rustc "${crate[@]}" --target-dir "$work/build" --features engine -- -Cpasses=sancov-module \
-  -Cllvm-args=-sanitizer-coverage-{level=4,inline-8bit-counters,pc-table,trace-compares}
+RUSTC_WRAPPER=$PWD/fuzz/instrument.sh \
+  cargo build "${crate[@]}" --target-dir "$work/build" --features engine
 
 # each_line FOLDER: makes an input of each line that it reads.
 each_line() { split --lines 1 --suffix-length 4 - "$1/seed-"; }
@@ -35,25 +34,25 @@ prepare() {
   case $1 in
     scenario)
       find scenarios tests -name '*.yaml' -exec cp --target-directory "$2" --backup=numbered {} +
-      strings_in src/scenario --exclude-dir tests
+      strings_in core/src/scenario --exclude-dir tests
       ;;
     rtvi)
       grep -hoP '"from_bot","message":\K.*(?=}$)' tests/traces/*.jsonl | split --lines 4 - "$2/seed-"
-      strings_in src/wire
+      strings_in core/src/wire
       ;;
     twilio)
       for body in '"media","media":{"payload":"/39+AA=="}' '"mark","mark":{"name":"a"}' '"clear"'; do
         echo "{\"streamSid\":\"MZ\",\"event\":$body}"
       done | each_line "$2"
-      strings_in src/wire/twilio
+      strings_in core/src/wire/twilio
       ;;
     spoken)
-      strings_in src/text/tests | tr -d '"' | each_line "$2"
-      strings_in src/text
+      strings_in core/src/text/tests | tr -d '"' | each_line "$2"
+      strings_in core/src/text
       ;;
     pattern)
-      sed -n '/^const PATTERNS/,/^";/{s/   /\n/g;p}' src/text/tests/pattern.rs | each_line "$2"
-      strings_in src/text/pattern.rs
+      sed -n '/^const PATTERNS/,/^";/{s/   /\n/g;p}' core/src/text/tests/pattern.rs | each_line "$2"
+      strings_in core/src/text/pattern.rs
       ;;
     wav)
       for encoding in signed:16 signed:24 unsigned:8 float:32 u-law:8 a-law:8 ima-adpcm:4 ms-adpcm:4; do
@@ -62,7 +61,7 @@ prepare() {
             "$2/$encoding-$order.wav" synth 0.005 sine 440
         done
       done
-      strings_in src/audio/{decode,wav_header}.rs
+      strings_in core/src/audio/{decode,wav_header}.rs
       ;;
     criterion)
       grep -hoP '"criterion": "\K[^"]+' tests/judge-cases/*.jsonl | sort -u | each_line "$2"

@@ -1,13 +1,9 @@
-//! The parts of the judge that need no model.
+//! The parser of criteria. Its sources are included, since its crate would build the engines.
 
 #[path = "../../src/judge/criterion/mod.rs"]
 mod criterion;
-#[path = "../../src/judge/question.rs"]
-mod question;
 #[path = "../../src/judge/wording.rs"]
 mod wording;
-
-pub(crate) use question::{Question, Verdict};
 
 /// Each rule of a criterion, as its questions.
 pub(crate) fn questions(criterion: &str) -> Vec<Vec<String>> {

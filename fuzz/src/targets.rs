@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use crate::scenario::{WireKind, check_paths};
-use crate::text::{self, Pattern};
-use crate::timeline::{Entry, Happening, Timeline, Words};
-use crate::wire::{self, Incoming, Parameters, Wishes};
-use crate::{audio, judge};
+use voxcheck_core::audio;
+use voxcheck_core::scenario::{WireKind, check_paths};
+use voxcheck_core::text::{self, Pattern};
+use voxcheck_core::timeline::{Entry, Happening, Timeline, Words};
+use voxcheck_core::wire::{self, Incoming, Parameters, WireOptions};
+
+use crate::judge;
 
 pub(crate) fn named(name: &str) -> fn(&[u8]) {
     match name {
@@ -66,7 +68,7 @@ fn spoken(bytes: &[u8]) {
 
 /// One message a line. What is decoded goes on a timeline, and must read back as it was saved.
 fn messages(kind: WireKind, bytes: &[u8]) {
-    let mut wire = wire::open(kind, Wishes::default(), &Parameters::new());
+    let mut wire = wire::open(kind, WireOptions::default(), &Parameters::new());
     let Ok(messages) = str::from_utf8(bytes) else { return };
     let mut timeline = Timeline::default();
     for (message, second) in messages.lines().zip(0..) {
