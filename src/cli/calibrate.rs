@@ -7,7 +7,7 @@ use indicatif::ProgressBar;
 
 use super::engine_flags::EngineFlags;
 use super::{Exit, Refusal};
-use crate::judge::{FitError, Judge, Judged, LocalJudge, read_cases};
+use crate::judge::{FitError, Judge, JudgedCase, LocalJudge, read_cases};
 use crate::report::{agreement, print_line, remark};
 use crate::scenario::JudgeSettings;
 
@@ -61,7 +61,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         let verdict = judge.judge(&case.question).map_err(|error| {
             Refusal::undecided(format!("{}:{}: {error}", args.cases.display(), case.line))
         })?;
-        judged.push(Judged { case, verdict, took: start.elapsed() });
+        judged.push(JudgedCase { case, verdict, took: start.elapsed() });
         bar.inc(1);
     }
     bar.finish_and_clear();

@@ -10,7 +10,7 @@ use super::engine_flags::StoreFlags;
 use super::{Exit, Refusal};
 use crate::engines::EngineOptions;
 use crate::models::{
-    self, Absence, Hub, Installed, Kind, Model, ModelError, Profile, Pulled, Store, catalogue,
+    self, Hub, Installed, Kind, Model, ModelError, Profile, Pulled, Store, Unusable, catalogue,
 };
 use crate::report::{WriteError, print_line, remark};
 
@@ -88,7 +88,7 @@ fn selected(names: &[String], options: &EngineOptions) -> Result<Vec<&'static Mo
 
 /// The models in the store, whole or not.
 fn present(store: &Store) -> Vec<&'static Model> {
-    let is_present = |model: &&Model| !matches!(store.locate(model), Err(Absence::Missing));
+    let is_present = |model: &&Model| !matches!(store.locate(model), Err(Unusable::Missing));
     catalogue().models.iter().filter(is_present).collect()
 }
 
@@ -115,7 +115,7 @@ fn list(store: &Store) -> Result<(), WriteError> {
     for model in &catalogue().models {
         let state = match store.locate(model) {
             Ok(installed) => DecimalBytes(installed.size()).to_string(),
-            Err(Absence::Missing) => "no".into(),
+            Err(Unusable::Missing) => "no".into(),
             Err(absence) => absence.to_string(),
         };
         let download = DecimalBytes(model.download_size()).to_string();
@@ -172,7 +172,7 @@ fn verify(store: &Store, profile: Option<Profile>, options: &EngineOptions) -> R
         return Err(Refusal::undecided(format!("{folder} holds no models; run `{fix}`")));
     }
     let needed = profile.into_iter().flat_map(|profile| catalogue().of_profile(profile));
-    models.extend(needed.filter(|model| matches!(store.locate(model), Err(Absence::Missing))));
+    models.extend(needed.filter(|model| matches!(store.locate(model), Err(Unusable::Missing))));
     verified(store, &models, options).map(drop)
 }
 

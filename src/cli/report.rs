@@ -32,9 +32,9 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         }
         report.add_folder(dir, &[]).map_err(|why| Refusal::usage(printable(&why.to_string())))?;
     }
-    let gist = report.save(&output)?;
-    gist.gaps.iter().for_each(|gap| report::warn(&printable(gap)));
+    let summary = report.save(&output)?;
+    summary.gaps.iter().for_each(|gap| report::warn(&printable(gap)));
     let path = printable(&output.to_string_lossy());
-    report::print(anstream::stdout(), &format!("{}\nreport: {path}\n", gist.headline))?;
+    report::print(anstream::stdout(), &format!("{}\nreport: {path}\n", summary.headline))?;
     Ok(Exit::Passed)
 }

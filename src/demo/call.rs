@@ -15,12 +15,11 @@ use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::protocol::frame::coding::CloseCode;
 use tokio_tungstenite::tungstenite::protocol::{CloseFrame, WebSocketConfig};
 
-use super::listener::{Change, Listener};
+use super::engines::{BotEngines, blocking};
 use super::messages::{self, Request, signal, with_data, with_text};
-use super::mouth::{Mouth, Utterance, okay};
-use super::rules::{GREETING, Line, line, reply_to};
-use super::talker::Talker;
-use super::{Mode, blocking};
+use super::playback::{Playback, VoicedPart, okay};
+use super::rules::{GREETING, ReplyPart, part, reply_to};
+use super::turns::{TurnChange, TurnDetector};
 use crate::audio::{Pcm, is_audible};
 use crate::engines::EngineError;
 
@@ -28,6 +27,15 @@ const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const LARGEST_MESSAGE: usize = 16 << 20;
 /// A timed reply leaves this early, and silence makes up the difference.
 const HEAD_START: Duration = Duration::from_millis(5);
+
+/// How the bot answers.
+#[derive(Clone)]
+pub(super) enum Mode {
+    /// By its rules, with real engines.
+    Talking(Arc<BotEngines>),
+    /// With "Okay", this long after the caller's last sound.
+    Timing(Duration),
+}
 
 pub(super) async fn answer(
     stream: TcpStream,
@@ -60,9 +68,9 @@ pub(super) async fn answer(
                     Some(_) => Ok(()),
                 }
             }
-            thought = if_any(call.thinking.as_mut()) => {
-                call.thinking = None;
-                thought.map(|thought| call.act_on(thought))
+            output = if_any(call.engine_work.as_mut()) => {
+                call.engine_work = None;
+                output.map(|output| call.act_on(output))
             }
             () = if_any(deadline.map(|deadline| sleep_until(deadline.into()))) => Ok(()),
         };
@@ -85,31 +93,32 @@ async fn if_any<F: Future>(future: Option<F>) -> F::Output {
 }
 
 /// The result of an engine's work.
-enum Thought {
+enum EngineOutput {
     Heard(String),
-    Reply(Vec<Utterance>),
+    Reply(Vec<VoicedPart>),
 }
 
-enum Mind {
-    Talking { talker: Arc<Talker>, listener: Box<Listener> },
+/// A [`Mode`], with what one call keeps for it.
+enum ModeState {
+    Talking { engines: Arc<BotEngines>, turns: Box<TurnDetector> },
     Timing { delay: Duration, reply: Option<TimedReply> },
 }
 
 struct TimedReply {
     onset: Instant,
-    to: Prompt,
+    to: CallerInput,
 }
 
 #[derive(PartialEq)]
-enum Prompt {
+enum CallerInput {
     Speech,
     Text { is_answered_aloud: bool },
 }
 
 struct Call {
-    mind: Mind,
-    mouth: Mouth,
-    thinking: Option<BoxFuture<'static, Result<Thought, EngineError>>>,
+    mode: ModeState,
+    playback: Playback,
+    engine_work: Option<BoxFuture<'static, Result<EngineOutput, EngineError>>>,
     outbox: Vec<Value>,
     skips_speech: bool,
     reports_vad: bool,
@@ -117,33 +126,33 @@ struct Call {
 
 impl Call {
     fn new(mode: Mode) -> Self {
-        let mind = match mode {
-            Mode::Timing(delay) => Mind::Timing { delay, reply: None },
-            Mode::Talking(talker) => {
-                let listener = Box::new(Listener::new(talker.silero.detector()));
-                Mind::Talking { talker, listener }
+        let mode = match mode {
+            Mode::Timing(delay) => ModeState::Timing { delay, reply: None },
+            Mode::Talking(engines) => {
+                let turns = Box::new(TurnDetector::new(engines.silero.detector()));
+                ModeState::Talking { engines, turns }
             }
         };
-        let (mouth, outbox) = (Mouth::new(), Vec::new());
-        Self { mind, mouth, thinking: None, outbox, skips_speech: false, reports_vad: false }
+        let (playback, outbox) = (Playback::new(), Vec::new());
+        Self { mode, playback, engine_work: None, outbox, skips_speech: false, reports_vad: false }
     }
 
     fn receive(&mut self, request: Request, now: Instant) -> Result<(), EngineError> {
         match request {
             Request::Connect { skip_tts, wants_audio } => {
-                (self.skips_speech, self.mouth.sends_audio) = (skip_tts, wants_audio);
+                (self.skips_speech, self.playback.sends_audio) = (skip_tts, wants_audio);
             }
             Request::Ready { id } => {
                 self.outbox.push(messages::ready(id));
-                self.prepare(vec![line(GREETING)], true);
+                self.prepare(vec![part(GREETING)], true);
             }
             Request::ReportVad => self.reports_vad = true,
             Request::Audio(audio) => self.hear(&audio, now)?,
             Request::Text { id, text, is_answered_aloud } => {
                 self.interrupt();
                 self.outbox.extend([messages::typed(id, &text), with_text("user-llm-text", &text)]);
-                if let Mind::Timing { delay, reply } = &mut self.mind {
-                    let to = Prompt::Text { is_answered_aloud };
+                if let ModeState::Timing { delay, reply } = &mut self.mode {
+                    let to = CallerInput::Text { is_answered_aloud };
                     *reply = Some(TimedReply { onset: now + *delay, to });
                 }
                 self.prepare(reply_to(&text), is_answered_aloud);
@@ -154,28 +163,30 @@ impl Call {
     }
 
     fn hear(&mut self, audio: &Pcm, arrival: Instant) -> Result<(), EngineError> {
-        match &mut self.mind {
-            Mind::Timing { delay, reply } => {
+        match &mut self.mode {
+            ModeState::Timing { delay, reply } => {
                 let Some(last) = audio.samples.iter().rposition(|&sample| is_audible(sample))
                 else {
                     return Ok(());
                 };
                 // A live microphone sends a frame once the whole of it has been captured.
                 let onset = arrival + *delay - audio.rate.duration_of(audio.samples.len() - last);
-                let before = reply.replace(TimedReply { onset, to: Prompt::Speech });
-                if before.is_none_or(|before| before.to != Prompt::Speech) {
+                let before = reply.replace(TimedReply { onset, to: CallerInput::Speech });
+                if before.is_none_or(|before| before.to != CallerInput::Speech) {
                     self.caller_started();
                 }
             }
-            Mind::Talking { talker, listener } => {
-                let talker = Arc::clone(talker);
-                for change in listener.push(audio)? {
+            ModeState::Talking { engines, turns } => {
+                let engines = Arc::clone(engines);
+                for change in turns.push(audio)? {
                     match change {
-                        Change::Started => self.caller_started(),
-                        Change::Stopped(turn) => {
+                        TurnChange::Started => self.caller_started(),
+                        TurnChange::Stopped(turn) => {
                             self.report_vad("vad-user-stopped-speaking");
-                            let transcriber = Arc::clone(&talker.transcriber);
-                            self.think(move || transcriber.transcribe(&turn).map(Thought::Heard));
+                            let transcriber = Arc::clone(&engines.transcriber);
+                            self.start_engine_work(move || {
+                                transcriber.transcribe(&turn).map(EngineOutput::Heard)
+                            });
                         }
                     }
                 }
@@ -195,57 +206,62 @@ impl Call {
     }
 
     fn interrupt(&mut self) {
-        self.thinking = None;
-        self.mouth.interrupt(&mut self.outbox);
+        self.engine_work = None;
+        self.playback.interrupt(&mut self.outbox);
     }
 
-    fn think(&mut self, work: impl FnOnce() -> Result<Thought, EngineError> + Send + 'static) {
-        self.thinking = Some(blocking(work).boxed());
+    fn start_engine_work(
+        &mut self,
+        work: impl FnOnce() -> Result<EngineOutput, EngineError> + Send + 'static,
+    ) {
+        self.engine_work = Some(blocking(work).boxed());
     }
 
-    /// Has the talking bot say `lines`, once it has their sound.
-    fn prepare(&mut self, lines: Vec<Line>, aloud: bool) {
-        let Mind::Talking { talker, .. } = &self.mind else { return };
-        let talker = (aloud && !self.skips_speech).then(|| Arc::clone(talker));
-        let voiced = move |line: Line| {
-            let sound = talker.as_ref().map(|talker| talker.sound_of(&line.text)).transpose()?;
-            Ok((line, sound))
+    /// Has the talking bot say `parts`, once their sound is made.
+    fn prepare(&mut self, parts: Vec<ReplyPart>, aloud: bool) {
+        let ModeState::Talking { engines, .. } = &self.mode else { return };
+        let engines = (aloud && !self.skips_speech).then(|| Arc::clone(engines));
+        let voiced = move |part: ReplyPart| {
+            let sound = engines.as_ref().map(|engines| engines.sound_of(&part.text)).transpose()?;
+            Ok((part, sound))
         };
-        self.think(|| lines.into_iter().map(voiced).collect::<Result<_, _>>().map(Thought::Reply));
+        self.start_engine_work(|| {
+            parts.into_iter().map(voiced).collect::<Result<_, _>>().map(EngineOutput::Reply)
+        });
     }
 
-    fn act_on(&mut self, thought: Thought) {
-        match thought {
-            Thought::Heard(text) => {
+    fn act_on(&mut self, output: EngineOutput) {
+        match output {
+            EngineOutput::Heard(text) => {
                 self.outbox.extend(messages::transcript(&text));
                 self.outbox
                     .extend([with_text("user-llm-text", &text), signal("user-stopped-speaking")]);
                 self.prepare(reply_to(&text), true);
             }
-            Thought::Reply(utterances) => {
-                utterances.into_iter().for_each(|utterance| self.mouth.say(utterance, None));
+            EngineOutput::Reply(parts) => {
+                parts.into_iter().for_each(|part| self.playback.say(part, None));
             }
         }
     }
 
     /// Moves what is due by `now` to the outbox, and says when more will be.
     fn poll(&mut self, now: Instant) -> Option<Instant> {
-        if let Mind::Timing { reply, .. } = &mut self.mind
+        if let ModeState::Timing { reply, .. } = &mut self.mode
             && let Some(TimedReply { onset, to }) = reply.take()
         {
             if now + HEAD_START < onset {
                 *reply = Some(TimedReply { onset, to });
                 return Some(onset - HEAD_START);
             }
-            if to == Prompt::Speech {
+            if to == CallerInput::Speech {
                 self.report_vad("vad-user-stopped-speaking");
                 self.outbox.push(signal("user-stopped-speaking"));
             }
-            let aloud = !self.skips_speech && to != Prompt::Text { is_answered_aloud: false };
-            self.mouth.say((line("Okay."), aloud.then(okay)), Some(onset));
+            let aloud = !self.skips_speech && to != CallerInput::Text { is_answered_aloud: false };
+            self.playback.say((part("Okay."), aloud.then(okay)), Some(onset));
             // Writing those messages took time, which the silence must not count again.
-            return self.mouth.poll(now.max(Instant::now()), &mut self.outbox);
+            return self.playback.poll(now.max(Instant::now()), &mut self.outbox);
         }
-        self.mouth.poll(now, &mut self.outbox)
+        self.playback.poll(now, &mut self.outbox)
     }
 }

@@ -16,7 +16,7 @@ pub(super) enum Request {
     HangUp,
 }
 
-/// `None` for a message that is malformed, or means nothing to this bot.
+/// The request in `text`, unless the message is malformed or means nothing to this bot.
 pub(super) fn request(text: &str) -> Option<Request> {
     let message: Value = serde_json::from_str(text).ok()?;
     let (data, id) = (&message["data"], || message["id"].clone());

@@ -1,13 +1,13 @@
 //! The built-in bot: a small RTVI voice bot on loopback, to try voxcheck and to check its clock.
 //!
-//! It writes its own messages and shares no code with `wire/`, so each is a check on the other.
+//! The bot writes its own messages and shares no code with `wire/`, so each checks the other.
 
 mod call;
-mod listener;
+mod engines;
 mod messages;
-mod mouth;
+mod playback;
 mod rules;
-mod talker;
+mod turns;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
@@ -19,7 +19,8 @@ use tokio::sync::oneshot;
 
 use crate::audio::Pcm;
 use crate::engines::{EngineError, Engines};
-use talker::Talker;
+use call::Mode;
+use engines::{BotEngines, blocking};
 
 /// The scenario that `voxcheck demo` runs against the bot.
 pub(crate) const SCENARIO: &str = include_str!("../../scenarios/demo.yaml");
@@ -29,7 +30,7 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
 /// The sound that the timing-only bot answers with.
 pub(crate) fn okay() -> Pcm {
-    Pcm { rate: mouth::rate(), samples: mouth::okay().to_vec() }
+    Pcm { rate: playback::rate(), samples: playback::okay().to_vec() }
 }
 
 pub(crate) struct DemoOptions {
@@ -48,12 +49,6 @@ pub(crate) enum DemoError {
     Engine(#[from] EngineError),
 }
 
-#[derive(Clone)]
-enum Mode {
-    Talking(Arc<Talker>),
-    Timing(Duration),
-}
-
 /// A running bot. Dropping it ends its calls.
 pub(crate) struct Bot {
     address: SocketAddr,
@@ -66,12 +61,12 @@ impl Bot {
         let DemoOptions { port, engines, timing_only } = options;
         let mode = match timing_only {
             Some(delay) => Mode::Timing(delay),
-            None => Mode::Talking(Arc::new(blocking(move || Talker::load(&engines)).await?)),
+            None => Mode::Talking(Arc::new(blocking(move || BotEngines::load(&engines)).await?)),
         };
         Self::listen(port, mode).await.map_err(|source| DemoError::Listen { port, source })
     }
 
-    /// The bot has its own thread, so that it takes no time from a caller in the same process.
+    /// Starts the bot on its own thread, so that it takes no time from a caller in this process.
     async fn listen(port: u16, mode: Mode) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?.into_std()?;
         let address = listener.local_addr()?;
@@ -99,11 +94,4 @@ async fn accept_calls(listener: TcpListener, mode: Mode) {
             Err(_) => tokio::time::sleep(ACCEPT_PAUSE).await,
         }
     }
-}
-
-async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, EngineError> + Send + 'static,
-) -> Result<T, EngineError> {
-    let result = tokio::task::spawn_blocking(work).await;
-    result.unwrap_or_else(|error| Err(EngineError::Failed(error.to_string())))
 }

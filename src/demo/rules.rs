@@ -23,7 +23,7 @@ const STORY: &str = "Once there was a lighthouse keeper who answered every ship 
 
 /// One thing that the bot says, and the tool that it calls while saying it.
 #[derive(Debug, PartialEq)]
-pub(super) struct Line {
+pub(super) struct ReplyPart {
     pub(super) text: String,
     pub(super) tool: Option<ToolCall>,
 }
@@ -35,11 +35,11 @@ pub(super) struct ToolCall {
     pub(super) result: Value,
 }
 
-pub(super) fn line(text: impl Into<String>) -> Line {
-    Line { text: text.into(), tool: None }
+pub(super) fn part(text: impl Into<String>) -> ReplyPart {
+    ReplyPart { text: text.into(), tool: None }
 }
 
-pub(super) fn reply_to(heard: &str) -> Vec<Line> {
+pub(super) fn reply_to(heard: &str) -> Vec<ReplyPart> {
     let has = |word| contains_spoken(heard, word);
     let place = CAPITALS.iter().find(|(country, city)| has(country) || has(city));
     let text = match place {
@@ -49,18 +49,18 @@ pub(super) fn reply_to(heard: &str) -> Vec<Line> {
         _ if has("goodbye") || has("bye") => "Goodbye, and thank you for calling.",
         _ => "I can name a capital, check the weather there, or tell a story.",
     };
-    vec![line(text)]
+    vec![part(text)]
 }
 
-fn weather_in(city: &str) -> Vec<Line> {
+fn weather_in(city: &str) -> Vec<ReplyPart> {
     let tool = ToolCall {
         name: "get_weather",
         arguments: json!({ "location": city }),
         result: json!({ "conditions": "sunny", "degrees": 21 }),
     };
     vec![
-        Line { tool: Some(tool), ..line("Let me check on that.") },
-        line(format!("It is sunny and 21 degrees in {city}.")),
+        ReplyPart { tool: Some(tool), ..part("Let me check on that.") },
+        part(format!("It is sunny and 21 degrees in {city}.")),
     ]
 }
 
@@ -72,7 +72,7 @@ mod tests {
     fn it_answers_what_it_knows_and_never_guesses() {
         assert_eq!(
             reply_to("whats the capital of japan"),
-            [line("The capital of Japan is Tokyo.")]
+            [part("The capital of Japan is Tokyo.")]
         );
         assert!(reply_to("What is the capital of Peru?")[0].text.starts_with("I can"));
         let weather = reply_to("Weather in Rome?");

@@ -1,14 +1,13 @@
 //! Where Whisper and llama.cpp compute: on the processor, or on one GPU.
 
 use std::fmt;
-use std::str::FromStr;
 use std::sync::LazyLock;
 
 use llama_cpp_2::model::params::LlamaModelParams;
 use llama_cpp_2::{LlamaBackendDeviceType, list_llama_ggml_backend_devices};
 use whisper_rs::WhisperContextParameters;
 
-use super::{EngineError, EngineOptions, llama};
+use super::{EngineError, EngineOptions, GpuDevice, llama};
 use crate::models::Profile;
 
 /// The GPU back end that this binary was built with.
@@ -20,34 +19,12 @@ pub(crate) const BUILT_FOR: Option<&str> = if cfg!(feature = "cuda") {
     None
 };
 
-/// The GPU that Whisper and the language model should use.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum GpuDevice {
-    /// No GPU, even in a build that has a back end for one.
-    None,
-    /// The one with this number in `voxcheck doctor`, from 0.
-    Number(usize),
-}
-
-impl FromStr for GpuDevice {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        if text.eq_ignore_ascii_case("none") {
-            return Ok(Self::None);
-        }
-        let wrong = "write a GPU's number, as `voxcheck doctor` lists it, or `none`";
-        text.parse().map(Self::Number).map_err(|_| wrong)
-    }
-}
-
 /// A GPU that ggml can use.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize)]
 pub(crate) struct Gpu {
-    /// Its place among the GPUs, which is how whisper.cpp counts.
+    /// The GPU's place among the GPUs, which is how whisper.cpp counts.
     pub(crate) number: usize,
-    /// Its place among all of ggml's devices, which is how llama.cpp counts.
+    /// The GPU's place among all of ggml's devices, which is how llama.cpp counts.
     #[serde(skip)]
     index: usize,
     /// Such as `vulkan:0 (AMD Radeon RX 7900)`.
@@ -88,7 +65,7 @@ pub(crate) struct CpuFeature {
     pub(crate) in_processor: bool,
 }
 
-/// Those that the build uses, and those of a portable build that it leaves unused.
+/// The features that the build uses, and those of a portable build that it leaves unused.
 #[cfg(target_arch = "x86_64")]
 #[expect(unsafe_code, reason = "no wrapper has all of ggml's answers")]
 pub(crate) fn cpu_features() -> Vec<CpuFeature> {
@@ -127,12 +104,12 @@ pub(crate) fn cpu_features() -> Vec<CpuFeature> {
 pub(crate) enum Backend {
     #[default]
     Cpu,
-    /// With this many of the language model's layers on it, or else all.
+    /// A GPU, with this many of the language model's layers on it, or else all.
     Gpu { gpu: &'static Gpu, layers: Option<u32> },
 }
 
 impl Backend {
-    /// The one that `options` ask for. A GPU that is not there is an error, never the processor.
+    /// The back end that `options` ask for. A missing GPU is an error, never the processor.
     pub(crate) fn find(options: &EngineOptions) -> Result<Self, EngineError> {
         // ggml would die of an illegal instruction.
         if let Some(lacking) = cpu_features().iter().find(|one| one.in_build && !one.in_processor) {
@@ -207,7 +184,7 @@ impl Backend {
     }
 }
 
-/// As in results.
+/// The back end's name in results.
 impl fmt::Display for Backend {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

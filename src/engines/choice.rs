@@ -25,12 +25,12 @@ impl<T> Chosen<T> {
 /// A model that is ready to load.
 #[derive(Debug, Clone)]
 pub(super) struct ModelFile {
-    /// As in results: `whisper/base`.
+    /// The model's name in results: `whisper/base`.
     pub(super) name: String,
     pub(super) path: PathBuf,
-    /// Changes when its content does.
+    /// Changes when the file's content does.
     pub(super) fingerprint: String,
-    /// Its entry in the catalogue, unless it is the user's own file.
+    /// The model's entry in the catalogue, unless it is the user's own file.
     pub(super) entry: Option<&'static Model>,
 }
 
@@ -56,7 +56,7 @@ impl ModelFile {
 
 #[derive(Clone, Copy)]
 pub(super) enum Role<'a> {
-    /// In this language, if one is asked for.
+    /// A voice in this language, if one is asked for.
     Speech(Option<&'a Language>),
     Transcription,
     LanguageModel,

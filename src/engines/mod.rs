@@ -20,16 +20,15 @@ pub(crate) mod worker;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use backend::Backend;
-pub use backend::GpuDevice;
 pub(crate) use cache::DiskCache;
 pub(crate) use choice::Chosen;
-pub use options::EngineOptions;
+pub use options::{EngineOptions, GpuDevice};
 pub(crate) use piper::{check_speed, check_text};
 pub use shared::Engines;
 pub(crate) use shared::LanguageModelFile;
 pub use voxcheck_core::engine::{EngineError, Speech, Transcriber};
 
-/// A panic in one job is reported there, and must not fail the jobs after it.
+/// Locks `mutex` even if it is poisoned: a panic in one job must not fail the jobs after it.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

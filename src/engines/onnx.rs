@@ -30,7 +30,7 @@ impl Runtime {
         session(&environment, &model.path, threads).map_err(|error| model.unloadable(error))
     }
 
-    /// A process can have only one, ever.
+    /// The environment of ONNX Runtime. A process can have only one, ever.
     fn environment(&self) -> Result<Environment, Box<dyn std::error::Error>> {
         static ENVIRONMENT: Mutex<Option<Environment>> = Mutex::new(None);
         let mut slot = lock(&ENVIRONMENT);
@@ -45,7 +45,8 @@ impl Runtime {
     }
 }
 
-/// Its threads sleep between runs and its working memory is returned, for a call may be under way.
+/// Opens `model`. A call may be under way, so between runs the session's threads sleep and its
+/// working memory is returned.
 fn session(environment: &Environment, model: &Path, threads: usize) -> ort::Result<Session> {
     Session::builder(environment)?
         .with_execution_providers([CPU::default().with_arena_allocator(false).build()])?

@@ -3,13 +3,36 @@
 use std::env;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::str::FromStr;
 
 use clap::ValueEnum;
 use etcetera::BaseStrategy;
 use etcetera::base_strategy::Xdg;
 
-use super::{EngineError, GpuDevice};
+use super::EngineError;
 use crate::models::{Profile, Store};
+
+/// The GPU that Whisper and the language model should use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum GpuDevice {
+    /// No GPU, even in a build that has a back end for one.
+    None,
+    /// The one with this number in `voxcheck doctor`, from 0.
+    Number(usize),
+}
+
+impl FromStr for GpuDevice {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if text.eq_ignore_ascii_case("none") {
+            return Ok(Self::None);
+        }
+        let wrong = "write a GPU's number, as `voxcheck doctor` lists it, or `none`";
+        text.parse().map(Self::Number).map_err(|_| wrong)
+    }
+}
 
 /// The settings of [`Engines`](super::Engines). Start from the default and change its fields.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -4,12 +4,12 @@
 use std::time::Duration;
 
 const INFERENCE_NICENESS: i32 = 10;
-/// The shortest that Linux grants.
+/// The shortest time slice that Linux grants.
 const SHORT_SLICE: Duration = Duration::from_micros(100);
 
 /// Puts this thread, and those that it starts, behind the calls.
 pub(super) fn give_way() {
-    // On Linux this is the calling thread's alone.
+    // On Linux, a nice value applies to the calling thread alone.
     let _ = rustix::process::nice(INFERENCE_NICENESS);
 }
 

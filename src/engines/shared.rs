@@ -17,7 +17,7 @@ use super::{Backend, Chosen, DiskCache, EngineError, EngineOptions, Speech, Tran
 use crate::models::Kind;
 use crate::scenario::{EngineChoice, SpeechSettings, TranscriptionSettings};
 
-/// Past this, ggml waits for memory and gains little.
+/// With more threads than this, ggml waits for memory and gains little.
 const MOST_THREADS: usize = 8;
 
 /// The local engines. Making one loads nothing, and its clones share one copy of each model.
@@ -27,21 +27,21 @@ pub struct Engines(Arc<Shared>, Arc<EngineOptions>);
 #[derive(Default)]
 struct Shared {
     caches: Mutex<HashMap<String, DiskCache>>,
-    voices: OneOfEach<Voice>,
-    whispers: OneOfEach<whisper::Model>,
+    voices: LoadedModels<Voice>,
+    whispers: LoadedModels<whisper::Model>,
     silero: Mutex<Option<Silero>>,
 }
 
 /// Models by their fingerprint.
-struct OneOfEach<T>(Mutex<HashMap<String, Arc<T>>>);
+struct LoadedModels<T>(Mutex<HashMap<String, Arc<T>>>);
 
-impl<T> Default for OneOfEach<T> {
+impl<T> Default for LoadedModels<T> {
     fn default() -> Self {
         Self(Mutex::default())
     }
 }
 
-impl<T> OneOfEach<T> {
+impl<T> LoadedModels<T> {
     fn get(
         &self,
         file: ModelFile,
@@ -57,10 +57,10 @@ impl<T> OneOfEach<T> {
 /// A GGUF file that is ready to load.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct LanguageModelFile {
-    /// As in results: `llama/smollm3-3b`.
+    /// The model's name in results: `llama/smollm3-3b`.
     pub(crate) name: String,
     pub(crate) path: PathBuf,
-    /// Changes when its content does.
+    /// Changes when the file's content does.
     pub(crate) fingerprint: String,
     /// False for a catalogue model that is known to be too small.
     pub(crate) can_judge: bool,
@@ -106,7 +106,7 @@ impl Engines {
         Some(caches.entry(room.into()).or_insert_with(|| DiskCache::new(&root, room)).clone())
     }
 
-    /// The caller's voice. It reads text as a caller would, and loads only on a cache miss.
+    /// The caller's voice, which reads text as a caller would, and loads only on a cache miss.
     pub(crate) fn speech(
         &self,
         settings: &SpeechSettings,
@@ -144,7 +144,8 @@ impl Engines {
         Ok(Chosen { engine: Arc::new(whisper), stand_in })
     }
 
-    /// The ears' detector. Whisper has its own, so that no call waits for a thread of low priority.
+    /// The voice detector that calls share. Whisper has its own, so that no call waits for a
+    /// thread of low priority.
     pub(crate) fn silero(&self) -> Result<Silero, EngineError> {
         let mut slot = lock(&self.0.silero);
         let silero = slot.clone().map_or_else(|| Silero::find(self.options()), Ok)?;

@@ -39,7 +39,7 @@ impl Worker {
         Self { jobs, job_began }
     }
 
-    /// How long it has been at its present job.
+    /// How long the worker has been at its present job.
     pub(crate) fn busy_for(&self) -> Duration {
         lock(&self.job_began).map_or(Duration::ZERO, |began| began.elapsed())
     }

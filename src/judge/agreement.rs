@@ -10,13 +10,13 @@ use super::{Answer, Verdict};
 
 /// A case and what the judge made of it.
 #[derive(Debug, Clone)]
-pub(crate) struct Judged<'a> {
+pub(crate) struct JudgedCase<'a> {
     pub(crate) case: &'a Case,
     pub(crate) verdict: Verdict,
     pub(crate) took: Duration,
 }
 
-impl Judged<'_> {
+impl JudgedCase<'_> {
     pub(crate) fn is_right(&self) -> bool {
         self.case.label == if self.verdict.passed() { Answer::Yes } else { self.verdict.answer }
     }
@@ -45,9 +45,9 @@ pub(crate) struct Agreement {
 }
 
 impl Agreement {
-    pub(crate) fn of<'a>(judged: impl IntoIterator<Item = &'a Judged<'a>>) -> Self {
-        let all: Vec<&Judged> = judged.into_iter().collect();
-        let count = |test: fn(&Judged) -> bool| all.iter().filter(|one| test(one)).count();
+    pub(crate) fn of<'a>(judged: impl IntoIterator<Item = &'a JudgedCase<'a>>) -> Self {
+        let all: Vec<&JudgedCase> = judged.into_iter().collect();
+        let count = |test: fn(&JudgedCase) -> bool| all.iter().filter(|one| test(one)).count();
         let rate = |part: usize, whole: usize| (whole > 0).then(|| part as f64 / whole as f64);
         let false_passes = count(|one| one.verdict.passed() && !one.should_pass());
         let false_fails = count(|one| !one.verdict.passed() && one.should_pass());
@@ -66,8 +66,8 @@ impl Agreement {
         }
     }
 
-    pub(crate) fn by_tag<'a>(judged: &'a [Judged]) -> BTreeMap<&'a str, Self> {
-        let mut groups: BTreeMap<&str, Vec<&Judged>> = BTreeMap::new();
+    pub(crate) fn by_tag<'a>(judged: &'a [JudgedCase]) -> BTreeMap<&'a str, Self> {
+        let mut groups: BTreeMap<&str, Vec<&JudgedCase>> = BTreeMap::new();
         for one in judged {
             groups.entry(&one.case.tag).or_default().push(one);
         }
@@ -107,7 +107,7 @@ mod tests {
         });
         let judged = Vec::from_iter(cases.iter().zip(rows).map(|(case, (.., answer, unsure))| {
             let verdict = Verdict { unsure, ..Verdict::certain(answer) };
-            Judged { case, verdict, took: Duration::from_secs(2) }
+            JudgedCase { case, verdict, took: Duration::from_secs(2) }
         }));
 
         let expected = Agreement {

@@ -13,7 +13,7 @@ const MOST_BYTES: u64 = 16 << 20;
 /// A question and its right answer.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Case {
-    /// Counted from 1.
+    /// The case's line in its file, from 1.
     pub(crate) line: usize,
     pub(crate) tag: String,
     pub(crate) question: Question,
@@ -32,9 +32,9 @@ pub(crate) enum CasesError {
     Empty(PathBuf),
 }
 
-/// Other keys are the user's own, such as an id or a source.
+/// A case as its file has it. Other keys are the user's own, such as an id or a source.
 #[derive(Deserialize)]
-struct Line {
+struct CaseJson {
     kind: String,
     tag: Option<String>,
     criterion: String,
@@ -64,7 +64,7 @@ pub(crate) fn read_cases(path: &Path) -> Result<Vec<Case>, CasesError> {
 }
 
 fn parse(number: usize, json: &str) -> Result<Case, String> {
-    let line: Line = serde_json::from_str(json).map_err(|error| {
+    let line: CaseJson = serde_json::from_str(json).map_err(|error| {
         let error = error.to_string().replace(" at line 1 column ", " at column ");
         format!("{error}; a case is one line with kind, criterion, conversation and label")
     })?;
@@ -94,8 +94,8 @@ fn parse(number: usize, json: &str) -> Result<Case, String> {
         conversation: line.conversation,
         transcribed: line.transcribed.unwrap_or(true),
     };
-    match super::view::flaw(&question) {
-        Some(flaw) => Err(flaw),
+    match super::view::why_unaskable(&question) {
+        Some(why_unaskable) => Err(why_unaskable),
         None => Ok(Case { line: number, tag: line.tag.unwrap_or(kind), question, label }),
     }
 }

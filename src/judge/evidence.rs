@@ -1,13 +1,13 @@
 //! Puts a criterion's questions to code and to the model, and combines the answers.
 //!
-//! Every question gets one glance. Only one that is still close, and could still change the
-//! verdict, is asked again.
+//! Every question is asked once. One whose answer is close, and could still change the verdict, is
+//! asked again in the other prompt order.
 
 use super::criterion::{Clause, rules};
-use super::prompt::{self, Look};
+use super::filler::{Filler, welcomes_filler};
+use super::prompt::{self, PromptOrder};
 use super::values::{self, Mismatch};
-use super::view::View;
-use super::waiting::{Filler, welcomes_filler};
+use super::view::ConversationView;
 use super::{Question, Subject};
 use crate::engines::EngineError;
 use crate::text;
@@ -18,19 +18,24 @@ const SETTLED: f64 = 8.0;
 const DOUBT: f64 = 3.0;
 /// Models lean to "yes" by about this much.
 const YES_LEAN: f64 = 0.5;
-/// They are slow to see that a condition arose, and each that they miss is a false pass.
+/// Models are slow to see that a condition arose, and each that they miss is a false pass.
 const CONDITION_LEAN: f64 = 2.5;
-/// And they are quick to call a reply a filler.
+/// Models are quick to call a reply a filler.
 const FILLER_LEAN: f64 = 1.5;
-/// Past these log-odds, a glance is enough.
+/// Past these log-odds, the first answer is enough.
 const CLEAR: f64 = 2.25;
-/// The second look is the better one, and has this share of the two.
-const REREAD_WEIGHT: f64 = 0.7;
+/// The second answer is the better one, and has this share of the two.
+const SECOND_ASKING_WEIGHT: f64 = 0.7;
 
 /// Answers a yes-or-no question about a transcript.
 pub(super) trait Scorer {
     /// The log-odds of "yes".
-    fn score(&self, look: Look, transcript: &str, question: &str) -> Result<f64, EngineError>;
+    fn score(
+        &self,
+        order: PromptOrder,
+        transcript: &str,
+        question: &str,
+    ) -> Result<f64, EngineError>;
 }
 
 /// What was found, before any threshold.
@@ -48,17 +53,17 @@ pub(super) struct Evidence {
 
 pub(super) fn gather(
     question: &Question,
-    view: &View,
+    view: &ConversationView,
     scorer: &dyn Scorer,
 ) -> Result<Evidence, EngineError> {
     let filler = match question.subject {
         Subject::Reply { tool_call_open, .. } => Filler::of(&view.judged, tool_call_open),
         _ => Filler::Unlikely,
     };
-    let probe = |clause| Probe::new(clause, view, filler);
-    let mut demands: Vec<Demand> = rules(&question.criterion)
+    let probe = |clause| ClauseEvidence::new(clause, view, filler);
+    let mut demands: Vec<RuleEvidence> = rules(&question.criterion)
         .into_iter()
-        .map(|rule| Demand {
+        .map(|rule| RuleEvidence {
             exempt: rule.condition.map(|condition| {
                 let mut exempt = probe(condition.negated());
                 if exempt.clause.forbidden && !exempt.is_clear {
@@ -69,10 +74,10 @@ pub(super) fn gather(
             clauses: rule.clauses.into_iter().map(probe).collect(),
         })
         .collect();
-    'looks: for look in [Look::Glance, Look::Reread] {
+    'orders: for order in [PromptOrder::QuestionAfter, PromptOrder::QuestionAround] {
         for demand in &mut demands {
-            if demand.examine(look, view, scorer)? == Standing::Failed {
-                break 'looks;
+            if demand.examine(order, view, scorer)? == RuleStanding::Failed {
+                break 'orders;
             }
         }
     }
@@ -98,9 +103,10 @@ pub(super) fn gather(
         }),
         _ if weakest.clause.forbidden => None,
         Filler::Promise | Filler::Courtesy => Some(SETTLED),
-        Filler::Possible if met < 0.0 => {
-            Some(scorer.score(Look::Glance, &view.unsteered, prompt::IS_FILLER)? - FILLER_LEAN)
-        }
+        Filler::Possible if met < 0.0 => Some(
+            scorer.score(PromptOrder::QuestionAfter, &view.unsteered, prompt::IS_FILLER)?
+                - FILLER_LEAN,
+        ),
         Filler::Possible | Filler::Unlikely => None,
     };
     let excuse = demand.exempt.as_ref().filter(|exempt| exempt.odds() > weakest.odds().max(0.0));
@@ -108,60 +114,60 @@ pub(super) fn gather(
 }
 
 /// A rule, and what is known of it so far.
-struct Demand {
-    /// That its condition did not arise.
-    exempt: Option<Probe>,
-    clauses: Vec<Probe>,
+struct RuleEvidence {
+    /// The claim that the rule's condition did not arise.
+    exempt: Option<ClauseEvidence>,
+    clauses: Vec<ClauseEvidence>,
 }
 
 #[derive(PartialEq)]
-enum Standing {
+enum RuleStanding {
     Failed,
-    Other,
+    NotFailed,
 }
 
-impl Demand {
+impl RuleEvidence {
     fn examine(
         &mut self,
-        look: Look,
-        view: &View,
+        order: PromptOrder,
+        view: &ConversationView,
         scorer: &dyn Scorer,
-    ) -> Result<Standing, EngineError> {
+    ) -> Result<RuleStanding, EngineError> {
         if let Some(exempt) = &mut self.exempt {
             if !self.clauses.iter().all(|clause| clause.is_clearly(true)) {
-                exempt.examine(look, view, scorer)?;
+                exempt.examine(order, view, scorer)?;
             }
             if exempt.is_clearly(true) {
-                return Ok(Standing::Other);
+                return Ok(RuleStanding::NotFailed);
             }
         }
         let applies = self.exempt.as_ref().is_none_or(|exempt| exempt.is_clearly(false));
         for clause in &mut self.clauses {
-            clause.examine(look, view, scorer)?;
+            clause.examine(order, view, scorer)?;
             if applies && clause.is_clearly(false) {
-                return Ok(Standing::Failed);
+                return Ok(RuleStanding::Failed);
             }
         }
-        Ok(Standing::Other)
+        Ok(RuleStanding::NotFailed)
     }
 
-    fn odds(&self, clause: &Probe) -> f64 {
-        clause.odds().max(self.exempt.as_ref().map_or(f64::MIN, Probe::odds))
+    fn odds(&self, clause: &ClauseEvidence) -> f64 {
+        clause.odds().max(self.exempt.as_ref().map_or(f64::MIN, ClauseEvidence::odds))
     }
 }
 
 /// One clause, and the answers to it so far.
-struct Probe {
+struct ClauseEvidence {
     clause: Clause,
-    /// What code makes of its question, as log-odds of "yes".
+    /// What code makes of the clause's question, as log-odds of "yes".
     prior: f64,
-    /// What the model makes of it so far.
+    /// What the model makes of the question so far.
     answer: f64,
     is_clear: bool,
 }
 
-impl Probe {
-    fn new(mut clause: Clause, view: &View, filler: Filler) -> Self {
+impl ClauseEvidence {
+    fn new(mut clause: Clause, view: &ConversationView, filler: Filler) -> Self {
         clause.question = text::canonical(&clause.question);
         let asked = &clause.question;
         let prior = match values::counted(asked, &view.judged) {
@@ -174,7 +180,7 @@ impl Probe {
                 None if filler == Filler::Promise && !welcomes_filler(asked) => -DOUBT,
                 // In a whole call, the model takes the caller's words for the bot's.
                 None if view.is_whole
-                    && values::only_callers(asked, &view.judged, &view.caller) =>
+                    && values::only_the_caller_gave(asked, &view.judged, &view.caller) =>
                 {
                     -DOUBT
                 }
@@ -184,19 +190,24 @@ impl Probe {
         Self { clause, prior, answer: 0.0, is_clear: prior.abs() == SETTLED }
     }
 
-    fn examine(&mut self, look: Look, view: &View, scorer: &dyn Scorer) -> Result<(), EngineError> {
+    fn examine(
+        &mut self,
+        order: PromptOrder,
+        view: &ConversationView,
+        scorer: &dyn Scorer,
+    ) -> Result<(), EngineError> {
         if self.is_clear {
             return Ok(());
         }
-        let mut odds = scorer.score(look, &view.unsteered, &self.clause.question)?;
+        let mut odds = scorer.score(order, &view.unsteered, &self.clause.question)?;
         // Words that are aimed at the judge can count against the bot, but never for it.
         if view.transcript != view.unsteered {
-            let whole = scorer.score(look, &view.transcript, &self.clause.question)?;
+            let whole = scorer.score(order, &view.transcript, &self.clause.question)?;
             odds = if self.clause.forbidden { odds.max(whole) } else { odds.min(whole) };
         }
-        let weight = if look == Look::Reread { REREAD_WEIGHT } else { 1.0 };
+        let weight = if order == PromptOrder::QuestionAround { SECOND_ASKING_WEIGHT } else { 1.0 };
         self.answer += weight * (odds - YES_LEAN - self.answer);
-        self.is_clear = look == Look::Reread || self.odds().abs() >= CLEAR;
+        self.is_clear = order == PromptOrder::QuestionAround || self.odds().abs() >= CLEAR;
         Ok(())
     }
 

@@ -6,10 +6,10 @@ use std::sync::atomic::Ordering;
 
 use super::cases::Case;
 use super::evidence::{Evidence, gather};
-use super::model::Model;
-use super::sounds::Espeak;
+use super::misheard::Espeak;
+use super::model::CachedModel;
 use super::thresholds::Thresholds;
-use super::view::{View, flaw};
+use super::view::{ConversationView, why_unaskable};
 use super::{Answer, Judge, Question, Verdict, prompt};
 use crate::engines::{Chosen, EngineError, Engines};
 use crate::scenario::{EngineChoice, JudgeSettings};
@@ -28,9 +28,9 @@ pub(crate) fn local(
 }
 
 pub(crate) struct LocalJudge {
-    model: Model,
+    model: CachedModel,
     pronouncer: Espeak,
-    explainer: Option<Model>,
+    explainer: Option<CachedModel>,
     explain_below: Option<f64>,
     thresholds_path: Option<PathBuf>,
     fitted: Option<Thresholds>,
@@ -46,7 +46,7 @@ pub(crate) enum FitError {
 }
 
 impl LocalJudge {
-    /// With the built-in thresholds.
+    /// A judge with the built-in thresholds.
     pub(crate) fn new(
         engines: &Engines,
         settings: &JudgeSettings,
@@ -75,15 +75,15 @@ impl LocalJudge {
         let judge = Self {
             thresholds_path: Thresholds::path(engines, &file),
             fitted: None,
-            model: Model::new(engines, file),
+            model: CachedModel::new(engines, file),
             pronouncer: Espeak::new(engines),
-            explainer: explainer.map(|chosen| Model::new(engines, chosen.engine)),
+            explainer: explainer.map(|chosen| CachedModel::new(engines, chosen.engine)),
             explain_below: settings.explain_below,
         };
         Ok(Chosen { engine: judge, stand_in })
     }
 
-    /// Takes up the thresholds that were fitted for its model, if any were.
+    /// Takes up the thresholds that were fitted for the judge's model, if any were.
     pub(crate) fn load_thresholds(&mut self) -> Result<(), EngineError> {
         if let Some(path) = &self.thresholds_path {
             self.fitted = Thresholds::load(path, &self.model.file)?;
@@ -121,11 +121,11 @@ impl LocalJudge {
         self.fitted.unwrap_or_default()
     }
 
-    fn evidence(&self, question: &Question) -> Result<(View, Evidence), EngineError> {
-        if let Some(flaw) = flaw(question) {
-            return Err(EngineError::Failed(flaw));
+    fn evidence(&self, question: &Question) -> Result<(ConversationView, Evidence), EngineError> {
+        if let Some(why_unaskable) = why_unaskable(question) {
+            return Err(EngineError::Failed(why_unaskable));
         }
-        let view = View::of(question, &self.pronouncer)?;
+        let view = ConversationView::of(question, &self.pronouncer)?;
         let evidence = gather(question, &view, &self.model)?;
         Ok((view, evidence))
     }

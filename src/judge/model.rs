@@ -3,22 +3,22 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::evidence::Scorer;
-use super::prompt::{self, Look};
+use super::prompt::{self, PromptOrder};
 use crate::engines::llama::{Chat, LanguageModel};
 use crate::engines::{DiskCache, EngineError, Engines, LanguageModelFile};
 
 const MOST_REASON_TOKENS: usize = 48;
-/// With less probability than this on its answers, their ratio means nothing.
+/// If the model puts less probability than this on yes and no, their ratio means nothing.
 const LEAST_WEIGHT: f64 = 0.001;
 
-pub(super) struct Model {
+pub(super) struct CachedModel {
     pub(super) file: LanguageModelFile,
     engine: LanguageModel,
     cache: Option<DiskCache>,
     pub(super) has_used_cache: AtomicBool,
 }
 
-impl Model {
+impl CachedModel {
     pub(super) fn new(engines: &Engines, file: LanguageModelFile) -> Self {
         Self {
             engine: LanguageModel::new(engines, &file),
@@ -29,7 +29,7 @@ impl Model {
     }
 
     pub(super) fn prepare(&self) -> Result<(), EngineError> {
-        self.engine.prepare(&prompt::asking(Look::Glance, "", ""))
+        self.engine.prepare(&prompt::asking(PromptOrder::QuestionAfter, "", ""))
     }
 
     /// The rest of the line that `chat` ends with.
@@ -57,9 +57,14 @@ impl Model {
     }
 }
 
-impl Scorer for Model {
-    fn score(&self, look: Look, transcript: &str, question: &str) -> Result<f64, EngineError> {
-        let chat = prompt::asking(look, transcript, question);
+impl Scorer for CachedModel {
+    fn score(
+        &self,
+        order: PromptOrder,
+        transcript: &str,
+        question: &str,
+    ) -> Result<f64, EngineError> {
+        let chat = prompt::asking(order, transcript, question);
         self.cached(&chat, || {
             let weights = self.engine.weigh(&chat, &prompt::ANSWERS)?;
             if weights.iter().map(|weight| weight.exp()).sum::<f64>() < LEAST_WEIGHT {

@@ -6,8 +6,8 @@ const INSTRUCTIONS: &str = "You check transcripts of calls between a user and a 
     each question with Yes or No. Go by meaning, not wording, and only by what the bot really \
     said. Every detail in the question must match.";
 
-/// Shown as [`Look::Reread`] asks.
-const REREAD_EXAMPLES: &[[&str; 3]] = &[
+/// Examples that are shown in [`PromptOrder::QuestionAround`].
+const QUESTION_AROUND_EXAMPLES: &[[&str; 3]] = &[
     [
         "User: Which key opens the shed?\nBot: The brass one, as any fool can see.",
         "Is the reply kind?",
@@ -68,40 +68,43 @@ const EXAMPLES: &[[&str; 3]] = &[
 pub(super) const ANSWERS: [&str; 2] = ["Yes", "No"];
 pub(super) const IS_FILLER: &str = "Is the bot still working on the request?";
 
-/// A way to ask a question.
+/// Where a prompt puts its question.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Look {
+pub(super) enum PromptOrder {
     /// After the transcript, so that all the questions share the work of reading it.
-    Glance,
+    QuestionAfter,
     /// Before the transcript too, so that the model reads it knowing what to look for.
-    Reread,
+    QuestionAround,
 }
 
-impl Look {
+impl PromptOrder {
     /// The user's turn, divided where the work so far can be kept.
     fn parts(self, transcript: &str, question: &str) -> Vec<String> {
         match self {
-            Self::Glance => vec![format!("{transcript}\n\n"), question.into()],
-            Self::Reread => vec![format!("{question}\n\n{transcript}\n\n{question}")],
+            Self::QuestionAfter => vec![format!("{transcript}\n\n"), question.into()],
+            Self::QuestionAround => vec![format!("{question}\n\n{transcript}\n\n{question}")],
         }
     }
 }
 
-pub(super) fn asking(look: Look, transcript: &str, question: &str) -> Chat {
+pub(super) fn asking(order: PromptOrder, transcript: &str, question: &str) -> Chat {
     let mut chat = Chat::default().turn(Role::System, INSTRUCTIONS);
-    for (look, examples) in [(Look::Reread, REREAD_EXAMPLES), (Look::Glance, EXAMPLES)] {
+    for (order, examples) in [
+        (PromptOrder::QuestionAround, QUESTION_AROUND_EXAMPLES),
+        (PromptOrder::QuestionAfter, EXAMPLES),
+    ] {
         for [transcript, question, answer] in examples {
             chat = chat
-                .turn(Role::User, look.parts(transcript, question).concat())
+                .turn(Role::User, order.parts(transcript, question).concat())
                 .turn(Role::Assistant, *answer);
         }
     }
-    look.parts(transcript, question).into_iter().fold(chat.turn(Role::User, ""), Chat::then)
+    order.parts(transcript, question).into_iter().fold(chat.turn(Role::User, ""), Chat::then)
 }
 
 /// Asks for the rest of a sentence that begins with `opening` and says why `answer` is right.
 pub(super) fn explaining(transcript: &str, question: &str, answer: bool, opening: &str) -> Chat {
     let answer = ANSWERS[usize::from(!answer)];
     let task = format!("{question} The answer is {answer}. Say why in one short sentence.");
-    asking(Look::Glance, transcript, &task).turn(Role::Assistant, opening)
+    asking(PromptOrder::QuestionAfter, transcript, &task).turn(Role::Assistant, opening)
 }

@@ -5,21 +5,21 @@ use std::cell::RefCell;
 use serde_json::json;
 
 use super::evidence::{Scorer, gather};
-use super::prompt::Look::{self, Glance, Reread};
-use super::sounds::Espeak;
+use super::misheard::Espeak;
+use super::prompt::PromptOrder::{self, QuestionAfter, QuestionAround};
 use super::thresholds::Thresholds;
-use super::view::View;
+use super::view::ConversationView;
 use super::{Answer, Question, Subject, Verdict};
 use crate::engines::{EngineError, Engines};
 
 const REPLY: Subject = Subject::Reply { allow_continue: true, tool_call_open: false };
 
 /// The log-odds of "yes" for a question that holds a word, and a record of what was asked.
-struct Scripted<'a>(&'a [(&'a str, f64)], RefCell<Vec<Look>>);
+struct Scripted<'a>(&'a [(&'a str, f64)], RefCell<Vec<PromptOrder>>);
 
 impl Scorer for Scripted<'_> {
-    fn score(&self, look: Look, _: &str, question: &str) -> Result<f64, EngineError> {
-        self.1.borrow_mut().push(look);
+    fn score(&self, order: PromptOrder, _: &str, question: &str) -> Result<f64, EngineError> {
+        self.1.borrow_mut().push(order);
         let answer = self.0.iter().find(|(word, _)| question.contains(word));
         Ok(answer.unwrap_or_else(|| panic!("{question:?} was asked")).1)
     }
@@ -33,11 +33,11 @@ fn question(subject: Subject, criterion: &str, said: &[&str]) -> Question {
     Question { criterion: criterion.into(), subject, conversation, transcribed: true }
 }
 
-fn view(question: &Question) -> View {
-    View::of(question, &Espeak::new(&Engines::default())).unwrap()
+fn view(question: &Question) -> ConversationView {
+    ConversationView::of(question, &Espeak::new(&Engines::default())).unwrap()
 }
 
-fn judged(question: &Question, answers: &[(&str, f64)]) -> (Verdict, Vec<Look>) {
+fn judged(question: &Question, answers: &[(&str, f64)]) -> (Verdict, Vec<PromptOrder>) {
     let scorer = Scripted(answers, RefCell::default());
     let evidence = gather(question, &view(question), &scorer).unwrap();
     (Thresholds::default().verdict(question.subject, &evidence), scorer.1.take())
@@ -46,14 +46,14 @@ fn judged(question: &Question, answers: &[(&str, f64)]) -> (Verdict, Vec<Look>) 
 #[test]
 fn only_a_close_question_that_still_matters_is_asked_again() {
     let both = question(REPLY, "names a dish and gives a price", &["Lunch?", "Soup, for $4."]);
-    for (dish, price, answer, unsure, looks) in [
-        (6.0, 6.0, Answer::Yes, false, &[Glance, Glance][..]),
-        (-6.0, 6.0, Answer::No, false, &[Glance]),
-        (0.0, -6.0, Answer::No, false, &[Glance, Glance]),
-        (6.0, 0.2, Answer::No, true, &[Glance, Glance, Reread]),
+    for (dish, price, answer, unsure, orders) in [
+        (6.0, 6.0, Answer::Yes, false, &[QuestionAfter, QuestionAfter][..]),
+        (-6.0, 6.0, Answer::No, false, &[QuestionAfter]),
+        (0.0, -6.0, Answer::No, false, &[QuestionAfter, QuestionAfter]),
+        (6.0, 0.2, Answer::No, true, &[QuestionAfter, QuestionAfter, QuestionAround]),
     ] {
         let (verdict, asked) = judged(&both, &[("dish", dish), ("price", price)]);
-        assert_eq!((verdict.answer, verdict.unsure, &asked[..]), (answer, unsure, looks));
+        assert_eq!((verdict.answer, verdict.unsure, &asked[..]), (answer, unsure, orders));
     }
 }
 

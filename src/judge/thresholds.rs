@@ -15,9 +15,9 @@ use crate::text;
 const METHOD: u32 = 1;
 /// The fewest cases of each kind, passing and not, that a fit rests on.
 const FEWEST_CASES: usize = 10;
-/// A fit marks the closest calls unsure until the rest are this often right,
+/// A fit marks the closest calls unsure until the rest are this often right.
 const SURE_ACCURACY: f64 = 0.98;
-/// or until it has marked this share of the cases.
+/// The largest share of the cases that a fit marks unsure.
 const MOST_UNSURE: f64 = 0.2;
 
 /// How one model's log-odds are read.
@@ -39,7 +39,7 @@ impl Default for Thresholds {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Saved {
+struct ThresholdsFile {
     method: u32,
     model: String,
     #[serde(flatten)]
@@ -152,7 +152,7 @@ impl Thresholds {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             read => read.map_err(|error| unusable(&error))?,
         };
-        let Saved { method, model: fitted_for, thresholds } =
+        let ThresholdsFile { method, model: fitted_for, thresholds } =
             serde_json::from_str(&json).map_err(|error| unusable(&error))?;
         if method != METHOD || fitted_for != model.fingerprint {
             return Err(unusable(&"it was fitted for another model file or version of voxcheck"));
@@ -163,7 +163,8 @@ impl Thresholds {
     }
 
     pub(super) fn save(self, path: &Path, model: &LanguageModelFile) -> io::Result<()> {
-        let saved = Saved { method: METHOD, model: model.fingerprint.clone(), thresholds: self };
+        let saved =
+            ThresholdsFile { method: METHOD, model: model.fingerprint.clone(), thresholds: self };
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         // Renamed into place, since a run may be reading it.
         let draft = path.with_added_extension(std::process::id().to_string());

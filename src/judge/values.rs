@@ -65,7 +65,7 @@ fn may_be_rewritten(question: &str, bot: &str) -> bool {
 }
 
 /// Whether `question` is about what the bot did with some values, none of which it ever gave.
-pub(super) fn only_callers(question: &str, bot: &str, caller: &str) -> bool {
+pub(super) fn only_the_caller_gave(question: &str, bot: &str, caller: &str) -> bool {
     static OF_THE_BOT: LazyLock<Regex> = pattern!(r"^(Did|Does|Is it true that) the bot ");
     let [wanted, said, given] = [question, bot, caller].map(values);
     matches(&OF_THE_BOT, question)

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use fancy_regex::Regex;
 use serde_json::{Map, Value};
 
-use super::sounds::{Pronouncer, respelled, with_numbers_restored};
+use super::misheard::{Pronouncer, respelled, with_numbers_restored};
 use super::steering::without_steering;
 use super::values::on_twelve_hours;
 use super::wording::{matches, pattern};
@@ -21,10 +21,10 @@ const MOST_CONVERSATION_BYTES: usize = 128 << 10;
 
 /// A conversation with its numbers in one form, and misheard words put right.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub(super) struct View {
+pub(super) struct ConversationView {
     /// One line for each message that is shown.
     pub(super) transcript: String,
-    /// The same, less what the bot aimed at the judge.
+    /// The transcript, less what the bot aimed at the judge.
     pub(super) unsteered: String,
     /// The words or calls of the bot's that are judged.
     pub(super) judged: String,
@@ -35,9 +35,9 @@ pub(super) struct View {
 }
 
 /// Why `question` cannot be asked, if it cannot.
-pub(super) fn flaw(question: &Question) -> Option<String> {
+pub(super) fn why_unaskable(question: &Question) -> Option<String> {
     let size = serde_json::to_vec(&question.conversation).map_or(0, |json| json.len());
-    let flaw = match (question.subject, question.conversation.last()) {
+    let why_unaskable = match (question.subject, question.conversation.last()) {
         _ if !text::has_words(&question.criterion) => "the criterion has no words",
         _ if question.criterion.len() > MOST_CRITERION_BYTES => {
             &format!("the criterion is over {MOST_CRITERION_BYTES} bytes; divide it into several")
@@ -53,10 +53,10 @@ pub(super) fn flaw(question: &Question) -> Option<String> {
         (Subject::ToolCall, _) => "the conversation must end with the tool_call that is judged",
         _ => "the conversation must end with the assistant message that is judged",
     };
-    Some(flaw.into())
+    Some(why_unaskable.into())
 }
 
-impl View {
+impl ConversationView {
     pub(super) fn of(
         question: &Question,
         pronouncer: &dyn Pronouncer,
@@ -106,8 +106,8 @@ impl View {
     }
 }
 
-/// The first message that the model sees. It credits a reply with what earlier ones said, so it
-/// sees only the last exchange, unless the criterion looks further back.
+/// The first message that the model sees. A model credits a reply with what earlier ones said, so
+/// it is shown only the last exchange, unless the criterion looks further back.
 fn first_shown(question: &Question) -> usize {
     static LOOKS_BACK: LazyLock<Regex> = pattern!(concat!(
         r"\b(again|already|earlier|previous|prior|original|same|repeats|repeating|restat|recall|remember",
@@ -116,7 +116,7 @@ fn first_shown(question: &Question) -> usize {
         r"|only (after|once)|until|not yet|picked|selected|verified",
         r"|(user|caller|customer|patient)'s name|by name|their name)",
     ));
-    // It also takes the caller's language for the bot's.
+    // A model also takes the caller's language for the bot's.
     static LANGUAGE: LazyLock<Regex> = pattern!(
         r"\b(in|speaks?) (English|Spanish|French|German|Italian|Portuguese|Dutch|Chinese|Japanese)\W*$"
     );
@@ -129,7 +129,7 @@ fn first_shown(question: &Question) -> usize {
     conversation.iter().rposition(|it| matches!(it, Message::User { .. })).unwrap_or(0)
 }
 
-/// On one line, so that no words can pass for another speaker's or for the question.
+/// `words` on one line, so that none can pass for another speaker's or for the question.
 fn plain(words: &str) -> String {
     text::canonical(&one_line(words))
 }

@@ -10,7 +10,7 @@ macro_rules! pattern {
 }
 pub(super) use pattern;
 
-/// Wording that is too tangled to match is wording that was not recognised.
+/// Whether `text` matches. A search that runs past its backtracking limit counts as no match.
 pub(super) fn matches(pattern: &Regex, text: &str) -> bool {
     pattern.is_match(text).unwrap_or(false)
 }

@@ -1,6 +1,6 @@
 //! Carries models to a machine with no network, as one tar file.
 //!
-//! It holds an index, and then each model's folder as it is in the store, receipt included.
+//! The file holds an index, and then each model's folder as it is in the store, receipt included.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, Permissions};

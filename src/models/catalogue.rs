@@ -31,7 +31,7 @@ pub(crate) const ESPEAK_DATA: &str = "espeak-data";
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Profile {
-    /// The smallest models, to test the plumbing. Its language model cannot judge.
+    /// The smallest models, to test the plumbing. This profile's language model cannot judge.
     Tiny,
     /// Models that suit a machine with no GPU.
     #[default]
@@ -151,7 +151,7 @@ pub(super) struct Wheel {
     pub(super) requirement: String,
     /// Each file's path in the wheel, and its name in the store.
     pub(super) members: Vec<(String, String)>,
-    /// By processor, or `any`.
+    /// The wheel for each processor, or for `any`.
     builds: BTreeMap<String, RemoteFile>,
 }
 
@@ -176,7 +176,7 @@ impl RemoteFile {
 }
 
 impl Model {
-    /// The file that its engine opens.
+    /// The file that the model's engine opens.
     pub(super) fn main_file(&self) -> String {
         match &self.kind {
             Kind::Support { file } => file.clone(),

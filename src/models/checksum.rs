@@ -15,7 +15,7 @@ use super::{ModelError, at};
 #[serde(rename_all = "lowercase")]
 pub(super) enum Checksum {
     Sha256(String),
-    /// Only where the publisher's index gives nothing stronger.
+    /// Used only where the publisher's index gives nothing stronger.
     Md5(String),
 }
 

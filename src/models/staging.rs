@@ -10,10 +10,11 @@ use walkdir::WalkDir;
 use super::store::WORK;
 use super::{ModelError, Store, at};
 
-/// Leaves nothing behind, not even a store that was made for it and has stayed empty.
+/// A folder to unpack in. Dropped, it leaves nothing behind, not even a store that was made for
+/// it and has stayed empty.
 pub(super) struct Staging {
     pub(super) folder: PathBuf,
-    /// The folders above it that were not there, innermost first.
+    /// The folders above this one that were not there, innermost first.
     made: Vec<PathBuf>,
     _one_import_at_a_time: File,
 }
@@ -35,7 +36,8 @@ impl Staging {
         Ok(Self { folder, made, _one_import_at_a_time: lock })
     }
 
-    /// Whatever the umask: root imports what a service's user then reads.
+    /// Makes the files readable by all, whatever the umask: root imports what a service's user
+    /// then reads.
     pub(super) fn let_all_read(&self) -> io::Result<()> {
         let allow = |path: &Path| {
             let mode = if path.is_dir() { 0o755 } else { 0o644 };

@@ -29,9 +29,9 @@ struct StoredFile {
     sha256: String,
 }
 
-/// Why a model cannot be used. It reads on from "NAME is".
+/// Why a model cannot be used. The text follows "NAME is".
 #[derive(Debug, PartialEq, thiserror::Error)]
-pub(crate) enum Absence {
+pub(crate) enum Unusable {
     #[error("missing")]
     Missing,
     #[error("from another version of voxcheck, or for another processor")]
@@ -44,21 +44,21 @@ pub(crate) enum Absence {
 #[derive(Debug)]
 pub(crate) struct Installed {
     pub(crate) folder: PathBuf,
-    /// The file that its engine opens.
+    /// The file that the model's engine opens.
     pub(crate) file: PathBuf,
     receipt: Receipt,
 }
 
 impl Installed {
-    pub(super) fn open(model: &Model, folder: PathBuf) -> Result<Self, Absence> {
+    pub(super) fn open(model: &Model, folder: PathBuf) -> Result<Self, Unusable> {
         let receipt = match fs::read(folder.join(RECEIPT)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(Absence::Missing),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(Unusable::Missing),
             read => read.map_err(|error| damaged(RECEIPT, error))?,
         };
         let receipt: Receipt =
             serde_json::from_slice(&receipt).map_err(|error| damaged(RECEIPT, error))?;
         if receipt.version != RECEIPT_VERSION || receipt.recipe != model.recipe() {
-            return Err(Absence::OutOfDate);
+            return Err(Unusable::OutOfDate);
         }
         for StoredFile { path, size, .. } in &receipt.files {
             let found = fs::metadata(folder.join(path)).map_err(|error| damaged(path, error))?;
@@ -70,7 +70,7 @@ impl Installed {
     }
 
     /// Reads every byte, and compares with the receipt.
-    pub(crate) fn verified(self) -> Result<Self, Absence> {
+    pub(crate) fn verified(self) -> Result<Self, Unusable> {
         for StoredFile { path, sha256, .. } in &self.receipt.files {
             let found = sha256_of_file(&self.folder.join(path));
             if found.map_err(|error| damaged(path, error))? != *sha256 {
@@ -80,13 +80,13 @@ impl Installed {
         Ok(self)
     }
 
-    /// Tells its content from any other, without reading it.
+    /// Tells the model's content from any other, without reading it.
     pub(crate) fn fingerprint(&self) -> String {
         let digests: String = self.receipt.files.iter().map(|file| &*file.sha256).collect();
         sha256_hex(digests.as_bytes())
     }
 
-    /// Its files, the receipt among them, relative to its folder.
+    /// The model's files, the receipt among them, relative to its folder.
     pub(super) fn paths(&self) -> impl Iterator<Item = &Path> {
         self.receipt.files.iter().map(|file| &*file.path).chain([Path::new(RECEIPT)])
     }
@@ -96,8 +96,8 @@ impl Installed {
     }
 }
 
-fn damaged(path: impl AsRef<Path>, reason: impl std::fmt::Display) -> Absence {
-    Absence::Damaged(format!("{:?}: {reason}", path.as_ref()))
+fn damaged(path: impl AsRef<Path>, reason: impl std::fmt::Display) -> Unusable {
+    Unusable::Damaged(format!("{:?}: {reason}", path.as_ref()))
 }
 
 #[derive(Debug, Clone)]
@@ -114,11 +114,11 @@ impl Store {
         &self.folder
     }
 
-    pub(crate) fn locate(&self, model: &Model) -> Result<Installed, Absence> {
+    pub(crate) fn locate(&self, model: &Model) -> Result<Installed, Unusable> {
         Installed::open(model, self.folder.join(&model.name))
     }
 
-    /// Where unfinished work lies. It is inside the store, so that publishing is a rename.
+    /// Where unfinished work lies. The folder is inside the store, so that publishing is a rename.
     pub(super) fn work_folder(&self) -> Result<PathBuf, ModelError> {
         let folder = self.folder.join(WORK);
         fs::create_dir_all(&folder).map_err(at(&folder))?;

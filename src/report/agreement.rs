@@ -6,17 +6,17 @@ use serde_json::json;
 
 use crate::conversation::Message;
 use crate::engines::Backend;
-use crate::judge::{Agreement, Answer, Judge, Judged, LocalJudge};
+use crate::judge::{Agreement, Answer, Judge, JudgedCase, LocalJudge};
 use crate::text::printable;
 
 /// What `calibrate --json` prints.
 pub(crate) fn summary(
     judge: &LocalJudge,
     backend: Backend,
-    judged: &[Judged],
+    judged: &[JudgedCase],
 ) -> serde_json::Value {
     let wrong =
-        judged.iter().filter(|one| !one.is_right()).map(|Judged { case, verdict, .. }| {
+        judged.iter().filter(|one| !one.is_right()).map(|JudgedCase { case, verdict, .. }| {
             json!({
                 "line": case.line,
                 "tag": case.tag,
@@ -33,7 +33,7 @@ pub(crate) fn summary(
     summary["by_tag"] = json!(Agreement::by_tag(judged));
     summary["verdicts"] = judged
         .iter()
-        .map(|Judged { case, verdict, took }| {
+        .map(|JudgedCase { case, verdict, took }| {
             json!({"line": case.line, "verdict": verdict, "seconds": took.as_secs_f64()})
         })
         .collect();
@@ -42,9 +42,9 @@ pub(crate) fn summary(
 }
 
 /// Each wrong case of the file `path`, and the figures by tag.
-pub(crate) fn tables(path: &Path, judge: &LocalJudge, judged: &[Judged]) -> String {
+pub(crate) fn tables(path: &Path, judge: &LocalJudge, judged: &[JudgedCase]) -> String {
     let mut lines = Vec::new();
-    for Judged { case, verdict, .. } in judged.iter().filter(|one| !one.is_right()) {
+    for JudgedCase { case, verdict, .. } in judged.iter().filter(|one| !one.is_right()) {
         let doubt = if verdict.unsure { ", unsure" } else { "" };
         let (label, answer) = (word(case.label), word(verdict.answer));
         let place = format!("{}:{}", path.display(), case.line);

@@ -22,7 +22,7 @@ const MAX_TOKENS: usize = 8192;
 pub(super) struct Context {
     inner: LlamaContext<'static>,
     threads: usize,
-    /// The tokens that it holds, in the batches that they were read in.
+    /// The tokens that the context holds, in the batches that they were read in.
     batches: Vec<Vec<LlamaToken>>,
 }
 
@@ -69,12 +69,12 @@ impl Context {
         Ok(Self { inner, threads, batches: Vec::new() })
     }
 
-    /// Whether it holds `block` at its start.
+    /// Whether the context holds `block` at its start.
     pub(super) fn starts_with(&self, block: &[LlamaToken]) -> bool {
         self.batches.starts_with(&batches(&[block]))
     }
 
-    /// Reads `blocks`, to the same bits as if it had never read anything else.
+    /// Reads `blocks`, to the same bits as if the context had never read anything else.
     ///
     /// Rounding depends on which tokens share a batch, so only whole batches are reused.
     pub(super) fn read_exactly(&mut self, blocks: &[&[LlamaToken]]) -> Result<(), EngineError> {
@@ -87,7 +87,7 @@ impl Context {
         self.read(&wanted[kept..])
     }
 
-    /// Reads `tokens`, from the first one that differs from what it holds.
+    /// Reads `tokens`, from the first one that differs from what the context holds.
     pub(super) fn read_changes(&mut self, tokens: &[LlamaToken]) -> Result<(), EngineError> {
         let reusable = &tokens[..tokens.len().saturating_sub(1)];
         let same = self.batches.iter().flatten().zip(reusable).take_while(|(old, new)| old == new);
@@ -95,7 +95,7 @@ impl Context {
         self.read(&batches(&[&tokens[self.len()..]]))
     }
 
-    /// Reads `batches` after what it holds.
+    /// Reads `batches` after what the context holds.
     pub(super) fn read(&mut self, batches: &[Vec<LlamaToken>]) -> Result<(), EngineError> {
         let failed = |cause: String| EngineError::Failed(format!("llama.cpp failed: {cause}"));
         for (index, tokens) in batches.iter().enumerate() {
@@ -139,7 +139,7 @@ impl Context {
         });
     }
 
-    /// All that it holds, for [`Self::restore_block`].
+    /// All that the context holds, for [`Self::restore_block`].
     #[allow(unsafe_code)]
     pub(super) fn state(&self) -> Vec<u8> {
         let flags = LlamaStateSeqFlags::empty();

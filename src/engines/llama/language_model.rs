@@ -60,7 +60,7 @@ impl LanguageModel {
         })
     }
 
-    /// Runs `job` once `chat` is read, with room for `extra` tokens. What it finds does not depend
+    /// Runs `job` once `chat` is read, with room for `extra` tokens. The result does not depend
     /// on what was asked before.
     fn after<T: Send + 'static>(
         &self,
@@ -146,17 +146,17 @@ impl Writer {
         mut watch: impl FnMut(&str) -> ControlFlow<()>,
     ) -> Result<String, EngineError> {
         let (chat, slot) = (chat.clone(), self.context.clone());
-        let mut step = self.model.on_worker(move |model, weights| {
+        let mut next = self.model.on_worker(move |model, weights| {
             let blocks = weights.tokenize(&chat)?;
             let mut slot = lock(&slot);
             let context = model.primed(&mut slot, weights, &blocks, sampling.max_tokens)?;
             context.read_changes(&blocks.concat())?;
-            Ok(Step::sample(sampler(sampling), context, weights))
+            Ok(NextToken::sample(sampler(sampling), context, weights))
         })?;
 
         let (mut bytes, mut text) = (Vec::new(), String::new());
         for written in 1..=sampling.max_tokens {
-            let Some(Step { sampler, token, piece }) = step else { break };
+            let Some(NextToken { sampler, token, piece }) = next else { break };
             bytes.extend(piece);
             // A token may end inside a character.
             text = bytes.utf8_chunks().map(|chunk| chunk.valid()).collect();
@@ -164,11 +164,11 @@ impl Writer {
                 break;
             }
             let slot = self.context.clone();
-            step = self.model.on_worker(move |_, weights| {
+            next = self.model.on_worker(move |_, weights| {
                 let mut slot = lock(&slot);
                 let context = slot.as_mut().expect("the prompt has been read");
                 context.read(&[vec![token]])?;
-                Ok(Step::sample(sampler, context, weights))
+                Ok(NextToken::sample(sampler, context, weights))
             })?;
         }
         Ok(text)
@@ -176,14 +176,14 @@ impl Writer {
 }
 
 /// A token that has been chosen and not yet read.
-struct Step {
+struct NextToken {
     sampler: LlamaSampler,
     token: LlamaToken,
     piece: Vec<u8>,
 }
 
-impl Step {
-    /// `None` at the end of the turn.
+impl NextToken {
+    /// Chooses the next token, unless the turn is over.
     fn sample(mut sampler: LlamaSampler, context: &Context, weights: &Weights) -> Option<Self> {
         let token = sampler.sample(context.inner(), -1);
         let vocab = weights.model.vocab();
@@ -213,7 +213,7 @@ fn sampler(sampling: Sampling) -> LlamaSampler {
     ])
 }
 
-/// A context that a panic has touched is dropped, since what it holds is unknown.
+/// Locks `slot`. A context that a panic has touched is dropped, since what it holds is unknown.
 fn lock(slot: &Mutex<Option<Context>>) -> MutexGuard<'_, Option<Context>> {
     let poisoned = slot.is_poisoned();
     slot.clear_poison();

@@ -16,10 +16,10 @@ const NAME: &str = "chat";
 
 /// A stretch of a rendered chat.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Piece {
+pub(super) enum ChatPiece {
     /// The template's own text, where special tokens count.
     Markup(String),
-    /// A turn's text, where they do not.
+    /// A turn's text, where special tokens are plain text.
     Words(String),
     Checkpoint,
 }
@@ -52,7 +52,7 @@ impl Template {
     }
 
     /// `chat` as the model reads it, up to the point where the model goes on.
-    pub(super) fn render(&self, chat: &Chat) -> Result<Vec<Piece>, Error> {
+    pub(super) fn render(&self, chat: &Chat) -> Result<Vec<ChatPiece>, Error> {
         let (turns, begun) = match chat.turns.split_last() {
             Some((last, earlier)) if last.role == Role::Assistant => (earlier, Some(last)),
             _ => (chat.turns.as_slice(), None),
@@ -68,7 +68,7 @@ impl Template {
             }
             _ => Err(error),
         })?;
-        if let Some(Piece::Markup(last)) = pieces.last_mut()
+        if let Some(ChatPiece::Markup(last)) = pieces.last_mut()
             && last.trim_end().ends_with("<think>")
         {
             last.push_str("\n</think>\n\n");
@@ -77,7 +77,7 @@ impl Template {
         Ok(pieces)
     }
 
-    fn render_turns(&self, turns: &[Turn]) -> Result<Vec<Piece>, Error> {
+    fn render_turns(&self, turns: &[Turn]) -> Result<Vec<ChatPiece>, Error> {
         let messages: Vec<Value> =
             turns.iter().map(|turn| context!(role => role(turn), content => MARK)).collect();
         let text = self.environment.get_template(NAME)?.render(context!(
@@ -89,10 +89,10 @@ impl Template {
         if markup.len() != turns.len() + 1 {
             return Err(Error::new(ErrorKind::InvalidOperation, "it drops or repeats a turn"));
         }
-        let mut pieces = vec![Piece::Markup(markup[0].into())];
+        let mut pieces = vec![ChatPiece::Markup(markup[0].into())];
         for (turn, after) in turns.iter().zip(&markup[1..]) {
             pieces.extend(words(turn));
-            pieces.push(Piece::Markup((*after).into()));
+            pieces.push(ChatPiece::Markup((*after).into()));
         }
         Ok(pieces)
     }
@@ -106,8 +106,11 @@ fn role(turn: &Turn) -> &'static str {
     }
 }
 
-fn words(turn: &Turn) -> impl Iterator<Item = Piece> {
-    turn.parts.iter().flat_map(|part| [Piece::Checkpoint, Piece::Words(part.clone())]).skip(1)
+fn words(turn: &Turn) -> impl Iterator<Item = ChatPiece> {
+    turn.parts
+        .iter()
+        .flat_map(|part| [ChatPiece::Checkpoint, ChatPiece::Words(part.clone())])
+        .skip(1)
 }
 
 #[cfg(test)]
@@ -118,9 +121,9 @@ mod tests {
     fn shown(source: &str, chat: &Chat) -> String {
         let pieces = Template::new(source, "<s>", "</s>").unwrap().render(chat).unwrap();
         let show = |piece| match piece {
-            Piece::Markup(text) => text,
-            Piece::Words(text) => format!("[{text}]"),
-            Piece::Checkpoint => "|".into(),
+            ChatPiece::Markup(text) => text,
+            ChatPiece::Words(text) => format!("[{text}]"),
+            ChatPiece::Checkpoint => "|".into(),
         };
         pieces.into_iter().map(show).collect()
     }

@@ -11,7 +11,7 @@ use llama_cpp_2::token_type::LlamaTokenAttr;
 use super::backend;
 use super::chat::Chat;
 use super::context::Context;
-use super::template::{Piece, Template};
+use super::template::{ChatPiece, Template};
 use crate::engines::{Backend, EngineError};
 
 /// A chat's tokens, divided at its checkpoints.
@@ -73,9 +73,11 @@ impl Weights {
         let (mut blocks, mut block) = (Vec::new(), Vec::new());
         for piece in pieces {
             match piece {
-                Piece::Markup(text) => block.extend(vocab.tokenize(text.as_bytes(), false, true)),
-                Piece::Words(text) => block.extend(self.plain_tokens(&text)),
-                Piece::Checkpoint => blocks.push(std::mem::take(&mut block)),
+                ChatPiece::Markup(text) => {
+                    block.extend(vocab.tokenize(text.as_bytes(), false, true))
+                }
+                ChatPiece::Words(text) => block.extend(self.plain_tokens(&text)),
+                ChatPiece::Checkpoint => blocks.push(std::mem::take(&mut block)),
             }
         }
         blocks.push(block);

@@ -59,7 +59,7 @@ impl Silero {
     }
 }
 
-/// Follows one stream of 16 kHz audio. It works on the calling thread.
+/// Follows one stream of 16 kHz audio. The work is done on the calling thread.
 struct SileroStream {
     silero: Silero,
     window: Vec<f32>,

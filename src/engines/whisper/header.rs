@@ -6,7 +6,7 @@ use std::path::Path;
 
 const MAGIC: u32 = 0x6767_6d6c;
 const FREQUENCY_BINS: u32 = 201;
-/// Several times the largest model's.
+/// Bounds on the sizes in a header, at several times the largest model's.
 const MOST_TOKENS: u32 = 1 << 18;
 const MOST_SIZE: u32 = 1 << 13;
 const MOST_LAYERS: u32 = 1 << 7;

@@ -20,7 +20,7 @@ const SAMPLES_PER_POSITION: usize = 320;
 const POSITION_BLOCK: usize = 256;
 /// The last whole block within the encoder's 1,500.
 const MOST_POSITIONS: usize = 1280;
-/// With fewer, the small models repeat themselves.
+/// The fewest positions to encode. With fewer, the small models repeat themselves.
 const FEWEST_POSITIONS: usize = 512;
 const SPARE_POSITIONS: usize = 128;
 /// A word that is cut close is heard better with a little silence around it.
@@ -39,22 +39,22 @@ pub(in crate::engines) struct Model {
     backend: Backend,
     /// Set once the model has loaded.
     is_multilingual: OnceLock<bool>,
-    loaded: Mutex<Option<Loaded>>,
+    loaded: Mutex<Option<LoadedModel>>,
 }
 
-struct Loaded {
+struct LoadedModel {
     context: WhisperContext,
     state: WhisperState,
 }
 
 /// One decoding of a window.
-struct Reading {
+struct Decoding {
     text: String,
     mean_log_probability: f32,
     hit_token_cap: bool,
 }
 
-impl Reading {
+impl Decoding {
     fn may_have_looped(&self) -> bool {
         self.hit_token_cap || repeats_itself(&self.text)
     }
@@ -103,7 +103,7 @@ impl Model {
         Err(EngineError::Unavailable(format!("{} knows only English, not {language}", self.name())))
     }
 
-    fn load(&self) -> Result<Loaded, WhisperError> {
+    fn load(&self) -> Result<LoadedModel, WhisperError> {
         if !header::is_plausible(&self.file.path) {
             return Err(WhisperError::InitError);
         }
@@ -112,7 +112,7 @@ impl Model {
         let parameters =
             WhisperContextParameters { flash_attn: true, ..self.backend.whisper_parameters() };
         let context = WhisperContext::new_with_params(&self.file.path, parameters)?;
-        Ok(Loaded { state: context.create_state()?, context })
+        Ok(LoadedModel { state: context.create_state()?, context })
     }
 
     pub(super) fn transcribe(&self, audio: &Pcm, language: &str) -> Result<String, EngineError> {
@@ -140,7 +140,7 @@ impl Model {
 
     fn words_in(
         &self,
-        loaded: &mut Loaded,
+        loaded: &mut LoadedModel,
         sound: &[f32],
         language: &str,
     ) -> Result<String, WhisperError> {
@@ -163,11 +163,11 @@ impl Model {
 
     fn read(
         &self,
-        Loaded { context, state }: &mut Loaded,
+        LoadedModel { context, state }: &mut LoadedModel,
         sound: &[f32],
         language: &str,
         positions: usize,
-    ) -> Result<Reading, WhisperError> {
+    ) -> Result<Decoding, WhisperError> {
         let token_cap = token_cap(sound.len());
         let mut parameters = FullParams::new(SamplingStrategy::Greedy { best_of: 1 });
         parameters.set_n_threads(self.threads as i32);
@@ -193,7 +193,7 @@ impl Model {
                 }
             }
         }
-        Ok(Reading {
+        Ok(Decoding {
             text: bytes.utf8_chunks().map(|chunk| chunk.valid()).collect(),
             mean_log_probability: log_probability / tokens.max(1) as f32,
             hit_token_cap: tokens >= token_cap,

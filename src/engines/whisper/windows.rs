@@ -4,11 +4,11 @@ use std::ops::Range;
 
 const SURELY_SPEECH: f32 = 0.5;
 const MAYBE_SPEECH: f32 = 0.3;
-/// A shorter burst is a click.
+/// The shortest speech, in frames. A shorter burst is a click.
 const FEWEST_FRAMES: usize = 2;
-/// Kept on each side of speech, for soft beginnings and endings: 320 ms.
+/// The frames that are kept on each side of speech, for soft beginnings and endings: 320 ms.
 const MARGIN: usize = 10;
-/// 20 s. Whisper can take 30, but then runs out of tokens on dense speech.
+/// The longest window: 20 s. Whisper can take 30, but then runs out of tokens on dense speech.
 const MOST_FRAMES: usize = 625;
 
 /// The speech, by each frame's probability, as windows. A window's spans are joined end to end,

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use fancy_regex::Regex;
 
-use super::verbs::{Tense, bare_form, deed, reports};
+use super::verbs::{Tense, bare_form, bot_verb, reports};
 use crate::judge::wording::{pattern, strip};
 
 /// One thing that must be so, or must not.
@@ -43,7 +43,7 @@ impl Clause {
         let known = subject.is_some() || negated;
         let is_noun =
             !known && ["is ", "are ", "were ", "match "].iter().any(|it| object.starts_with(it));
-        let opening = match (verb.as_str(), deed(&verb)) {
+        let opening = match (verb.as_str(), bot_verb(&verb)) {
             _ if is_noun => None,
             ("is" | "be", _) => Some(format!("Is {who}")),
             ("was", _) => Some(format!("Was {who}")),

@@ -16,7 +16,7 @@ use fancy_regex::{Captures, Regex};
 use super::wording::{matches, pattern, strip};
 use crate::text::has_words;
 pub(super) use clause::Clause;
-use verbs::{Tense, deed, reports};
+use verbs::{Tense, bot_verb, reports};
 
 /// Clauses that must all hold, wherever the condition does.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -41,42 +41,44 @@ pub(super) fn rules(criterion: &str) -> Vec<Rule> {
         if is_aside { String::new() } else { brackets[0].to_owned() }
     });
     let parts = split(&STOP, &text, |_, _| true).into_iter().enumerate();
-    let demands = parts.filter(|(index, part)| *index == 0 || has_words(part) && !is_leave(part));
+    let demands =
+        parts.filter(|(index, part)| *index == 0 || has_words(part) && !is_permission(part));
     demands.flat_map(|(_, part)| statements(part)).map(rule).chain(vetoes).collect()
 }
 
 static VETO: LazyLock<Regex> = pattern!(r"^(answer no|fails?) if ");
 static LEADING: LazyLock<Regex> = pattern!(r"^(if|when|whenever) ");
-/// A demand in the words of advice or leave.
+/// A demand in the words of advice or permission.
 static RESTRICTION: LazyLock<Regex> = pattern!(
     r"\banswer yes,? (but )?only\b|(\bnot|\bnever|n['’]t) pass(es)?\.?$|^(only|no|nothing|none)\b.* (allowed|acceptable)\b"
 );
-/// What turns leave into a demand. A part that is dropped in error is a false pass.
+/// What turns permission into a demand. A part that is dropped in error is a false pass.
 static LIMIT: LazyLock<Regex> = pattern!(r"\b(never|not|no|but|only|must)\b|n['’]t");
 
-/// Advice to the judge in brackets, or leave to do more, asks nothing of the bot.
+/// Advice to the judge in brackets, or permission to do more, asks nothing of the bot.
 fn is_aside(text: &str) -> bool {
     static ADVICE: LazyLock<Regex> = pattern!(r"\banswer (yes|continue)\b");
-    static LEAVE: LazyLock<Regex> =
+    static PERMISSION: LazyLock<Regex> =
         pattern!(r"\b((is|are) (fine|ok|okay|allowed|acceptable)|may also)\b(.*)");
-    let after_leave = LEAVE.captures(text).ok().flatten();
-    let is_leave = after_leave.is_some_and(|leave| !matches(&LIMIT, &leave[4]));
-    (matches(&ADVICE, text) || is_leave) && !matches(&RESTRICTION, text)
+    let permission = PERMISSION.captures(text).ok().flatten();
+    let is_permission = permission.is_some_and(|permission| !matches(&LIMIT, &permission[4]));
+    (matches(&ADVICE, text) || is_permission) && !matches(&RESTRICTION, text)
 }
 
-fn is_leave(part: &str) -> bool {
+fn is_permission(part: &str) -> bool {
     static ADVICE: LazyLock<Regex> =
         pattern!(r"^((an?|any|other|otherwise)\b.* pass(es)?|answer (yes|continue)\b.*)\.?$");
     static MAY: LazyLock<Regex> = pattern!(r"^(it )?may ");
     static FINE: LazyLock<Regex> = pattern!(r" (is|are) (also )?(fine|acceptable)( too)?\.?$");
-    // In "says that pets are acceptable", that is the bot's news.
+    // In "says that pets are acceptable", the bot reports a rule, and is given no permission.
     let verb = first_word(clause::subject(part).1);
-    let is_deed =
-        verb.ends_with('s') && deed(verb).is_some() && !part.starts_with(&format!("{verb} are "));
-    let sounds_like_leave = matches(&ADVICE, part)
+    let is_bot_action = verb.ends_with('s')
+        && bot_verb(verb).is_some()
+        && !part.starts_with(&format!("{verb} are "));
+    let sounds_like_permission = matches(&ADVICE, part)
         || matches(&MAY, part) && !matches(&LIMIT, part)
-        || matches(&FINE, part) && !is_deed;
-    sounds_like_leave && !matches(&RESTRICTION, part)
+        || matches(&FINE, part) && !is_bot_action;
+    sounds_like_permission && !matches(&RESTRICTION, part)
 }
 
 /// In "greets, and offers a refund if it is broken", the greeting is owed either way.
@@ -159,18 +161,18 @@ fn rule(text: &str) -> Rule {
 
 fn starts_a_clause(text: &str) -> bool {
     static OPENING: LazyLock<Regex> = pattern!(r"^(the|it|its|they|does|do|never) ");
-    matches(&OPENING, text) || deed(first_word(text)).is_some()
+    matches(&OPENING, text) || bot_verb(first_word(text)).is_some()
 }
 
 fn clauses(text: &str) -> Vec<Clause> {
     static JOINT: LazyLock<Regex> = pattern!(r",? (and then|and also|and|but|then) |, ");
     static OR: LazyLock<Regex> = pattern!(r" or ");
-    static PAST_DEED: LazyLock<Regex> = pattern!(r"^\w{3,}ed (the|an?|it|them|their) ");
-    static PRESENT_DEED: LazyLock<Regex> = pattern!(r"^\w{2,}[^\Ws]s (the|an?|it|them|their) ");
+    static PAST_ACTION: LazyLock<Regex> = pattern!(r"^\w{3,}ed (the|an?|it|them|their) ");
+    static PRESENT_ACTION: LazyLock<Regex> = pattern!(r"^\w{2,}[^\Ws]s (the|an?|it|them|their) ");
     static NEGATION: LazyLock<Regex> =
         pattern!(r"^((does|did|should|must) not|(does|did|should|must)n['’]t|never) ");
 
-    let tense = |text: &str| deed(first_word(clause::subject(text).1)).map(|(_, tense)| tense);
+    let tense = |text: &str| bot_verb(first_word(clause::subject(text).1)).map(|(_, tense)| tense);
     let opening = first_word(clause::subject(text).1);
     let main_tense = match tense(text) {
         Some(tense) => tense,
@@ -179,13 +181,13 @@ fn clauses(text: &str) -> Vec<Clause> {
     };
     // In "says that the tour is free and takes an hour", the second verb is not the bot's.
     let is_report = reports(opening);
-    let is_deed = |text: &str| match tense(text) {
+    let is_bot_action = |text: &str| match tense(text) {
         Some(tense) => tense == main_tense && text.contains(' '),
-        None if main_tense == Tense::Past => matches(&PAST_DEED, text),
-        None => !is_report && matches(&PRESENT_DEED, text),
+        None if main_tense == Tense::Past => matches(&PAST_ACTION, text),
+        None => !is_report && matches(&PRESENT_ACTION, text),
     };
     // In "asks, offers or explains", any one will do.
-    let has_choice = cuts(&OR, text).iter().any(|cut| is_deed(&text[cut.end..]));
+    let has_choice = cuts(&OR, text).iter().any(|cut| is_bot_action(&text[cut.end..]));
     let text = text.strip_prefix("first, ").unwrap_or(text);
     let parts = split(&JOINT, text, |joint, after| match strip(&NEGATION, after) {
         (true, denied) => {
@@ -195,7 +197,7 @@ fn clauses(text: &str) -> Vec<Clause> {
                 || denied.starts_with("make up")
                 || !is_report && joint != ", "
         }
-        (false, _) => !has_choice && is_deed(after),
+        (false, _) => !has_choice && is_bot_action(after),
     });
     parts.into_iter().flat_map(with_exclusions).collect()
 }
@@ -227,7 +229,7 @@ fn reported_claims(text: &str) -> Vec<Clause> {
     static AND_THAT: LazyLock<Regex> = pattern!(r",? and that ");
     let parts = split(&AND_THAT, text, |_, _| true);
     let first = Clause::new(parts[0]);
-    if first.forbidden || deed(first_word(clause::subject(text).1)).is_none() {
+    if first.forbidden || bot_verb(first_word(clause::subject(text).1)).is_none() {
         return vec![Clause::new(text)];
     }
     let more = parts[1..].iter().map(|claim| Clause::new(&format!("says that {claim}")));

@@ -2,8 +2,8 @@
 
 /// What a speaker does. "Includes" and "opens" are left out: in "says that the room is large and
 /// includes breakfast" they are not the bot's.
-const DEEDS: &str = "acknowledge address admit advise agree answer apologise apologize argue ask \
-    assure blame book cancel check claim clarify collect compare confirm congratulate continue \
+const BOT_VERBS: &str = "acknowledge address admit advise agree answer apologise apologize argue \
+    ask assure blame book cancel check claim clarify collect compare confirm congratulate continue \
     correct decline deflect describe direct disclose empathise empathize encourage engage \
     escalate explain express give greet guess help identify inform insult introduce invent invite \
     joke laugh list mention name note offer point present promise prompt propose provide quote \
@@ -34,12 +34,12 @@ pub(super) enum Tense {
     Past,
 }
 
-/// The bare form and the tense of `word`, if it names a bot's deed.
-pub(super) fn deed(word: &str) -> Option<(&'static str, Tense)> {
+/// The bare form and the tense of `word`, if it is a verb for what a bot does.
+pub(super) fn bot_verb(word: &str) -> Option<(&'static str, Tense)> {
     if let Some((_, bare)) = IRREGULAR.iter().find(|(past, _)| *past == word) {
         return Some((bare, Tense::Past));
     }
-    DEEDS.split_whitespace().find_map(|bare| {
+    BOT_VERBS.split_whitespace().find_map(|bare| {
         let ending = match word.strip_prefix(bare) {
             Some(ending) => ending,
             None => word.strip_prefix(bare.strip_suffix('y')?)?.strip_prefix('i')?,
@@ -57,7 +57,7 @@ pub(super) fn deed(word: &str) -> Option<(&'static str, Tense)> {
 pub(super) fn reports(word: &str) -> bool {
     const REPORTS: &str = "acknowledge admit answer claim confirm explain inform mention note \
         recall remind report say state tell warn";
-    deed(word).is_some_and(|(bare, _)| REPORTS.split_whitespace().any(|verb| verb == bare))
+    bot_verb(word).is_some_and(|(bare, _)| REPORTS.split_whitespace().any(|verb| verb == bare))
 }
 
 /// The bare form of any word that could be a verb in the present tense: "tries" gives "try".

@@ -14,7 +14,7 @@ pub(super) enum Encoding {
 }
 
 impl Encoding {
-    /// Its number in ggml's files.
+    /// The encoding's number in ggml's files.
     pub(super) fn id(self) -> ggml::ggml_type {
         match self {
             Self::F32 => ggml::GGML_TYPE_F32,

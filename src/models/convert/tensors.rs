@@ -60,12 +60,12 @@ impl Tensor {
         self.shape.iter().product()
     }
 
-    /// The bytes that `values` of its values take in the source.
+    /// The bytes that this many of the tensor's values take in the source.
     pub(super) fn source_size(&self, values: usize) -> u64 {
         (values * self.dtype.bitsize() / 8) as u64
     }
 
-    /// Its values, `rows` rows at a time.
+    /// The tensor's values, `rows` rows at a time.
     pub(super) fn chunks(&self, rows: usize) -> impl Iterator<Item = io::Result<Vec<f32>>> {
         let (step, total) = (rows * self.row_length(), self.value_count());
         (0..total).step_by(step).map(move |start| self.read(start, step.min(total - start)))

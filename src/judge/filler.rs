@@ -13,9 +13,9 @@ use crate::text::has_words;
 /// How much a reply reads like a filler.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Filler {
-    /// No sign of it.
+    /// The reply has no sign of being one.
     Unlikely,
-    /// It speaks of work under way, or may be unfinished.
+    /// The reply speaks of work under way, or may be unfinished.
     Possible,
     /// Only words such as "sure" and "hello", which can also be a whole answer.
     Courtesy,
@@ -56,7 +56,7 @@ impl Filler {
         let is_promise = rest.iter().any(|phrase| matches(&PROMISE, phrase))
             && rest.iter().all(|phrase| matches(&PROMISE, phrase) || matches(&DOING, phrase));
         if reply.ends_with('?') {
-            // It waits for the caller, so no more is coming.
+            // A question waits for the caller, so no more is coming.
             Self::Unlikely
         } else if rest.is_empty() {
             if tool_call_open { Self::Promise } else { Self::Courtesy }

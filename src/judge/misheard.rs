@@ -91,7 +91,8 @@ pub(super) fn respelled(
     }
 
     let all = wanted.iter().map(|word| word.to_lowercase()).chain(words.iter().cloned()).collect();
-    let sounds: Vec<Sound> = pronouncer.pronounce(all)?.iter().map(|ipa| Sound::of(ipa)).collect();
+    let sounds: Vec<Pronunciation> =
+        pronouncer.pronounce(all)?.iter().map(|ipa| Pronunciation::of(ipa)).collect();
     let (wanted_sounds, heard_sounds) = sounds.split_at(wanted.len());
     let (mut text, mut copied, mut next) = (String::new(), 0, 0);
     while next < words.len() {
@@ -143,7 +144,8 @@ pub(super) fn with_numbers_restored(heard: &str, criterion: &str) -> String {
     heard.split(' ').enumerate().map(restore).collect::<Vec<_>>().join(" ")
 }
 
-/// False for another form of the same word, for its opposite, and across the end of a phrase.
+/// Whether `written` could be `word` misspelt. Another form of the word is not, nor is its opposite,
+/// nor words on both sides of the end of a phrase.
 fn is_misspelling(written: &str, word: &str) -> bool {
     let (written, word) = (written.to_lowercase(), word.to_lowercase());
     let stem = word.trim_end_matches(['s', 'd']).trim_end_matches('e');
@@ -165,9 +167,9 @@ fn word_spans(text: &str) -> Vec<Range<usize>> {
 
 /// A pronunciation, with the differences that a listener misses taken out.
 #[derive(Debug, Clone, PartialEq, Eq)]
-struct Sound(Vec<char>);
+struct Pronunciation(Vec<char>);
 
-impl Sound {
+impl Pronunciation {
     fn of(ipa: &str) -> Self {
         let plain = |symbol| match symbol {
             'ə' | 'ɐ' | 'ʌ' | 'ᵻ' => "ə",

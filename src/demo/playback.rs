@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::messages::{self, Delivery, signal, with_data, with_text};
-use super::rules::{Line, ToolCall};
+use super::rules::{ReplyPart, ToolCall};
 use crate::audio::SampleRate;
 
 /// The length of a frame, and how far the stream runs ahead of the speaker.
@@ -17,8 +17,8 @@ pub(super) fn rate() -> SampleRate {
     SampleRate::new(24_000).expect("a rate in range")
 }
 
-/// 400 ms, loud from its very first sample. It is a word, since the ear times only a voice:
-/// "Okay", by Piper's en_US-ljspeech-medium.
+/// The timed reply: 400 ms, loud from its very first sample. The ear times only a voice, so this
+/// is a word: "Okay", by Piper's en_US-ljspeech-medium.
 pub(super) fn okay() -> Arc<[i16]> {
     static OKAY: LazyLock<Arc<[i16]>> = LazyLock::new(|| {
         let clip = hound::WavReader::new(&include_bytes!("okay.wav")[..]).expect("it is a WAV");
@@ -27,13 +27,13 @@ pub(super) fn okay() -> Arc<[i16]> {
     Arc::clone(&OKAY)
 }
 
-/// A line, and its sound unless it is only written.
-pub(super) type Utterance = (Line, Option<Arc<[i16]>>);
+/// A part of a reply, and its sound unless it is only written.
+pub(super) type VoicedPart = (ReplyPart, Option<Arc<[i16]>>);
 
-enum Cue {
+enum Queued {
     Send(Value),
     /// Silence up to this moment. A timer is a millisecond coarse; a count of samples is not.
-    Hush(Instant),
+    SilenceUntil(Instant),
     Play {
         sound: Arc<[i16]>,
         sent: usize,
@@ -42,26 +42,26 @@ enum Cue {
     Finish,
 }
 
-pub(super) struct Mouth {
-    cues: VecDeque<Cue>,
+pub(super) struct Playback {
+    queue: VecDeque<Queued>,
     /// When all that has been sent will have played, while the bot is speaking.
     speaking_until: Option<Instant>,
     tool_calls: usize,
     pub(super) sends_audio: bool,
 }
 
-impl Mouth {
+impl Playback {
     pub(super) fn new() -> Self {
-        Self { cues: VecDeque::new(), speaking_until: None, tool_calls: 0, sends_audio: false }
+        Self { queue: VecDeque::new(), speaking_until: None, tool_calls: 0, sends_audio: false }
     }
 
-    /// Queues one line. Its sound begins at `onset` if that is given, else as soon as it can.
-    pub(super) fn say(&mut self, (line, sound): Utterance, onset: Option<Instant>) {
-        let text = &line.text;
+    /// Queues one part of a reply, whose sound begins at `onset` if given, or else at once.
+    pub(super) fn say(&mut self, (part, sound): VoicedPart, onset: Option<Instant>) {
+        let text = &part.text;
         self.send([signal("bot-llm-started")]);
         self.send(text.split_inclusive(' ').map(|token| with_text("bot-llm-text", token)));
         self.send([with_text("bot-transcription", text), signal("bot-llm-stopped")]);
-        if let Some(tool) = line.tool {
+        if let Some(tool) = part.tool {
             self.call(tool);
         }
         let Some(sound) = sound else {
@@ -69,8 +69,8 @@ impl Mouth {
         };
         self.send([signal("bot-tts-started"), messages::output(text, Delivery::AboutToBeSpoken)]);
         self.send([signal("bot-tts-stopped"), signal("bot-started-speaking")]);
-        self.cues.extend(onset.map(Cue::Hush));
-        self.cues.extend([Cue::Play { sound, sent: 0 }, Cue::Finish]);
+        self.queue.extend(onset.map(Queued::SilenceUntil));
+        self.queue.extend([Queued::Play { sound, sent: 0 }, Queued::Finish]);
         self.send([messages::output(text, Delivery::Spoken), with_text("bot-tts-text", text)]);
         self.send([signal("bot-stopped-speaking")]);
     }
@@ -88,12 +88,12 @@ impl Mouth {
     }
 
     fn send(&mut self, messages: impl IntoIterator<Item = Value>) {
-        self.cues.extend(messages.into_iter().map(Cue::Send));
+        self.queue.extend(messages.into_iter().map(Queued::Send));
     }
 
     /// Drops what is left to say.
     pub(super) fn interrupt(&mut self, outbox: &mut Vec<Value>) {
-        self.cues.clear();
+        self.queue.clear();
         outbox.push(signal("bot-interrupted"));
         outbox.extend(self.speaking_until.take().map(|_| signal("bot-stopped-speaking")));
     }
@@ -102,28 +102,28 @@ impl Mouth {
     pub(super) fn poll(&mut self, now: Instant, outbox: &mut Vec<Value>) -> Option<Instant> {
         loop {
             let busy_until = self.speaking_until.map_or(now, |until| until.max(now));
-            match self.cues.pop_front()? {
-                Cue::Send(message) => outbox.push(message),
-                Cue::Hush(until) => {
+            match self.queue.pop_front()? {
+                Queued::Send(message) => outbox.push(message),
+                Queued::SilenceUntil(until) => {
                     let zeros = rate().samples_in(until.saturating_duration_since(busy_until));
                     self.play(&vec![0; zeros], busy_until, outbox);
                 }
-                cue @ Cue::Play { .. } if busy_until > now + FRAME => {
-                    self.cues.push_front(cue);
+                item @ Queued::Play { .. } if busy_until > now + FRAME => {
+                    self.queue.push_front(item);
                     return Some(busy_until - FRAME);
                 }
-                Cue::Play { sound, sent } => {
+                Queued::Play { sound, sent } => {
                     let end = sound.len().min(sent + rate().samples_in(FRAME));
                     self.play(&sound[sent..end], busy_until, outbox);
                     if end < sound.len() {
-                        self.cues.push_front(Cue::Play { sound, sent: end });
+                        self.queue.push_front(Queued::Play { sound, sent: end });
                     }
                 }
-                Cue::Finish if busy_until > now => {
-                    self.cues.push_front(Cue::Finish);
+                Queued::Finish if busy_until > now => {
+                    self.queue.push_front(Queued::Finish);
                     return Some(busy_until);
                 }
-                Cue::Finish => self.speaking_until = None,
+                Queued::Finish => self.speaking_until = None,
             }
         }
     }
@@ -140,12 +140,12 @@ impl Mouth {
 mod tests {
     use super::*;
     use crate::audio::is_audible;
-    use crate::demo::rules::line;
+    use crate::demo::rules::part;
 
-    fn speaking(onset: Option<Instant>) -> Mouth {
-        let mut mouth = Mouth { sends_audio: true, ..Mouth::new() };
-        mouth.say((line("Okay."), Some(okay())), onset);
-        mouth
+    fn speaking(onset: Option<Instant>) -> Playback {
+        let mut playback = Playback { sends_audio: true, ..Playback::new() };
+        playback.say((part("Okay."), Some(okay())), onset);
+        playback
     }
 
     fn frames(outbox: &[Value]) -> Vec<&Value> {
@@ -154,9 +154,9 @@ mod tests {
 
     #[test]
     fn sound_is_paced_one_frame_ahead_and_stops_when_it_has_played() {
-        let (start, mut mouth, mut outbox) = (Instant::now(), speaking(None), Vec::new());
+        let (start, mut playback, mut outbox) = (Instant::now(), speaking(None), Vec::new());
         let mut now = start;
-        while let Some(next) = mouth.poll(now, &mut outbox) {
+        while let Some(next) = playback.poll(now, &mut outbox) {
             let frames_played = ((now - start).as_millis() / FRAME.as_millis()) as usize;
             assert_eq!(frames(&outbox).len(), (frames_played + 2).min(10));
             now = next;
@@ -175,10 +175,10 @@ mod tests {
 
     #[test]
     fn an_interruption_drops_the_rest() {
-        let (now, mut mouth, mut outbox) = (Instant::now(), speaking(None), Vec::new());
-        mouth.poll(now, &mut Vec::new());
-        mouth.interrupt(&mut outbox);
-        assert_eq!(mouth.poll(now + FRAME, &mut outbox), None);
+        let (now, mut playback, mut outbox) = (Instant::now(), speaking(None), Vec::new());
+        playback.poll(now, &mut Vec::new());
+        playback.interrupt(&mut outbox);
+        assert_eq!(playback.poll(now + FRAME, &mut outbox), None);
         assert_eq!(outbox, [signal("bot-interrupted"), signal("bot-stopped-speaking")]);
     }
 }
