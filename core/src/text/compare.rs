@@ -1,17 +1,16 @@
-//! Whether one text holds another: as written, or as spoken.
+//! Whether one text holds another as it is spoken.
 
 use super::cardinal::ordinal_suffix;
-use super::lexeme::fold;
+use super::encoding::{plainly_encoded, readings};
+use super::lexeme::{fold, lexemes, unaccented};
+use super::plain::has_words;
+use super::substring::occurrences;
 use super::value::{Reading, Token, Value, tokens};
+use super::written::{contains_verbatim, mentions_written};
 
 const READINGS: [Reading; 2] = [Reading::Quantity, Reading::Clock];
 /// A text's spoken form takes a hundred times its size, which no hint is worth.
 const MOST_BYTES_FOR_HINT: usize = 64 << 10;
-
-/// Pipecat's rule for text that the bot sent: only spacing is ignored.
-pub fn contains_verbatim(text: &str, needle: &str) -> bool {
-    single_spaced(text).contains(&single_spaced(needle))
-}
 
 /// Whether a transcript holds `needle` by value, on word boundaries. Errs towards no.
 pub fn contains_spoken(transcript: &str, needle: &str) -> bool {
@@ -29,15 +28,17 @@ fn holds_between(least: Edge, transcript: &str, needle: &str) -> bool {
     })
 }
 
-/// Whether a transcript holds something forbidden, even inside a word. Errs towards yes.
+/// The rule of `text_excludes` on speech, as heard or in the bot's own text of it: all that
+/// [`mentions_written`] finds, with or without accents, and the same value in other words.
 pub fn mentions(transcript: &str, needle: &str) -> bool {
-    let holds_code = || {
-        let code = bare_digits(needle);
-        code.len() >= 3 && !code.contains(' ') && bare_digits(transcript).contains(&code)
+    let plain = plainly_encoded(needle);
+    let code = Some(bare_digits(&plain)).filter(|code| code.len() >= 3 && !code.contains(' '));
+    let says = |text: &str| {
+        has_words(needle) && mentions_written(&unaccented(text), &unaccented(&plain))
+            || !lexemes(&plain).is_empty() && holds_between(Edge::InCode, text, &plain)
+            || code.as_ref().is_some_and(|code| bare_digits(text).contains(code))
     };
-    contains_verbatim(&fold(transcript), &fold(needle))
-        || holds_between(Edge::InCode, transcript, needle)
-        || holds_code()
+    mentions_written(transcript, needle) || readings(transcript).any(|text| says(&text))
 }
 
 /// The digits that a text says, however a recognizer grouped them, with a space for anything else.
@@ -75,10 +76,6 @@ pub fn word_error_rate(said: &str, heard: &str) -> f64 {
         strsim::generic_levenshtein(&said, &heard) as f64 / said.len().max(1) as f64
     });
     rates[0].min(rates[1])
-}
-
-fn single_spaced(text: &str) -> String {
-    text.split_whitespace().flat_map(|word| [" ", word]).skip(1).collect()
 }
 
 /// What lies between two bytes of a spoken form.
@@ -154,24 +151,9 @@ impl SpokenForm {
         self.edges.push(Edge::Value);
     }
 
-    /// Knuth-Morris-Pratt, since occurrences that overlap must each be tried, in linear time.
     fn holds(&self, needle: &str, least: Edge) -> bool {
-        let needle = needle.as_bytes();
-        let advance = |fallback: &[usize], mut matched: usize, byte: u8| {
-            while matched > 0 && needle.get(matched) != Some(&byte) {
-                matched = fallback[matched - 1];
-            }
-            matched + usize::from(needle[matched] == byte)
-        };
-        let mut fallback = vec![0; needle.len()];
-        for index in 1..needle.len() {
-            fallback[index] = advance(&fallback, fallback[index - 1], needle[index]);
-        }
-        let mut matched = 0;
-        self.text.bytes().zip(1..).any(|(byte, end)| {
-            matched = advance(&fallback, matched, byte);
-            matched == needle.len() && self.edges[end].min(self.edges[end - matched]) >= least
-        })
+        occurrences(&self.text, needle)
+            .any(|found| self.edges[found.start].min(self.edges[found.end]) >= least)
     }
 }
 

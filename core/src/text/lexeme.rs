@@ -49,15 +49,19 @@ pub(super) fn lexemes(text: &str) -> Vec<Lexeme<'_>> {
     found
 }
 
-/// Lower case without accents. Marks that tell letters apart, as in kana or Devanagari, stay.
+/// Lower case without accents.
 pub(super) fn fold(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
-    let is_accent = |mark: char| matches!(mark, '\u{300}'..='\u{36f}' | '\u{591}'..='\u{5c7}' | '\u{64b}'..='\u{652}');
     // Going through upper case folds ß to ss and a final sigma to a plain one.
-    let letters = text.nfkd().filter(|&c| !is_accent(c)).flat_map(char::to_uppercase);
-    letters.flat_map(char::to_lowercase).collect()
+    unaccented(text).chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
+}
+
+/// `text` without accents. Marks that tell letters apart, as in kana or Devanagari, stay.
+pub(super) fn unaccented(text: &str) -> String {
+    let is_accent = |mark: char| matches!(mark, '\u{300}'..='\u{36f}' | '\u{591}'..='\u{5c7}' | '\u{64b}'..='\u{652}');
+    text.nfkd().filter(|&character| !is_accent(character)).collect()
 }
 
 /// The length in bytes of the lexeme that `text` starts with.

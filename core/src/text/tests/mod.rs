@@ -1,5 +1,7 @@
 mod compare;
+mod demand;
 mod pattern;
 mod plain;
 mod properties;
 mod rewrite;
+mod written;

@@ -1,53 +1,13 @@
-//! Python's regular expressions, translated for fancy-regex.
+//! Python's regular expressions, translated for fancy-regex's parser.
 //!
 //! The two dialects give different meanings to some of the same text (`$`, `\Z`, `\<`, `[a&&b]`,
 //! `{,3}`), so each construct is read by Python's rules and written out unambiguously.
 
 use std::fmt::Write;
 
-use fancy_regex::{Assertion, Expr, LookAround, Regex, RegexBuilder};
-
-const MOST_BYTES: usize = 10_000;
-const MOST_BACKTRACKS: usize = 5_000_000;
-
-/// A regular expression with the meaning that Python's `re.search` gives it.
-#[derive(Debug, Clone)]
-pub struct Pattern(Regex);
-
-impl Pattern {
-    pub fn new(python: &str) -> Result<Self, String> {
-        if python.len() > MOST_BYTES {
-            return Err(format!("a pattern may have at most {MOST_BYTES} bytes"));
-        }
-        let translated = Translator::new(python).translate()?;
-        let regex = RegexBuilder::new(&translated).backtrack_limit(MOST_BACKTRACKS).build();
-        regex.map(Self).map_err(|error| match error {
-            // Its position counts in the translation, which the user never sees.
-            fancy_regex::Error::ParseError(_, problem) => problem.to_string(),
-            other => other.to_string(),
-        })
-    }
-
-    /// Whether words added to a text that matches could end the match. Errs towards yes.
-    pub fn more_text_can_break(&self) -> bool {
-        let breaks = |expr: &Expr| {
-            matches!(
-                expr,
-                Expr::Assertion(Assertion::EndText | Assertion::EndLine { .. })
-                    | Expr::LookAround(_, LookAround::LookAheadNeg)
-                    | Expr::AtomicGroup(_)
-                    | Expr::Conditional { .. }
-            )
-        };
-        Expr::parse_tree(self.0.as_str()).map_or(true, |it| it.expr.has_descendant_or_self(breaks))
-    }
-
-    /// Whether it matches anywhere in `text`; an error if the search passes its bound.
-    pub fn is_match(&self, text: &str) -> Result<bool, String> {
-        self.0.is_match(text).map_err(|_| {
-            "the pattern backtracks too much on this text; remove a nested or leading repeat".into()
-        })
-    }
+/// `python` in fancy-regex's syntax, or what is wrong with it.
+pub(super) fn translate(python: &str) -> Result<String, String> {
+    Translator::new(python).translate()
 }
 
 /// The flags that change how we translate. fancy-regex handles `i` and `s` itself.
@@ -127,7 +87,7 @@ impl<'a> Translator<'a> {
             }
             '^' if self.flags.multiline => self.out.push_str("(?m:^)"),
             '$' if self.flags.multiline => self.out.push_str("(?m:$)"),
-            // With nothing after it the newline can be consumed, which needs no backtracking.
+            // With nothing after it the newline can be consumed, which saves a lookahead.
             '$' if self.rest.is_empty() => self.out.push_str(r"\n?\z"),
             '$' => self.out.push_str(r"(?=\n?\z)"),
             '.' | '|' | '^' => self.out.push(character),
