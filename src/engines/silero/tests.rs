@@ -1,4 +1,4 @@
-//! The real Silero, on recorded speech over made-up beds.
+//! The real Silero, on recorded speech over made-up backgrounds.
 
 use std::f32::consts::TAU;
 use std::path::Path;
@@ -29,7 +29,7 @@ fn reply() -> Pcm {
     trimmed(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/bots/clock/reply.wav"))
 }
 
-fn bed(kind: &str, rate: SampleRate, length: Duration) -> Vec<i16> {
+fn background(kind: &str, rate: SampleRate, length: Duration) -> Vec<i16> {
     let mut random = ChaCha8Rng::seed_from_u64(7);
     let sample = |index| {
         let time = rate.duration_of(index).as_secs_f32();
@@ -41,6 +41,14 @@ fn bed(kind: &str, rate: SampleRate, length: Duration) -> Vec<i16> {
             "tone" => 1_500.0 * tone(440.0),
             "hum" => 800.0 * tone(50.0) + 400.0 * tone(150.0),
             "chord" => 500.0 * (tone(262.0) + tone(330.0) + tone(392.0)),
+            "loud chord" => 2_700.0 * (tone(262.0) + tone(330.0) + tone(392.0)),
+            "low tone" => 9_000.0 * tone(200.0),
+            "organ" => 8_000.0 * (tone(220.0) + tone(440.0) / 2.0 + tone(660.0) / 3.0),
+            "chime" => 9_000.0 * (-4.0 * time).exp() * (tone(250.0) + tone(500.0) / 2.0),
+            "melody" => {
+                let pitch = [262.0, 330.0, 392.0, 220.0][(time / 0.3) as usize % 4];
+                5_000.0 * (-4.0 * (time % 0.3)).exp() * (tone(pitch) + tone(2.0 * pitch) / 2.0)
+            }
             "none" => 0.0,
             _ => unreachable!(),
         }) as i16
@@ -48,10 +56,10 @@ fn bed(kind: &str, rate: SampleRate, length: Duration) -> Vec<i16> {
     (0..rate.samples_in(length)).map(sample).collect()
 }
 
-/// The stretches that the ear makes of `speech`, with a bed from `lead` before it to `tail` after.
+/// The stretches that the ear makes of `speech`, with a background from `lead` before it to `tail` after.
 fn heard(speech: &Pcm, kind: &str, lead: Duration, tail: Duration) -> Vec<Stretch> {
     let rate = speech.rate;
-    let mut samples = bed(kind, rate, lead + speech.duration() + tail);
+    let mut samples = background(kind, rate, lead + speech.duration() + tail);
     for (sum, &sample) in samples[rate.samples_in(lead)..].iter_mut().zip(&speech.samples) {
         *sum = sum.saturating_add(sample);
     }
@@ -83,7 +91,7 @@ fn a_voice_alone_begins_at_its_first_audible_sample() {
 }
 
 #[test]
-fn the_onset_over_a_bed_is_the_voices() {
+fn the_onset_over_a_background_is_the_voices() {
     for kind in ["hiss", "faint hiss", "tone", "hum", "chord"] {
         for lead in [150, 300, 600, 1_500] {
             let error = onset_error_ms(&reply(), kind, ms(lead));
@@ -93,7 +101,7 @@ fn the_onset_over_a_bed_is_the_voices() {
 }
 
 #[test]
-fn speech_ends_though_its_bed_goes_on() {
+fn speech_ends_though_its_background_goes_on() {
     let speech = reply();
     for kind in ["hiss", "tone"] {
         let stretches = heard(&speech, kind, ms(1_000), ms(2_000));
@@ -105,7 +113,7 @@ fn speech_ends_though_its_bed_goes_on() {
 }
 
 #[test]
-fn a_bed_that_began_with_the_voice_is_found_after_it() {
+fn a_background_that_began_with_the_voice_is_found_after_it() {
     let speech = reply();
     let stretches = heard(&speech, "hiss", Duration::ZERO, ms(4_000));
     assert_eq!(stretches.len(), 1);
@@ -114,17 +122,41 @@ fn a_bed_that_began_with_the_voice_is_found_after_it() {
 }
 
 #[test]
-fn a_bed_alone_holds_no_voice() {
+fn a_background_alone_holds_no_voice() {
     for kind in ["hiss", "tone", "chord"] {
         let stretches = heard(&Pcm::silence(reply().rate, ms(0)), kind, ms(3_000), ms(0));
         assert_eq!(stretches.iter().map(|stretch| stretch.voice).collect::<Vec<_>>(), [None]);
     }
 }
 
+/// Silero takes the start of each of these for a vowel.
+const NOTES: [&str; 5] = ["loud chord", "low tone", "organ", "chime", "melody"];
+
+#[test]
+fn the_start_of_a_note_is_no_voice() {
+    for rate in [SampleRate::NARROWBAND, SampleRate::WIDEBAND] {
+        for kind in NOTES {
+            let stretches = heard(&Pcm::silence(rate, ms(0)), kind, ms(2_000), ms(0));
+            assert!(!stretches.is_empty(), "{kind} is audible");
+            assert!(stretches.iter().all(|it| it.voice.is_none()), "{kind}: {stretches:?}");
+        }
+    }
+}
+
+#[test]
+fn a_voice_over_notes_is_heard_once_and_from_its_own_onset() {
+    for kind in NOTES {
+        let stretches = heard(&reply(), kind, ms(3_000), ms(3_000));
+        let onsets = Vec::from_iter(stretches.iter().filter_map(|it| Some(it.voice?.onset)));
+        let is_right = matches!(onsets[..], [only] if only.abs_diff(ms(3_000)) <= ms(100));
+        assert!(is_right, "{kind}: {onsets:?}");
+    }
+}
+
 mod outside_files {
     use super::*;
 
-    /// A first consonant, however long, must not be taken for a bed.
+    /// A first consonant, however long, must not be taken for a background.
     #[test]
     #[ignore = "needs recordings that are not in this repository"]
     fn each_spoken_digit_begins_at_its_first_audible_sample() {

@@ -2,7 +2,7 @@
 //!
 //! A sample sounds when it has arrived and the one before it has finished, so paced and burst
 //! audio measure alike. The ear cuts what sounds into stretches, and those into pieces at pauses.
-//! It owns no clock: what it notices is stamped with the moment at which it became true.
+//! The ear owns no clock: what it notices is stamped with the moment at which it became true.
 
 mod voice;
 
@@ -13,7 +13,7 @@ use std::time::Duration;
 use crate::audio::Pcm;
 use crate::engine::{EngineError, VoiceDetector};
 use crate::timeline::{LONGEST_PAUSE_IN_PIECE, LONGEST_PAUSE_IN_STRETCH, Sound};
-use voice::{Sounding, VoiceFinder};
+use voice::{BlockContent, VoiceFinder};
 
 const fn ms(milliseconds: u64) -> Duration {
     Duration::from_millis(milliseconds)
@@ -66,9 +66,9 @@ struct Frame {
 
 #[derive(Default)]
 struct OpenStretch {
-    /// The onset of its open piece.
+    /// The onset of the open piece.
     piece: Option<Duration>,
-    /// Its last audible sample so far.
+    /// The last audible sample so far.
     end: Duration,
     stalled: Duration,
     /// Underruns since `end`: stalls only if more of the stretch follows.
@@ -114,8 +114,8 @@ impl Ear {
             return;
         }
         let start = self.free_at.max(now);
-        // Over a bed, what is voice is known only as it plays.
-        if !self.finder.as_ref().is_some_and(VoiceFinder::has_bed)
+        // Over a background, what is voice is known only as it plays.
+        if !self.finder.as_ref().is_some_and(VoiceFinder::has_background)
             && let Some((_, last)) = pcm.audible_span()
         {
             self.expect_sound(now, start + last);
@@ -236,9 +236,9 @@ impl Ear {
         self.wait_until(start);
         let wants_onset = self.stretch.as_ref().is_none_or(|stretch| !stretch.has_voice);
         let found = self.finder.as_mut().map(|finder| finder.hear(start, block, wants_onset));
-        let sounding = found.and_then(|found| found.map_err(|it| self.fault = Some(it)).ok());
-        let Sounding { span, voice_began, is_only_bed } =
-            sounding.unwrap_or_else(|| Sounding::by_level(start, block));
+        let content = found.and_then(|found| found.map_err(|it| self.fault = Some(it)).ok());
+        let BlockContent { span, voice_began, is_only_background } =
+            content.unwrap_or_else(|| BlockContent::by_level(start, block));
         let at = span.map_or(start, |span| span.0);
         if let Some((first, last)) = span {
             self.wait_until(first);
@@ -251,7 +251,7 @@ impl Ear {
             self.heard.push(Heard::Sound(at, Sound::Voice { onset }));
         }
         self.remember(block);
-        if is_only_bed {
+        if is_only_background {
             self.close_piece(at);
             self.close_stretch(at);
             self.drain(at);

@@ -1,7 +1,7 @@
 //! A sound under the bot's voice, such as hiss, a tone or music, and what stands out from it.
 //!
-//! A linear predictor that is fitted to the bed cancels its tones and passes the rest. What is
-//! left is compared with the most that the bed alone ever left.
+//! A linear predictor that is fitted to the background cancels its tones and passes the rest. What is
+//! left is compared with the most that the background alone ever left.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -15,11 +15,11 @@ const MOST_TAPS: usize = 128;
 const NOISE_FLOOR: f64 = 100.0;
 /// The time constant of the power of what is left.
 const SMOOTHING: Duration = Duration::from_micros(2_500);
-/// How far that power must pass the bed's highest.
+/// How far that power must pass the background's highest.
 const MARGIN: f32 = 1.7;
 
 #[derive(Clone)]
-pub(super) struct Bed {
+pub(super) struct Background {
     /// The weight of each earlier sample, the latest first.
     taps: Vec<f32>,
     earlier: VecDeque<f32>,
@@ -28,11 +28,11 @@ pub(super) struct Bed {
     limit: f32,
 }
 
-impl Bed {
-    /// From a stretch of the bed alone.
+impl Background {
+    /// From a stretch of the background alone.
     pub(super) fn fit(alone: &[i16], rate: SampleRate) -> Self {
         let order = rate.samples_in(MEMORY).min(MOST_TAPS);
-        let mut bed = Self {
+        let mut background = Self {
             taps: predictor(alone, order),
             earlier: VecDeque::new(),
             smoothing: 1.0 / rate.samples_in(SMOOTHING) as f32,
@@ -40,10 +40,10 @@ impl Bed {
             limit: 0.0,
         };
         for &sample in alone {
-            bed.cancel(sample);
-            bed.limit = bed.limit.max(bed.power * MARGIN);
+            background.cancel(sample);
+            background.limit = background.limit.max(background.power * MARGIN);
         }
-        bed
+        background
     }
 
     /// Forgets where it was, so that it can follow another part of the signal.
@@ -52,7 +52,7 @@ impl Bed {
         self
     }
 
-    /// Takes the next sample, and tells whether something audible lies over the bed there.
+    /// Takes the next sample, and tells whether something audible lies over the background there.
     pub(super) fn stands_out(&mut self, sample: i16) -> bool {
         let left = self.cancel(sample);
         self.power > self.limit && is_audible(left as i16)
