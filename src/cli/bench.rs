@@ -99,7 +99,8 @@ fn run_watched(args: Args, monitor: &mut Monitor) -> Result<Exit, Refusal> {
         settle: options.settle.unwrap_or_default(),
         verify: args.verify,
     };
-    let scenario = one_scenario(&args.path, args.scenario.as_deref(), args.connection.wire)?;
+    let scenario =
+        one_scenario(&args.path, args.scenario.as_deref(), args.connection.wire, args.verify)?;
     let name = printable(&scenario.name);
     let workload = Workload::new(scenario, load)
         .map_err(|why| Refusal::usage(format!("{name} cannot be benchmarked: {why}")))?;
@@ -204,8 +205,14 @@ impl Args {
 }
 
 /// Figures of different scenarios do not mix.
-fn one_scenario(path: &Path, name: Option<&str>, wire: WireKind) -> Result<Scenario, Refusal> {
-    let loaded = scenario::load_paths(&[path.to_owned()], wire).map_err(Refusal::usage)?;
+fn one_scenario(
+    path: &Path,
+    name: Option<&str>,
+    wire: WireKind,
+    verify: bool,
+) -> Result<Scenario, Refusal> {
+    let load = if verify { scenario::load_paths } else { scenario::load_paths_unchecked };
+    let loaded = load(&[path.to_owned()], wire).map_err(Refusal::usage)?;
     let mut scenarios = Vec::from_iter(loaded.files.into_iter().flat_map(|file| file.1));
     let names = Vec::from_iter(scenarios.iter().map(|scenario| printable(&scenario.name)));
     if let Some(name) = name {

@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::transcription::Hearing;
 use crate::audio::SampleRate;
-use crate::audio::line::Line;
+use crate::audio::line::ImpairedLine;
 use crate::engine::VoiceDetector;
 use crate::engines::{EngineError, Transcriber};
 use crate::listen::{Ear, Tape, TimelineBuilder};
@@ -34,7 +34,7 @@ pub(crate) struct CallSetup {
     pub(crate) wire: Box<dyn Wire>,
     /// The microphone's rate, if the caller speaks.
     pub(crate) mic: Option<SampleRate>,
-    pub(crate) line: Option<Line>,
+    pub(crate) line: Option<ImpairedLine>,
     /// What tells the bot's voice from its other sounds.
     pub(crate) detector: Option<Box<dyn VoiceDetector>>,
     pub(crate) transcriber: Option<Arc<dyn Transcriber>>,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::cast::Cast;
 use super::{Session, engine_failure, off_thread};
-use crate::audio::line::{Line, NoiseKind};
+use crate::audio::line::{ImpairedLine, NoiseKind};
 use crate::audio::{Pcm, SampleRate};
 use crate::engines::{EngineError, Speech};
 use crate::outcome::{Failure, FailureKind};
@@ -29,7 +29,7 @@ impl Session {
         &self,
         cast: &Cast,
         spoken: &[Arc<Pcm>],
-    ) -> Result<Option<Line>, Failure> {
+    ) -> Result<Option<ImpairedLine>, Failure> {
         let Some(settings) = self.scenario.line.clone() else { return Ok(None) };
         let needs_chatter = self.line_babbles() || (settings.noise.is_some() && spoken.is_empty());
         let voice = cast.speech.clone().filter(|_| needs_chatter);
@@ -40,7 +40,7 @@ impl Session {
             let talkers: Vec<&Pcm> = chatter.iter().collect();
             let spoken: Vec<&Pcm> = spoken.iter().map(|clip| &**clip).collect();
             let caller = if spoken.is_empty() { &talkers } else { &spoken };
-            Line::new(&settings, rate, caller, &talkers)
+            ImpairedLine::new(&settings, rate, caller, &talkers)
                 .map_err(|error| EngineError::Failed(format!("the line cannot be set up: {error}")))
         });
         self.unless_cancelled(line).await?.map(Some).map_err(engine_failure(FailureKind::Error))

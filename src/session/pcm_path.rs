@@ -7,7 +7,7 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
-use crate::audio::line::{Line, LinePreset, LineSettings, Noise, NoiseKind};
+use crate::audio::line::{ImpairedLine, LinePreset, LineSettings, Noise, NoiseKind};
 use crate::audio::{Pcm, SampleRate, Side, StereoRecorder};
 use crate::engines::Engines;
 use crate::listen::Ear;
@@ -41,7 +41,7 @@ fn caller_stages(speech: &Pcm, time: &mut impl FnMut(&str, &mut dyn FnMut())) ->
         noise: Some(Noise { kind: NoiseKind::Pink, snr_db: 15.0 }),
         ..LineSettings::default()
     };
-    let phone = Line::new(&settings, rate, &[&speech], &[])?;
+    let phone = ImpairedLine::new(&settings, rate, &[&speech], &[])?;
     let mut encode = eval_wire().mic_encoder(rate);
     for (name, line) in
         [("mic: frame and encode", None), ("the same on a noisy phone", Some(phone))]

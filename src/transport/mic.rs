@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::audio::line::Line;
+use crate::audio::line::ImpairedLine;
 use crate::audio::{Pcm, SampleRate};
 
 pub(crate) const FRAME: Duration = Duration::from_millis(20);
@@ -15,13 +15,13 @@ pub(crate) struct Mic {
     frames: u32,
     /// The utterances still to be heard in full, each with the sample that it starts at.
     speech: VecDeque<(usize, Arc<Pcm>)>,
-    line: Option<Line>,
+    line: Option<ImpairedLine>,
     /// How long the line holds the next frame back.
     hold: Duration,
 }
 
 impl Mic {
-    pub(crate) fn new(rate: SampleRate, line: Option<Line>) -> Self {
+    pub(crate) fn new(rate: SampleRate, line: Option<ImpairedLine>) -> Self {
         Self { rate, frames: 0, speech: VecDeque::new(), line, hold: Duration::ZERO }
     }
 

@@ -43,7 +43,7 @@ scenarios:
           - event: response
             within_ms: 5000
             text_contains: Spain
-            text_excludes: France
+            text_excludes: [France, Italy]
             text_matches: ['^\w', '(?<!not )nice']
             eval: asks about the trip
             allow_continue: true

@@ -46,7 +46,7 @@ pub enum Side {
 /// header is kept current: a process that dies leaves a playable file.
 pub struct StereoRecorder {
     file: StereoFile,
-    runs: [Option<Run>; 2],
+    runs: [Option<ChunkRun>; 2],
 }
 
 impl StereoRecorder {
@@ -69,7 +69,14 @@ impl StereoRecorder {
                     .filter(|resampler| resampler.input_rate() == chunk.rate)
                     .unwrap_or_else(|| Resampler::new(chunk.rate, rate));
                 let position = rate.samples_in(at);
-                slot.insert(Run { side, start: at, taken: 0, resampler, position, ready: vec![] })
+                slot.insert(ChunkRun {
+                    side,
+                    start: at,
+                    taken: 0,
+                    resampler,
+                    position,
+                    ready: vec![],
+                })
             }
         };
         for piece in chunk.samples.chunks(BATCH) {
@@ -92,7 +99,7 @@ impl StereoRecorder {
 }
 
 /// Chunks of one side that follow each other with no gap, and so are resampled as one stream.
-struct Run {
+struct ChunkRun {
     side: Side,
     start: Duration,
     taken: usize,
@@ -102,7 +109,7 @@ struct Run {
     ready: Vec<i16>,
 }
 
-impl Run {
+impl ChunkRun {
     fn is_continued_by(&self, at: Duration, rate: SampleRate) -> bool {
         let due = self.start + rate.duration_of(self.taken);
         rate == self.resampler.input_rate() && at.abs_diff(due) < rate.duration_of(1) / 2

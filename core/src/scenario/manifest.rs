@@ -38,7 +38,7 @@ pub struct ManifestFolders {
 pub struct SuiteEntry {
     /// The bot as the manifest writes it.
     pub bot: String,
-    /// Its file, which may be absent.
+    /// The bot's file, which may be absent.
     pub bot_path: PathBuf,
     pub name: Option<String>,
     pub runner_body: Option<RunnerBody>,

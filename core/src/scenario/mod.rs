@@ -10,6 +10,7 @@ mod phrases;
 mod script;
 mod settings;
 mod simulation;
+mod uncarried;
 mod wire;
 
 use serde::{Deserialize, Serialize};
@@ -20,7 +21,9 @@ pub use crate::timeline::EventKind;
 pub use budget::{Budget, Measure};
 pub use load::LoadError;
 pub use load::identity;
-pub use load::{Checked, check_paths, load_paths, manifest_schema, scenario_schema};
+pub use load::{
+    Checked, check_paths, load_paths, load_paths_unchecked, manifest_schema, scenario_schema,
+};
 pub use location::Location;
 pub use manifest::{Manifest, ManifestFolders, RunnerBody, SuiteEntry};
 pub use phrases::Phrases;
@@ -36,7 +39,7 @@ pub use wire::WireKind;
 /// One call to make, with its file's defaults applied.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Scenario {
-    /// Its name in results.
+    /// The scenario's name in results.
     pub name: String,
     /// What the caller does.
     pub plot: Plot,

@@ -2,17 +2,17 @@
 
 use std::fmt;
 
-use super::wire::Uncarried;
+use super::uncarried::Uncarried;
 use super::{EventKind, Input, Measure, Modality, Part, Plot, Quantity, Scenario, Scoring};
 
 /// The sides of a call that speak, or that something needs to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Voices {
+pub(super) struct SpeakingSides {
     pub(super) caller: bool,
     pub(super) bot: bool,
 }
 
-impl Voices {
+impl SpeakingSides {
     const NEITHER: Self = Self { caller: false, bot: false };
     const CALLER: Self = Self { caller: true, bot: false };
     const BOT: Self = Self { caller: false, bot: true };
@@ -22,34 +22,34 @@ impl Voices {
         Self { caller: user == Modality::Audio, bot: judge == Modality::Audio }
     }
 
-    fn gap(self, what: impl fmt::Display, needed: Self) -> Option<Gap> {
+    fn lack(self, what: impl fmt::Display, needed: Self) -> Option<MissingAudio> {
         let missing = Self { caller: needed.caller && !self.caller, bot: needed.bot && !self.bot };
-        (missing != Self::NEITHER).then(|| Gap { what: what.to_string(), missing })
+        (missing != Self::NEITHER).then(|| MissingAudio { what: what.to_string(), missing })
     }
 
-    pub(super) fn event_gap(self, event: EventKind) -> Option<Gap> {
+    pub(super) fn lack_for_event(self, event: EventKind) -> Option<MissingAudio> {
         let needed = match event {
             EventKind::TtsResponse => Self::BOT,
             EventKind::VadUserStartedSpeaking | EventKind::VadUserStoppedSpeaking => Self::CALLER,
             _ => Self::NEITHER,
         };
-        self.gap(format_args!("`{event}`"), needed)
+        self.lack(format_args!("`{event}`"), needed)
     }
 
-    pub(super) fn measure_gap(self, measure: Measure) -> Option<Gap> {
+    pub(super) fn lack_for_measure(self, measure: Measure) -> Option<MissingAudio> {
         let needed = if measure.needs_speech() { Self::BOTH } else { Self::BOT };
-        self.gap(format_args!("`{measure}`"), needed)
+        self.lack(format_args!("`{measure}`"), needed)
     }
 
-    pub(super) fn line_gap(self) -> Option<Gap> {
-        self.gap("`line`", Self::CALLER)
+    pub(super) fn lack_for_line(self) -> Option<MissingAudio> {
+        self.lack("`line`", Self::CALLER)
     }
 
-    pub(super) fn input_gap(self, input: &Input) -> Option<Gap> {
+    pub(super) fn lack_for_input(self, input: &Input) -> Option<MissingAudio> {
         match input {
-            Input::Recording { .. } => self.gap("a recording", Self::CALLER),
+            Input::Recording { .. } => self.lack("a recording", Self::CALLER),
             Input::Words(parts) if parts.iter().any(|part| matches!(part, Part::Pause(_))) => {
-                self.gap("a pause", Self::CALLER)
+                self.lack("a pause", Self::CALLER)
             }
             Input::Words(_) | Input::Dtmf(_) => None,
         }
@@ -57,27 +57,27 @@ impl Voices {
 }
 
 /// Something that needs the voice of a side that only types.
-pub(super) struct Gap {
+pub(super) struct MissingAudio {
     what: String,
-    missing: Voices,
+    missing: SpeakingSides,
 }
 
-impl Gap {
-    /// The setting that would close it.
+impl MissingAudio {
+    /// The setting that would supply the audio.
     pub(super) fn fix(&self) -> &'static str {
         match self.missing {
-            Voices::BOTH => "set `modality: audio` under both `user:` and `judge:`",
-            Voices::CALLER => "set `modality: audio` under `user:`",
+            SpeakingSides::BOTH => "set `modality: audio` under both `user:` and `judge:`",
+            SpeakingSides::CALLER => "set `modality: audio` under `user:`",
             _ => "set `modality: audio` under `judge:`",
         }
     }
 }
 
-impl fmt::Display for Gap {
+impl fmt::Display for MissingAudio {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let who = match self.missing {
-            Voices::BOTH => "the caller and the bot",
-            Voices::CALLER => "the caller",
+            SpeakingSides::BOTH => "the caller and the bot",
+            SpeakingSides::CALLER => "the caller",
             _ => "the bot",
         };
         write!(f, "{} needs {who} to speak", self.what)
@@ -88,16 +88,18 @@ impl Scenario {
     /// Why its modality or its wire cannot serve one of its turns or checks, if so. A file with
     /// such a scenario does not load.
     pub fn unservable(&self) -> Option<String> {
-        let voices = Voices::of(self.user.modality, self.judge.modality);
+        let speaking = SpeakingSides::of(self.user.modality, self.judge.modality);
         let mut measures: Vec<_> = self.budgets.iter().map(|budget| budget.measure).collect();
-        let mut gaps = Vec::from_iter(self.line.as_ref().and_then(|_| voices.line_gap()));
+        let mut lacks = Vec::from_iter(self.line.as_ref().and_then(|_| speaking.lack_for_line()));
         match &self.plot {
             Plot::Script(script) => {
                 for turn in &script.turns {
                     let anchor = turn.send_after.as_ref().and_then(|timing| timing.event);
                     let events = turn.expect.iter().map(|expected| expected.event).chain(anchor);
-                    gaps.extend(events.filter_map(|event| voices.event_gap(event)));
-                    gaps.extend(turn.input.as_ref().and_then(|input| voices.input_gap(input)));
+                    lacks.extend(events.filter_map(|event| speaking.lack_for_event(event)));
+                    lacks.extend(
+                        turn.input.as_ref().and_then(|input| speaking.lack_for_input(input)),
+                    );
                     measures.extend(turn.budgets.iter().map(|budget| budget.measure));
                 }
             }
@@ -112,8 +114,8 @@ impl Scenario {
                 ));
             }
         }
-        gaps.extend(measures.into_iter().filter_map(|measure| voices.measure_gap(measure)));
-        gaps.first().map(|gap| format!("{gap}: {}", gap.fix())).or_else(|| {
+        lacks.extend(measures.into_iter().filter_map(|measure| speaking.lack_for_measure(measure)));
+        lacks.first().map(|lack| format!("{lack}: {}", lack.fix())).or_else(|| {
             let Uncarried { location, message, fix } = self.uncarried().into_iter().next()?;
             let place = location.map(|location| format!("{location}: ")).unwrap_or_default();
             Some(format!("{place}{message}; {fix}"))

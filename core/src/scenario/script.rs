@@ -108,7 +108,7 @@ pub struct SendAfter {
 pub struct Expectation {
     /// The event.
     pub event: EventKind,
-    /// Its deadline, from the turn's send.
+    /// The deadline, from the turn's send.
     pub within: Option<Duration>,
     /// Phrases that its text must each hold.
     pub text_contains: Option<Phrases>,
@@ -120,7 +120,7 @@ pub struct Expectation {
     pub eval: Option<String>,
     /// Whether the judge may answer that the reply is still on its way.
     pub allow_continue: bool,
-    /// The tool calls to find, in any order. None stands for any one call.
+    /// The tool calls to find in any order, or with `absent` to forbid. None stands for any one call.
     pub calls: Vec<ExpectedCall>,
     /// The marker's meaning.
     pub marker: Option<MarkerKind>,

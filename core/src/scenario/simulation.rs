@@ -55,11 +55,11 @@ impl Simulation {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Rubric {
-    /// Its name in results.
+    /// The name in results.
     pub name: String,
     /// What the bot must have done by the end.
     pub success: String,
-    /// Its metrics, all of them [`Scoring::Judged`].
+    /// The metrics, all of them [`Scoring::Judged`].
     pub metrics: Vec<Metric>,
     /// What judges.
     pub judge: JudgeSettings,
@@ -71,7 +71,7 @@ pub struct Rubric {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Metric {
-    /// Its name in results.
+    /// The name in results.
     pub name: String,
     /// How it is scored.
     pub scoring: Scoring,
@@ -133,7 +133,7 @@ impl Quantity {
         [Self::Turns, Self::Duration, Self::Words, Self::Latency].into_iter().chain(timings)
     }
 
-    /// Its name in files and results.
+    /// The name in files and results.
     pub fn name(self) -> &'static str {
         match self {
             Self::Turns => "turns",

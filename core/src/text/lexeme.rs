@@ -28,6 +28,11 @@ impl Lexeme<'_> {
     }
 }
 
+/// The word at `index`, if no punctuation parts it from the one before; else an empty string.
+pub(super) fn close_word<'a>(words: &'a [Lexeme], index: usize) -> &'a str {
+    words.get(index).filter(|word| word.is_close()).map_or("", |word| &word.folded)
+}
+
 pub(super) fn is_hyphen(character: char) -> bool {
     matches!(character, '-' | '\u{2010}' | '\u{2011}' | '\u{2212}')
 }

@@ -17,7 +17,7 @@ const LONG_CODE: usize = 6;
 pub fn speakable(text: &str) -> String {
     let text = text.split_whitespace().map(spoken_word).collect::<Vec<_>>().join(" ");
     let tokens = tokens(&text, Reading::Likelier);
-    let mut speech = Speech { text: &text, tokens: &tokens, spoken: String::new(), copied: 0 };
+    let mut speech = Rewriter { text: &text, tokens: &tokens, spoken: String::new(), copied: 0 };
     let mut index = 0;
     for run in digit_runs(&tokens) {
         // A comma in writing parts two numbers.
@@ -42,7 +42,7 @@ fn spoken_word(word: &str) -> String {
     marks.iter().fold(body.to_owned(), |address, (mark, name)| address.replace(mark, name)) + ending
 }
 
-struct Speech<'a> {
+struct Rewriter<'a> {
     text: &'a str,
     tokens: &'a [Token<'a>],
     spoken: String,
@@ -50,7 +50,7 @@ struct Speech<'a> {
     copied: usize,
 }
 
-impl Speech<'_> {
+impl Rewriter<'_> {
     fn say_group(&mut self, group: Range<usize>) {
         let tokens = &self.tokens[group.clone()];
         let span = tokens[0].span.start..tokens[tokens.len() - 1].span.end;

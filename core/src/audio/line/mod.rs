@@ -1,7 +1,8 @@
 //! A bad line between the caller and the bot: noise, a telephone's band, lost and late packets.
 //!
-//! They apply in that order, frame by frame, and the same seed gives the same call.
+//! The effects apply in that order, frame by frame, and the same seed gives the same call.
 
+mod error;
 mod level;
 mod noise;
 mod phone;
@@ -14,33 +15,19 @@ use std::time::Duration;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+pub use error::LineError;
 pub use settings::{LinePreset, LineSettings, Noise, NoiseKind};
 pub use settings::{MOST_JITTER_MS, PACKET_LOSS, SNR_DB};
 
-use super::{AudioError, Pcm, SampleRate};
+use super::{Pcm, SampleRate};
 use noise::NoiseLoop;
 use phone::Phone;
 
 const MEAN_BURST: Duration = Duration::from_millis(100);
 
-/// Why a line could not be set up.
-#[derive(Debug, thiserror::Error)]
-pub enum LineError {
-    #[error("{0}")]
-    Setting(String),
-    #[error("the phone preset needs a sample rate that is a multiple of 8000 Hz, not {0} Hz")]
-    PhoneRate(u32),
-    #[error("the noise has no level to be set against: the caller says nothing audible")]
-    SilentCaller,
-    #[error("the noise holds only silence")]
-    SilentNoise,
-    #[error(transparent)]
-    Recording(#[from] AudioError),
-}
-
 /// One call's line. A clone shares the noise, and replays the same call from where this one is.
 #[derive(Clone)]
-pub struct Line {
+pub struct ImpairedLine {
     rate: SampleRate,
     noise: Option<NoiseLoop>,
     phone: Option<Phone>,
@@ -48,7 +35,7 @@ pub struct Line {
     jitter: Jitter,
 }
 
-impl Line {
+impl ImpairedLine {
     /// Noise is set against the active level of `caller`, the clips that the caller will say.
     /// Babble is mixed from `talkers`, any speech by other voices; no other noise needs them.
     pub fn new(

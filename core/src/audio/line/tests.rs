@@ -4,7 +4,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::level::active_speech_level;
-use super::{Line, LineError, LineSettings};
+use super::{ImpairedLine, LineError, LineSettings};
 use crate::audio::g711::{decode_mu_law, encode_mu_law};
 use crate::audio::tests::{agreement_db, chord, rate, save, sox};
 use crate::audio::{Pcm, SampleRate, read};
@@ -16,9 +16,9 @@ fn voice() -> Pcm {
     chord(16_000, &[220.0, 997.0])
 }
 
-fn try_line(settings: Value, rate: SampleRate) -> Result<Line, LineError> {
+fn try_line(settings: Value, rate: SampleRate) -> Result<ImpairedLine, LineError> {
     let settings: LineSettings = serde_json::from_value(settings).unwrap();
-    Line::new(&settings, rate, &[&voice()], &[&chord(22_050, &[330.0, 1_500.0])])
+    ImpairedLine::new(&settings, rate, &[&voice()], &[&chord(22_050, &[330.0, 1_500.0])])
 }
 
 fn carried(settings: Value, mut pcm: Pcm) -> Pcm {
@@ -179,6 +179,12 @@ fn a_line_that_cannot_be_made_says_why() {
     assert!(refusal(missing, 16_000).contains("missing.wav"));
 
     let babble = serde_json::from_value(json!({"noise": {"kind": "babble", "snr_db": 5}})).unwrap();
-    assert!(matches!(Line::new(&babble, RATE, &[], &[&voice()]), Err(LineError::SilentCaller)));
-    assert!(matches!(Line::new(&babble, RATE, &[&voice()], &[]), Err(LineError::SilentNoise)));
+    assert!(matches!(
+        ImpairedLine::new(&babble, RATE, &[], &[&voice()]),
+        Err(LineError::SilentCaller)
+    ));
+    assert!(matches!(
+        ImpairedLine::new(&babble, RATE, &[&voice()], &[]),
+        Err(LineError::SilentNoise)
+    ));
 }

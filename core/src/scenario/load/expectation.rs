@@ -4,11 +4,13 @@ use super::field::Field;
 use super::place::Place;
 use super::problem::{quoted, suggest};
 use super::reader::{Reader, expected_call};
-use crate::scenario::{CheckFrom, EventKind, Expectation};
+use crate::scenario::{CheckFrom, EventKind, Expectation, Phrases};
 use crate::text::Pattern;
 
 /// The keys that mean something for any event, and for its absence.
 const ALWAYS: &[&str] = &["event", "within_ms", "absent"];
+/// The keys that say which tool calls an absent `function_call` forbids, and from where.
+const FORBIDDEN_CALL: &[&str] = &["name", "args", "calls", "check_from"];
 
 const METRICS: &[&str] =
     &["ttfb", "ttfa", "ttfat", "processing", "tokens", "stt_usage", "characters"];
@@ -57,11 +59,12 @@ impl Reader<'_> {
         if map.has("name") || map.has("args") {
             calls.push(expected_call(map));
         }
+        let phrases = |key| Phrases::new(map.items(key).into_iter().filter_map(Field::as_text));
         Some(Expectation {
             event,
             within: map.millis("within_ms"),
-            text_contains: map.text("text_contains").map(Into::into),
-            text_excludes: map.text("text_excludes").map(Into::into),
+            text_contains: phrases("text_contains"),
+            text_excludes: phrases("text_excludes"),
             text_matches,
             eval: map.text("eval"),
             allow_continue: map.flag("allow_continue").unwrap_or(allow_continue),
@@ -82,8 +85,9 @@ impl Reader<'_> {
     /// Refuses an event that cannot come in this modality, and warns of one that seldom does.
     pub(super) fn require_event(&mut self, event: EventKind, at: &Place) {
         use EventKind::{BotStartedSpeaking, BotStoppedSpeaking, Expression};
-        self.refuse_gap(at, self.voices.event_gap(event));
-        if !self.voices.bot && matches!(event, BotStartedSpeaking | BotStoppedSpeaking | Expression)
+        self.refuse_missing_audio(at, self.speaking.lack_for_event(event));
+        if !self.speaking.bot
+            && matches!(event, BotStartedSpeaking | BotStoppedSpeaking | Expression)
         {
             let message =
                 format!("`{event}` may never come: in text, the bot's replies are not spoken");
@@ -94,10 +98,11 @@ impl Reader<'_> {
     fn refuse_idle_keys(&mut self, map: &Field, event: EventKind, absent: bool) {
         let checks =
             map.fields().filter(|field| !ALWAYS.contains(&field.name) && !field.is_invalid());
+        let forbids_calls = event == EventKind::FunctionCall;
         for Field { name, key, .. } in checks {
-            let (why, help) = if absent {
-                let help =
-                    "`absent` goes by the event alone; to forbid some text, use `text_excludes`";
+            let (why, help) = if absent && !(forbids_calls && FORBIDDEN_CALL.contains(name)) {
+                let help = "`absent` forbids an event, or a `function_call` by `name` and `args`; \
+                            to forbid some text, use `text_excludes`";
                 ("with `absent: true`".to_owned(), help.to_owned())
             } else if !applies(name, event) {
                 let fitting = EventKind::ALL.iter().filter(|&&other| applies(name, other));
@@ -116,8 +121,8 @@ impl Reader<'_> {
 
     fn pattern(&mut self, field: &Field) -> Option<String> {
         let pattern = field.as_text()?;
-        let tried = self.tried.patterns.entry(pattern.to_owned());
-        if let Some(fault) = tried.or_insert_with(|| Pattern::new(pattern).err()) {
+        let known = self.faults.patterns.entry(pattern.to_owned());
+        if let Some(fault) = known.or_insert_with(|| Pattern::new(pattern).err()) {
             let help = "use Python's syntax, in single quotes so that backslashes are kept";
             self.problems.error(&field.place, format!("not a valid pattern: {fault}"), help);
         }

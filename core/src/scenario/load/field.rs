@@ -8,11 +8,11 @@ use serde_json::Map;
 
 use super::place::Place;
 
-/// A key's value, or an item of a list. Its getters give nothing for a value whose fault has
+/// A key's value, or an item of a list. The getters give nothing for a value whose fault has
 /// been reported, so that reading goes on and finds the other faults.
 #[derive(Clone)]
 pub(super) struct Field {
-    /// Its key; empty for an item or a root.
+    /// The key's name; empty for an item or a root.
     pub(super) name: &'static str,
     pub(super) key: Place,
     pub(super) place: Place,
@@ -68,6 +68,22 @@ impl Field {
         let fields: Vec<_> = own.iter().chain(inherited).cloned().collect();
         let weight = fields.iter().map(|field| field.weight).sum();
         Field { weight, value: Value::Map(fields), ..self.clone() }
+    }
+
+    /// This mapping, with `field` in place of the key of the same name.
+    pub(super) fn with(mut self, field: Field) -> Field {
+        if let Value::Map(fields) = &mut self.value {
+            fields.retain(|old| old.name != field.name);
+            fields.push(Rc::new(field));
+        }
+        self.weight = self.written().iter().map(|field| field.weight).sum();
+        self
+    }
+
+    /// This mapping, less the keys that `is_dropped` picks.
+    pub(super) fn without(&self, is_dropped: impl Fn(&Field) -> bool) -> Field {
+        let kept = self.written().iter().filter(|field| !is_dropped(field));
+        Field { value: Value::Map(kept.cloned().collect()), ..self.clone() }
     }
 
     pub(super) fn as_text(&self) -> Option<&str> {

@@ -7,11 +7,12 @@ use super::field::Field;
 use super::format::SCENARIO_FILE;
 use super::limits::MAX_WEIGHT;
 use super::node::Node;
-use super::place::folder_of;
+use super::place::{Place, folder_of};
 use super::problem::{Problems, quoted};
-use super::reader::{Reader, Tried};
+use super::reader::{FaultCache, Reader};
 use super::settings;
-use crate::scenario::modality::Voices;
+use super::simulation::refuse_barge_in;
+use crate::scenario::modality::SpeakingSides;
 use crate::scenario::{Input, Measure, Plot, Rubric, Scenario, Script, Turn, WireKind};
 
 /// What a scenario file holds, each kind in the file's order.
@@ -20,6 +21,8 @@ pub(super) struct Contents {
     pub(super) scenarios: Vec<Scenario>,
     pub(super) rubrics: Vec<Rubric>,
     pub(super) weight: usize,
+    /// The name and place of each script that has no check.
+    pub(super) unchecked: Vec<(String, Place)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -68,7 +71,7 @@ impl Kind {
 pub(super) fn read(
     path: &Path,
     root: &Node,
-    tried: &mut Tried,
+    faults: &mut FaultCache,
     problems: &mut Problems,
 ) -> Contents {
     let file = SCENARIO_FILE.read_root(root, problems);
@@ -77,8 +80,9 @@ pub(super) fn read(
     let entries = if is_listed { file.items("scenarios") } else { vec![&file] };
     let mut contents = Contents::default();
     let (mut names, mut kinds) = (HashSet::new(), HashSet::new());
+    let (mut script_may_barge_in, mut simulation_inherits) = (false, false);
     for own in entries.into_iter().filter(|entry| !entry.is_invalid()) {
-        let entry = own.over(&file);
+        let entry = settings::with_defaults(own, &file);
         contents.weight += entry.weight + file_name.len();
         if contents.weight > MAX_WEIGHT {
             let message =
@@ -104,12 +108,30 @@ pub(super) fn read(
             refuse_idle(idle, &format!("in {}", kind.noun()), problems);
         }
         let (user, judge) = (settings::user(&entry, problems), settings::judge(&entry, problems));
-        let voices = Voices::of(user.modality, judge.modality);
-        let mut reader = Reader { problems, tried, folder: folder_of(path), name: &name, voices };
+        let speaking = SpeakingSides::of(user.modality, judge.modality);
+        let mut reader =
+            Reader { problems, faults, folder: folder_of(path), name: &name, speaking };
         let location = Some(own.place.heading());
         let plot = match kind {
-            Kind::Script => Plot::Script(reader.script(&entry, own)),
-            Kind::Simulation => Plot::Simulation(reader.simulation(&entry)),
+            Kind::Script => {
+                let script = reader.script(&entry, own);
+                // After an error, the checks may only be unreadable.
+                if !has_check(&script, &entry) && !reader.problems.has_errors() {
+                    contents.unchecked.push((name.clone(), entry.place.clone()));
+                }
+                script_may_barge_in |= !own.has("budgets")
+                    && script.turns.iter().any(|turn| can_take(turn, Measure::BargeInStop));
+                Plot::Script(script)
+            }
+            Kind::Simulation => {
+                match own.get("budgets") {
+                    Some(budgets) => {
+                        refuse_barge_in(budgets.get(Measure::BargeInStop.name()), reader.problems)
+                    }
+                    None => simulation_inherits |= entry.has("budgets"),
+                }
+                Plot::Simulation(reader.simulation(&entry))
+            }
             Kind::Rubric => {
                 let (measured, judged): (Vec<_>, _) =
                     entry.items("metrics").into_iter().partition(|metric| metric.has("measure"));
@@ -127,8 +149,10 @@ pub(super) fn read(
             }
         };
         let context = if kind.takes("context") { entry.items("context") } else { Vec::new() };
+        let mut budgets = reader.budgets(&entry);
+        budgets.retain(|budget| kind == Kind::Script || budget.measure != Measure::BargeInStop);
         contents.scenarios.push(Scenario {
-            budgets: reader.budgets(&entry),
+            budgets,
             line: reader.line(&entry, user.speech.sample_rate),
             context: context.into_iter().filter_map(Field::as_data).cloned().collect(),
             trigger_disconnect: entry.flag("trigger_disconnect").unwrap_or(false),
@@ -139,6 +163,13 @@ pub(super) fn read(
             judge,
             location,
         });
+    }
+    // A file's budget may be meant for its scripts alone.
+    if simulation_inherits && !script_may_barge_in {
+        refuse_barge_in(
+            file.get("budgets").and_then(|budgets| budgets.get(Measure::BargeInStop.name())),
+            problems,
+        );
     }
     if is_listed && !kinds.is_empty() {
         for idle in file.fields().filter(|field| !kinds.iter().any(|kind| kind.takes(field.name))) {
@@ -175,17 +206,18 @@ impl Reader<'_> {
             let help = "it needs a `user:` turn, and for a barge-in one with `send_after:`";
             self.refuse(budgets, &idle, "cannot be measured on any turn", help);
         }
-        let mut budgets = entry.get("budgets").into_iter().flat_map(Field::fields);
-        let is_checked =
-            turns.iter().any(|turn| !turn.expect.is_empty() || !turn.budgets.is_empty())
-                || budgets.any(|budget| !idle.contains(&budget.name));
-        // After an error, the checks may only be unreadable.
-        if !is_checked && !self.problems.has_errors() {
-            let message = format!("{} checks nothing", quoted(self.name));
-            self.problems.warn(&entry.place, message, "add `expect:` or `budgets:` to a turn");
-        }
         Script { turns, stop_on_failure: entry.flag("stop_on_failure").unwrap_or(true) }
     }
+}
+
+fn has_check(script: &Script, entry: &Field) -> bool {
+    let is_bounded =
+        |measure: &&Measure| entry.get("budgets").is_some_and(|it| it.has(measure.name()));
+    script.turns.iter().any(|turn| {
+        !turn.expect.is_empty()
+            || !turn.budgets.is_empty()
+            || Measure::ALL.iter().filter(is_bounded).any(|&measure| can_take(turn, measure))
+    })
 }
 
 fn can_take(turn: &Turn, measure: Measure) -> bool {

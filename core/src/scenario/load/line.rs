@@ -8,7 +8,7 @@ use crate::audio::line::{LineSettings, Noise, NoiseKind};
 impl Reader<'_> {
     pub(super) fn line(&mut self, scenario: &Field, rate: SampleRate) -> Option<LineSettings> {
         let block = scenario.get("line")?;
-        self.refuse_gap(&block.key, self.voices.line_gap());
+        self.refuse_missing_audio(&block.key, self.speaking.lack_for_line());
         if !rate.hertz().is_multiple_of(SampleRate::NARROWBAND.hertz()) {
             let why = format!("cannot carry a microphone at {} Hz", rate.hertz());
             self.refuse(block, &["preset"], &why, "set `sample_rate` to a multiple of 8000");

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use super::field::Field;
 use super::format::MANIFEST;
 use super::limits::MAX_SUITE_WEIGHT;
+use super::loader::Loader;
 use super::node::Node;
 use super::place::{folder_of, identity};
 use super::problem::{nearest, quoted};
-use super::{Loader, is_yaml};
+use super::survey::is_yaml;
 use crate::scenario::{Manifest, ManifestFolders, RunnerBody, Scenario, SuiteEntry, WireKind};
 
 const DEFAULT_SPAWN: &str = "{python} {bot} --port {port}";
@@ -157,14 +158,6 @@ impl Loader {
 }
 
 pub(super) const RUBRICS_ARE_JUDGED: &str = "a rubric is not run: give it to `voxcheck judge`";
-
-/// The files that a manifest gives its bots, whether or not the rest of it is valid.
-pub(super) fn runner_bodies(path: &Path, root: &Node) -> Vec<PathBuf> {
-    let entries = root.get("suite").map_or(&[][..], Node::items);
-    let bodies = entries.iter().filter_map(|entry| entry.get("runner_body"));
-    let names = bodies.filter_map(|body| body.get("path").unwrap_or(body).text());
-    names.map(|name| identity(&folder_of(path).join(name))).collect()
-}
 
 /// The YAML file in `path`'s folder that `path` is most likely a slip for.
 fn sibling_like(path: &Path) -> Option<String> {

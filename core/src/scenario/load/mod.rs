@@ -10,6 +10,7 @@ mod file;
 mod format;
 mod limits;
 mod line;
+mod loader;
 mod manifest;
 mod node;
 mod place;
@@ -27,16 +28,13 @@ mod yaml;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 use super::{Manifest, ManifestFolders, Plot, Rubric, Scenario, Scoring, WireKind};
-use file::Contents;
+use loader::Loader;
 use manifest::RUBRICS_ARE_JUDGED;
-use node::Node;
 pub use place::identity;
-use problem::{Problems, quoted};
-use reader::Tried;
-use survey::{is_manifest, survey};
+use problem::quoted;
+use survey::survey;
 use yaml::Document;
 
 pub use problem::LoadError;
@@ -113,7 +111,15 @@ pub struct Loaded {
 
 /// Reads files, and folders with all that is under them, for a run over `wire`.
 pub fn load_paths(paths: &[PathBuf], wire: WireKind) -> Result<Loaded, LoadError> {
-    let mut loader = Loader::default();
+    load_with(Loader::default(), paths, wire)
+}
+
+/// As [`load_paths`], for calls that are only timed, whose scripts need no check.
+pub fn load_paths_unchecked(paths: &[PathBuf], wire: WireKind) -> Result<Loaded, LoadError> {
+    load_with(Loader { allows_no_check: true, ..Loader::default() }, paths, wire)
+}
+
+fn load_with(mut loader: Loader, paths: &[PathBuf], wire: WireKind) -> Result<Loaded, LoadError> {
     let (mut files, mut names) = (Vec::new(), HashMap::new());
     for found in survey(paths, &mut loader.problems) {
         if found.is_manifest && !found.is_named {
@@ -194,84 +200,5 @@ pub fn check_paths(paths: &[PathBuf], wire: WireKind) -> Checked {
         manifests,
         error,
         warnings,
-    }
-}
-
-fn is_yaml(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml")
-}
-
-#[derive(Default)]
-struct Loader {
-    problems: Problems,
-    tried: Tried,
-    /// Each scenario file read so far, by its identity.
-    files: HashMap<PathBuf, Rc<Contents>>,
-}
-
-impl Loader {
-    fn open(&mut self, document: Document) -> Option<Rc<Node>> {
-        self.problems.absorb(document.problems);
-        let root = document.root?;
-        if root.is_null() {
-            let help = "write `name:` and `scenarios:`, or for a manifest `suite:`";
-            self.problems.file_error(&root.place.source.path, "the file is empty", help);
-            return None;
-        }
-        Some(root)
-    }
-
-    /// Reads a scenario file, from `parsed` if that is at hand.
-    fn file(&mut self, path: &Path, parsed: Option<Document>) -> Rc<Contents> {
-        let file = identity(path);
-        if let Some(known) = self.files.get(&file) {
-            return known.clone();
-        }
-        let contents = match self.open(parsed.unwrap_or_else(|| Document::read(path))) {
-            Some(root) if is_manifest(&root) => {
-                let message = "this is a manifest, not a scenario file";
-                self.problems.file_error(path, message, "run it with `voxcheck suite`");
-                Contents::default()
-            }
-            Some(root) => file::read(path, &root, &mut self.tried, &mut self.problems),
-            None => Contents::default(),
-        };
-        self.files.entry(file).or_insert(Rc::new(contents)).clone()
-    }
-
-    /// `scenarios` as calls over `wire`. What that cannot carry is an error.
-    fn over(&mut self, wire: WireKind, scenarios: &[Scenario]) -> Vec<Scenario> {
-        let calls = Vec::from_iter(scenarios.iter().map(|it| Scenario { wire, ..it.clone() }));
-        for part in calls.iter().flat_map(Scenario::uncarried) {
-            let at = part.location.expect("what was read from a file has a location");
-            self.problems.error_at(at, &part.message, &part.fix);
-        }
-        calls
-    }
-
-    /// Reports a lack, unless an error already accounts for it.
-    fn require(&mut self, is_met: bool, path: &Path, message: &str, help: &str) {
-        if !is_met && !self.problems.has_errors() {
-            self.problems.file_error(path, message, help);
-        }
-    }
-
-    fn warn_of_absent_bots(&mut self, path: &Path, manifest: &Manifest) {
-        let absent: Vec<_> =
-            manifest.entries.iter().filter(|entry| !entry.bot_path.exists()).collect();
-        if let Some(first) = absent.first() {
-            let (count, all, bot) =
-                (absent.len(), manifest.entries.len(), first.bot_path.display());
-            let message =
-                format!("the bot is absent for {count} of {all} entries, the first being {bot}");
-            self.problems.file_warning(path, message, "`bot:` is found under `bots_dir`");
-        }
-    }
-
-    /// The warnings, if there was no error.
-    fn finish(self) -> Result<Vec<String>, LoadError> {
-        let (error, warnings) = self.problems.finish();
-        error.map_or_else(|| Ok(warnings.iter().map(Problem::to_string).collect()), Err)
     }
 }

@@ -20,7 +20,7 @@ pub(super) struct Node {
 }
 
 pub(super) enum Content {
-    /// Its text as typed. Only a plain one, with no quotes, may stand for more than text.
+    /// Text as it was typed. Only a plain scalar, with no quotes, may stand for more than text.
     Scalar {
         text: String,
         plain: bool,

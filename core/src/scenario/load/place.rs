@@ -80,7 +80,7 @@ impl Place {
             .is_some_and(|rest| rest.starts_with(|it: char| it.is_ascii_digit()))
     }
 
-    /// Its first line, safe to print, and its own part of that.
+    /// The first line, safe to print, and the part of it that this place covers.
     pub(super) fn snippet(&self) -> (String, Range<usize>) {
         let line = self.first_line();
         let end = self.span.end.clamp(self.span.start, line.end);
@@ -91,7 +91,7 @@ impl Place {
         (before + &within + &after, marked)
     }
 
-    /// Its location, with all of its lines.
+    /// The place as a location, with all of its lines.
     pub(super) fn location(&self) -> Location {
         let text = &self.source.text;
         let start = self.first_line().start;
@@ -101,7 +101,7 @@ impl Place {
         self.locate(start..text.floor_char_boundary(line_end.min(end + SNIPPET_REACH)))
     }
 
-    /// Its location, with its first line alone.
+    /// The place as a location, with its first line alone.
     pub(super) fn heading(&self) -> Location {
         self.locate(self.first_line())
     }

@@ -70,13 +70,13 @@ impl std::error::Error for LoadError {}
 
 /// A problem's file, offset and message. What is shared by an alias, an include or a default is
 /// read many times, and reported once.
-type Sameness = (PathBuf, usize, String);
+type ProblemKey = (PathBuf, usize, String);
 
 /// The errors and warnings found so far.
 #[derive(Default)]
 pub(super) struct Problems {
-    errors: Pile,
-    warnings: Pile,
+    errors: ProblemList,
+    warnings: ProblemList,
 }
 
 impl Problems {
@@ -113,10 +113,10 @@ impl Problems {
     }
 
     pub(super) fn absorb(&mut self, other: Self) {
-        for (pile, more) in [(&mut self.errors, other.errors), (&mut self.warnings, other.warnings)]
+        for (list, more) in [(&mut self.errors, other.errors), (&mut self.warnings, other.warnings)]
         {
-            for (sameness, problem) in more.found {
-                pile.keep(sameness, || problem);
+            for (key, problem) in more.found {
+                list.keep(key, || problem);
             }
         }
     }
@@ -129,12 +129,12 @@ impl Problems {
 }
 
 #[derive(Default)]
-struct Pile {
-    seen: HashSet<Sameness>,
-    found: Vec<(Sameness, Problem)>,
+struct ProblemList {
+    seen: HashSet<ProblemKey>,
+    found: Vec<(ProblemKey, Problem)>,
 }
 
-impl Pile {
+impl ProblemList {
     fn add(&mut self, at: &Place, message: &str, help: &str) {
         self.keep((at.source.identity.clone(), at.span.start, message.to_owned()), || Problem {
             line: Some(at.line()),
@@ -148,9 +148,9 @@ impl Pile {
         self.keep((identity(path), 0, message.to_owned()), || about_file(path, message, help));
     }
 
-    fn keep(&mut self, sameness: Sameness, problem: impl FnOnce() -> Problem) {
-        if self.found.len() < MAX_PROBLEMS && self.seen.insert(sameness.clone()) {
-            self.found.push((sameness, problem()));
+    fn keep(&mut self, key: ProblemKey, problem: impl FnOnce() -> Problem) {
+        if self.found.len() < MAX_PROBLEMS && self.seen.insert(key.clone()) {
+            self.found.push((key, problem()));
         }
     }
 

@@ -6,31 +6,31 @@ use std::path::{Path, PathBuf};
 use super::field::Field;
 use super::place::Place;
 use super::problem::{Problems, quoted};
-use crate::scenario::modality::{Gap, Voices};
+use crate::scenario::modality::{MissingAudio, SpeakingSides};
 use crate::scenario::{Budget, ExpectedCall, Measure};
 
 /// What is wrong, if anything, with each recording and pattern tried so far. Files name the same
 /// ones many times, and they are slow to try.
 #[derive(Default)]
-pub(super) struct Tried {
+pub(super) struct FaultCache {
     pub(super) recordings: HashMap<PathBuf, Option<String>>,
     pub(super) patterns: HashMap<String, Option<String>>,
 }
 
 pub(super) struct Reader<'a> {
     pub(super) problems: &'a mut Problems,
-    pub(super) tried: &'a mut Tried,
+    pub(super) faults: &'a mut FaultCache,
     /// The scenario file's folder.
     pub(super) folder: &'a Path,
     pub(super) name: &'a str,
-    pub(super) voices: Voices,
+    pub(super) speaking: SpeakingSides,
 }
 
 impl Reader<'_> {
-    pub(super) fn refuse_gap(&mut self, at: &Place, gap: Option<Gap>) {
-        if let Some(gap) = gap {
-            let message = format!("{gap}, but {} uses text there", quoted(self.name));
-            self.problems.error(at, message, gap.fix());
+    pub(super) fn refuse_missing_audio(&mut self, at: &Place, lack: Option<MissingAudio>) {
+        if let Some(lack) = lack {
+            let message = format!("{lack}, but {} uses text there", quoted(self.name));
+            self.problems.error(at, message, lack.fix());
         }
     }
 
@@ -47,7 +47,7 @@ impl Reader<'_> {
         let read = |field: &Field| {
             let measure = *Measure::ALL.iter().find(|measure| measure.name() == field.name)?;
             let limit = field.as_millis()?;
-            self.refuse_gap(&field.key, self.voices.measure_gap(measure));
+            self.refuse_missing_audio(&field.key, self.speaking.lack_for_measure(measure));
             Some(Budget { measure, limit, location: Some(field.key.heading()) })
         };
         owner.get("budgets").into_iter().flat_map(Field::fields).filter_map(read).collect()

@@ -15,6 +15,26 @@ const TRANSCRIPTION_SERVICES: &[&str] = &["whisper", "moonshine"];
 const LANGUAGE_SERVICES: &[&str] = &["llama", "ollama", "openai"];
 const MODEL_EXTENSIONS: &[&str] = &["onnx", "gguf", "ggml", "bin"];
 
+/// A scenario's entry with the defaults of its file. A `user:` or `judge:` block that names no
+/// modality only adjusts the file's block: if it replaced that, a spoken call would fall to text.
+pub(super) fn with_defaults(own: &Field, file: &Field) -> Field {
+    let mut entry = own.over(file);
+    for key in ["user", "judge"] {
+        let Some(default) = file.get(key).filter(|default| default.has("modality")) else {
+            continue;
+        };
+        match entry.get(key) {
+            Some(block) if block.has("modality") || block.is_invalid() => {}
+            Some(block) => {
+                let adjusted = block.without(|field| field.name == "modality").over(default);
+                entry = entry.with(adjusted);
+            }
+            None => entry = entry.with(default.without(|field| field.name != "modality")),
+        }
+    }
+    entry
+}
+
 pub(super) fn user(scenario: &Field, problems: &mut Problems) -> UserSettings {
     let Some(block) = scenario.get("user") else { return UserSettings::default() };
     let mut speech = SpeechSettings::default();

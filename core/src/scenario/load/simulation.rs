@@ -5,10 +5,19 @@ use std::time::Duration;
 
 use super::field::Field;
 use super::format::FUNCTION_CALLS;
-use super::problem::quoted;
+use super::problem::{Problems, quoted};
 use super::reader::{Reader, expected_call};
 use super::settings;
-use crate::scenario::{Metric, Quantity, Scoring, Simulation};
+use crate::scenario::{Measure, Metric, Quantity, Scoring, Simulation};
+
+/// Refuses a bound on `barge_in_stop_ms`, which no simulated call could fail.
+pub(super) fn refuse_barge_in(bound: Option<&Field>, problems: &mut Problems) {
+    if let Some(bound) = bound.filter(|bound| !bound.is_invalid()) {
+        let name = Measure::BargeInStop;
+        let message = format!("`{name}` cannot be measured: a simulated caller never interrupts");
+        problems.error(&bound.key, message, "bound it in a script, on a turn with `send_after:`");
+    }
+}
 
 impl Reader<'_> {
     pub(super) fn simulation(&mut self, map: &Field) -> Simulation {
@@ -77,8 +86,10 @@ impl Reader<'_> {
         self.refuse(map, &["calls"], &why, "it belongs to `measure: function_calls`");
         self.require(map, &["min_value", "max_value"], "bound the measure on at least one side");
         let quantity = Quantity::all().find(|quantity| quantity.name() == name)?;
-        if let Quantity::Timing(timing) = quantity {
-            self.refuse_gap(&measure.place, self.voices.measure_gap(timing));
+        if quantity == Quantity::Timing(Measure::BargeInStop) {
+            refuse_barge_in(Some(measure), self.problems);
+        } else if let Quantity::Timing(timing) = quantity {
+            self.refuse_missing_audio(&measure.place, self.speaking.lack_for_measure(timing));
         }
         let (min, max) = (map.number("min_value"), map.number("max_value"));
         if min.zip(max).is_some_and(|(min, max)| min > max) {

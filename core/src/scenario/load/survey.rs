@@ -5,10 +5,8 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::is_yaml;
-use super::manifest::runner_bodies;
 use super::node::Node;
-use super::place::identity;
+use super::place::{folder_of, identity};
 use super::problem::{Problems, nearest};
 use super::yaml::Document;
 
@@ -18,7 +16,7 @@ const MANIFEST_KEYS: &[&str] = &["suite", "spawn", "bots_dir", "scenarios_dir"];
 const BLOCK_KEYS: &[&str] = &["modality", "speech", "eval", "transcription", "service", "factory"];
 
 /// A scenario file or a manifest.
-pub(super) struct Found {
+pub(super) struct FoundFile {
     pub(super) path: PathBuf,
     pub(super) document: Document,
     /// Whether the user named it, rather than its folder.
@@ -28,7 +26,7 @@ pub(super) struct Found {
 
 /// The scenario files and manifests under `paths`, each once. Whatever may be a scenario, however
 /// broken, is among them; what the others include or give a bot is not.
-pub(super) fn survey(paths: &[PathBuf], problems: &mut Problems) -> Vec<Found> {
+pub(super) fn survey(paths: &[PathBuf], problems: &mut Problems) -> Vec<FoundFile> {
     let (mut found, mut seen, mut parts) = (Vec::new(), HashSet::new(), HashSet::new());
     for given in paths {
         let is_named = !given.is_dir();
@@ -43,7 +41,7 @@ pub(super) fn survey(paths: &[PathBuf], problems: &mut Problems) -> Vec<Found> {
                 parts.extend(document.includes.iter().cloned());
             }
             parts.extend(manifest.into_iter().flat_map(|root| runner_bodies(&path, root)));
-            found.push(Found { is_manifest: manifest.is_some(), path, document, is_named });
+            found.push(FoundFile { is_manifest: manifest.is_some(), path, document, is_named });
         }
     }
     found.retain_mut(|file| {
@@ -67,6 +65,19 @@ pub(super) fn survey(paths: &[PathBuf], problems: &mut Problems) -> Vec<Found> {
         is_wanted
     });
     found
+}
+
+/// The files that a manifest gives its bots, whether or not the rest of it is valid.
+fn runner_bodies(path: &Path, root: &Node) -> Vec<PathBuf> {
+    let entries = root.get("suite").map_or(&[][..], Node::items);
+    let bodies = entries.iter().filter_map(|entry| entry.get("runner_body"));
+    let names = bodies.filter_map(|body| body.get("path").unwrap_or(body).text());
+    names.map(|name| identity(&folder_of(path).join(name))).collect()
+}
+
+pub(super) fn is_yaml(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml")
 }
 
 fn yaml_files(folder: &Path, problems: &mut Problems) -> Vec<PathBuf> {
@@ -99,7 +110,7 @@ fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-/// Whether it belongs to some tool: hidden, or installed packages.
+/// Whether `entry` belongs to some tool: hidden, or installed packages.
 fn is_foreign(entry: &DirEntry) -> bool {
     is_hidden(entry.path())
         || entry.file_name() == "node_modules"
@@ -110,7 +121,7 @@ fn has_any(map: &Node, keys: &[&str]) -> bool {
     map.entries().iter().any(|entry| keys.iter().any(|key| entry.key.eq_ignore_ascii_case(key)))
 }
 
-/// Whether it says what a caller does, if only by a misspelt key.
+/// Whether `map` says what a caller does, if only by a misspelt key.
 fn has_plot(map: &Node) -> bool {
     map.entries().iter().any(|entry| nearest(&entry.key, PLOT_KEYS).is_some())
 }

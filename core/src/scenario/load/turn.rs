@@ -74,7 +74,7 @@ impl Reader<'_> {
             let message = format!("this turn is longer than {MAX_TURN_CHARS} characters");
             self.problems.error(&user.key, message, "split it into several turns");
         }
-        self.refuse_gap(at, self.voices.input_gap(&input));
+        self.refuse_missing_audio(at, self.speaking.lack_for_input(&input));
         Some(input)
     }
 
@@ -83,7 +83,7 @@ impl Reader<'_> {
         let is_list = matches!(user.value, Value::List(_));
         for part in turn.items("user") {
             if let Some(words) = part.as_text() {
-                if self.voices.caller && !text::has_words(words) {
+                if self.speaking.caller && !text::has_words(words) {
                     let help = "write words; for a turn that only listens, leave `user:` out";
                     self.problems.error(&part.place, "there are no words here to speak", help);
                 }
@@ -121,9 +121,11 @@ impl Reader<'_> {
     pub(super) fn playable(&mut self, recording: &Field) -> Option<PathBuf> {
         let path = self.file(recording)?;
         let fault =
-            self.tried.recordings.entry(path.clone()).or_insert_with(|| match audio::read(&path) {
-                Ok(pcm) => pcm.samples.is_empty().then(|| "it holds no audio".to_owned()),
-                Err(error) => Some(error.to_string()),
+            self.faults.recordings.entry(path.clone()).or_insert_with(|| {
+                match audio::read(&path) {
+                    Ok(pcm) => pcm.samples.is_empty().then(|| "it holds no audio".to_owned()),
+                    Err(error) => Some(error.to_string()),
+                }
             });
         if let Some(fault) = fault {
             let message = format!("cannot play this recording: {fault}");

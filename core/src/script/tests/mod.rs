@@ -37,7 +37,8 @@ struct Case {
 fn scenario(head: &str, turns: &str) -> Scenario {
     let file = tempfile::Builder::new().suffix(".yaml").tempfile().unwrap();
     std::fs::write(&file, format!("name: case\n{head}turns: {turns}")).unwrap();
-    Scenario::load(file.path()).unwrap_or_else(|error| panic!("{error}")).remove(0)
+    let loaded = crate::scenario::load_paths_unchecked(&[file.path().into()], Default::default());
+    loaded.unwrap_or_else(|error| panic!("{error}")).files.remove(0).1.remove(0)
 }
 
 fn case(head: &str, turns: &str, replies: impl IntoIterator<Item = Act>) -> Case {

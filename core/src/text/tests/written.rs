@@ -67,7 +67,7 @@ fn speech_is_searched_by_value_through_any_encoding() {
 
 #[test]
 fn a_long_text_of_near_misses_is_searched_to_its_end() {
-    let (text, needle) = ("a".repeat(200_000), "A".repeat(100_000));
+    let (text, needle) = (format!("b{}", "a".repeat(200_000)), "A".repeat(100_000));
     assert!(!mentions_written(&text, &needle));
-    assert!(mentions_written(&format!("{text} {}", &text[..100_000]), &needle));
+    assert!(mentions_written(&format!("{text} {}", &text[1..]), &needle));
 }

@@ -10,7 +10,7 @@ use std::ops::Range;
 
 pub(super) use money::Currency;
 pub(super) use number::Number;
-pub(super) use time::Time;
+pub(super) use time::{Reading, Time};
 
 use super::cardinal;
 use super::lexeme::{Lexeme, is_hyphen, lexemes};
@@ -29,15 +29,6 @@ pub(super) const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
-
-/// How to take "seven thirty" and "7.30" when nothing beside them says which they are.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Reading {
-    Quantity,
-    Clock,
-    /// A time after a word such as "at", for when only one reading can be given.
-    Likelier,
-}
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Value {
@@ -66,7 +57,7 @@ impl Token<'_> {
         }
     }
 
-    /// Its digits, if it could be a piece of a longer string of digits.
+    /// The digits, if the token could be a piece of a longer string of digits.
     pub fn digits(&self) -> Option<&str> {
         match &self.value {
             Value::Number(number) => number.digits(),
@@ -74,7 +65,7 @@ impl Token<'_> {
         }
     }
 
-    /// Whether its gap is of the kind found inside a phone number or a spelled code.
+    /// Whether the gap before it is of the kind found inside a phone number or a spelled code.
     pub fn may_continue(&self) -> bool {
         self.gap == "."
             || self.gap.chars().all(|c| c.is_whitespace() || is_hyphen(c) || ",()–".contains(c))
@@ -106,14 +97,14 @@ fn read(words: &[Lexeme], previous: Option<&Token>, reading: Reading) -> Option<
     if let Some(negative) = negative(words).filter(|_| !after_number) {
         return Some(negative);
     }
-    if let Some(money) = money::read(words) {
+    if let Some(money) = amount(words) {
         return Some(money);
     }
     if let Some((time, length)) = time::read(words, previous_word, reading) {
         return Some((Value::Time(time), length));
     }
     let (value, length) = ordinal(words).or_else(|| {
-        let (number, length) = number::read_in_string(words, previous)?;
+        let (number, length) = number::read_in_string(words, after_number)?;
         Some((Value::Number(number), length))
     })?;
     let day = match &value {
@@ -126,6 +117,10 @@ fn read(words: &[Lexeme], previous: Option<&Token>, reading: Reading) -> Option<
     Some((day.map_or(value, Value::Day), length))
 }
 
+fn amount(words: &[Lexeme]) -> Option<(Value, usize)> {
+    money::read(words).map(|(amount, currency, length)| (Value::Money(amount, currency), length))
+}
+
 /// "minus five", "negative ten dollars".
 fn negative(words: &[Lexeme]) -> Option<(Value, usize)> {
     if !matches!(words[0].folded.as_str(), "minus" | "negative") || !words.get(1)?.is_close() {
@@ -133,7 +128,7 @@ fn negative(words: &[Lexeme]) -> Option<(Value, usize)> {
     }
     let plain =
         || number::read(&words[1..]).map(|(number, length)| (Value::Number(number), length));
-    let (mut value, length) = money::read(&words[1..]).or_else(plain)?;
+    let (mut value, length) = amount(&words[1..]).or_else(plain)?;
     if let Value::Number(number) | Value::Money(number, _) = &mut value {
         number.is_negative = true;
     }
@@ -170,9 +165,4 @@ fn ordinal(words: &[Lexeme]) -> Option<(Value, usize)> {
     }
     let spelled = cardinal::read(words).filter(|spelled| spelled.is_ordinal)?;
     Some((Value::Ordinal(spelled.value), spelled.length))
-}
-
-/// The word at `index`, if no punctuation parts it from the one before; else an empty string.
-fn close_word<'a>(words: &'a [Lexeme], index: usize) -> &'a str {
-    words.get(index).filter(|word| word.is_close()).map_or("", |word| &word.folded)
 }

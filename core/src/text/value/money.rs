@@ -1,8 +1,8 @@
 //! Amounts of money: "$5.50", "5 €", "five dollars and fifty cents".
 
-use super::{Number, Value, close_word, number};
+use super::number::{self, Number};
 use crate::text::cardinal;
-use crate::text::lexeme::Lexeme;
+use crate::text::lexeme::{Lexeme, close_word};
 
 /// A currency's sign, and its names in the singular and the plural.
 #[derive(Debug, PartialEq, Eq)]
@@ -20,7 +20,7 @@ static CURRENCIES: [Currency; 5] = [
     Currency { sign: "₹", unit: ["rupee", "rupees"], hundredth: ["paisa", "paise"] },
 ];
 
-pub(super) fn read(words: &[Lexeme]) -> Option<(Value, usize)> {
+pub(super) fn read(words: &[Lexeme]) -> Option<(Number, &'static Currency, usize)> {
     let (mut amount, currency, mut length) = sign_first(words).or_else(|| unit_last(words))?;
     if amount.fraction.is_empty()
         && let Some((hundredths, taken)) = hundredths(&words[length..], currency)
@@ -28,7 +28,7 @@ pub(super) fn read(words: &[Lexeme]) -> Option<(Value, usize)> {
         amount = Number::decimal(amount.whole, &format!("{hundredths:02}"));
         length += taken;
     }
-    Some((Value::Money(amount, currency), length))
+    Some((amount, currency, length))
 }
 
 fn sign_first(words: &[Lexeme]) -> Option<(Number, &'static Currency, usize)> {

@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use super::{Token, close_word};
 use crate::text::cardinal;
-use crate::text::lexeme::Lexeme;
+use crate::text::lexeme::{Lexeme, close_word};
 
 /// A decimal number of any length.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -21,7 +20,7 @@ impl Number {
         Self { is_negative: false, whole: whole.to_string(), fraction: fraction.to_owned() }
     }
 
-    /// Its digits, if it has neither sign nor fraction.
+    /// The digits, if the number has neither sign nor fraction.
     pub fn digits(&self) -> Option<&str> {
         (!self.is_negative && self.fraction.is_empty()).then_some(&self.whole)
     }
@@ -83,26 +82,22 @@ pub(super) fn read(words: &[Lexeme]) -> Option<(Number, usize)> {
 }
 
 /// A quantity, or one of the ways in which people say part of a year, code or phone number.
-pub(super) fn read_in_string(
-    words: &[Lexeme],
-    previous: Option<&Token>,
-) -> Option<(Number, usize)> {
+pub(super) fn read_in_string(words: &[Lexeme], after_number: bool) -> Option<(Number, usize)> {
     let digits = |digits: String, length| Some((Number::decimal(digits, ""), length));
     let first = &words[0];
     let next_digit = spoken_digit(close_word(words, 1));
-    let continues = previous.is_some_and(|token| token.digits().is_some());
     match (first.folded.as_str(), next_digit) {
         ("double", Some(digit)) => return digits(digit.to_string().repeat(2), 2),
         ("triple", Some(digit)) => return digits(digit.to_string().repeat(3), 2),
         ("oh", Some(1..)) => return digits("0".to_owned(), 1),
-        ("oh", _) if continues && first.is_close() => return digits("0".to_owned(), 1),
+        ("oh", _) if after_number && first.is_close() => return digits("0".to_owned(), 1),
         ("oh", Some(0)) if spoken_digit(close_word(words, 2)).is_some_and(|digit| digit > 0) => {
             return digits("0".to_owned(), 1);
         }
         _ => {}
     }
     // In 415.555.0123 the last dot is no decimal point either.
-    if first.is_digits() && first.gap == "." && continues {
+    if first.is_digits() && first.gap == "." && after_number {
         return digits(first.folded.clone(), 1);
     }
     let (number, length) = read(words)?;

@@ -1,9 +1,17 @@
 //! Times of day: "10:00 AM", "ten a.m.", "19:30", "half past seven".
 
 use super::number::spoken_pair;
-use super::{Reading, close_word};
 use crate::text::cardinal;
-use crate::text::lexeme::Lexeme;
+use crate::text::lexeme::{Lexeme, close_word};
+
+/// How to take "seven thirty" and "7.30" when nothing beside them says which they are.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::text) enum Reading {
+    Quantity,
+    Clock,
+    /// A time after a word such as "at", for when only one reading can be given.
+    Likelier,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::text) enum Meridiem {
@@ -39,7 +47,7 @@ enum Evidence {
     None,
 }
 
-struct Face {
+struct ClockTime {
     hour: u64,
     minute: u64,
     length: usize,
@@ -57,7 +65,7 @@ pub(super) fn read(
         "midnight" => return twelve(Meridiem::Am),
         _ => {}
     }
-    let Face { hour, minute, length, evidence } =
+    let ClockTime { hour, minute, length, evidence } =
         relative_to_hour(words).or_else(|| face(words))?;
     if hour > 23 || minute > 59 {
         return None;
@@ -104,15 +112,16 @@ fn small_number(words: &[Lexeme]) -> Option<(u64, usize)> {
     Some((spelled.value, spelled.length))
 }
 
-fn face(words: &[Lexeme]) -> Option<Face> {
+fn face(words: &[Lexeme]) -> Option<ClockTime> {
     if words[0].is_digits() && (3..=4).contains(&words[0].folded.len()) {
         let digits: u64 = words[0].folded.parse().ok()?;
         let (hour, minute) = (digits / 100, digits % 100);
-        return Some(Face { hour, minute, length: 1, evidence: Evidence::None });
+        return Some(ClockTime { hour, minute, length: 1, evidence: Evidence::None });
     }
     let (hour, length) = small_number(words)?;
-    let face =
-        |minute, taken, evidence| Some(Face { hour, minute, length: length + taken, evidence });
+    let face = |minute, taken, evidence| {
+        Some(ClockTime { hour, minute, length: length + taken, evidence })
+    };
     let rest = &words[length..];
     match rest.first() {
         Some(next) if next.is_digits() && next.folded.len() == 2 => {
@@ -132,7 +141,7 @@ fn face(words: &[Lexeme]) -> Option<Face> {
 }
 
 /// "half past seven", "quarter to eight", "twenty minutes past six". "Ten to six" may be a range.
-fn relative_to_hour(words: &[Lexeme]) -> Option<Face> {
+fn relative_to_hour(words: &[Lexeme]) -> Option<ClockTime> {
     let (minute, lead) = match (words[0].folded.as_str(), close_word(words, 1)) {
         ("quarter", "past" | "after") => (15, 2),
         ("half", "past") => (30, 2),
@@ -153,7 +162,7 @@ fn relative_to_hour(words: &[Lexeme]) -> Option<Face> {
         return None;
     }
     let hour = if minute == 45 { (named + 10) % 12 + 1 } else { named };
-    Some(Face { hour, minute, length: lead + length, evidence: Evidence::Certain })
+    Some(ClockTime { hour, minute, length: lead + length, evidence: Evidence::Certain })
 }
 
 fn meridiem(words: &[Lexeme]) -> Option<(Meridiem, usize)> {
@@ -167,7 +176,8 @@ fn meridiem(words: &[Lexeme]) -> Option<(Meridiem, usize)> {
     }
 }
 
-/// These words are not taken, so that a check can still look for "evening".
+/// The half of the day that words such as "in the evening" name. The words stay unread,
+/// so that a check can still look for "evening".
 fn part_of_day(words: &[Lexeme], hour: u64) -> Option<Meridiem> {
     match [0, 1, 2].map(|index| close_word(words, index)) {
         ["in", "the", "morning"] => Some(Meridiem::Am),

@@ -23,7 +23,7 @@ fn loaded(path: &Path, is_manifest: bool, data: &Value) -> Option<String> {
     let shown = if is_manifest {
         format!("{:?}", loader.manifest(path, &root, &ManifestFolders::default(), WireKind::Eval))
     } else {
-        let contents = file::read(path, &root, &mut loader.tried, &mut loader.problems);
+        let contents = file::read(path, &root, &mut loader.faults, &mut loader.problems);
         without_locations(json!([contents.scenarios, contents.rubrics])).to_string()
     };
     loader.finish().ok().map(|_| shown)

@@ -80,9 +80,9 @@ fn warnings(yaml: &str) -> Vec<String> {
     checked.warnings.iter().map(ToString::to_string).collect()
 }
 
-/// A file whose one turn is on line 3.
+/// A file whose first turn is on line 3, and whose second has a check.
 fn with_turn(turn: &str) -> String {
-    format!("name: a\nturns:\n  - {turn}\n")
+    format!("name: a\nturns:\n  - {turn}\n  - expect: [{{event: response}}]\n")
 }
 
 fn with_expectation(expectation: &str) -> String {

@@ -6,7 +6,8 @@ use serde_json::json;
 
 use super::*;
 use crate::scenario::{
-    Budget, EventKind, Expectation, Input, Measure, Part, Quantity, Rubric, RunnerBody, Scoring,
+    Budget, EventKind, Expectation, Input, Measure, Part, Phrases, Quantity, Rubric, RunnerBody,
+    Scoring,
 };
 
 #[test]
@@ -44,7 +45,7 @@ fn each_value_of_a_script_lands_in_its_field() {
     let reply = Expectation {
         within: Some(Duration::from_secs(5)),
         text_contains: Some("Spain".into()),
-        text_excludes: Some("France".into()),
+        text_excludes: Phrases::new(["France", "Italy"]),
         text_matches: vec![r"^\w".into(), "(?<!not )nice".into()],
         eval: Some("asks about the trip".into()),
         location: first.expect[0].location.clone(),
@@ -144,7 +145,6 @@ fn folders_from_the_command_line_replace_a_manifests() {
         (&*manifest.spawn, manifest.concurrency, manifest.repeat),
         ("{python} {bot} --port {port}", 4, None)
     );
-    assert!(manifest.warnings[0].contains("`a` checks nothing"));
 }
 
 #[test]
@@ -192,9 +192,9 @@ fn data_keeps_the_types_that_pipecat_gives_it() {
 #[test]
 fn a_scenario_replaces_a_default_whole() {
     let scenarios = valid(
-        "name: file\ncontext: [{role: system}]\nturns: [{user: Hi}]\n\
+        "name: file\ncontext: [{role: system}]\nturns: [{expect: [event: response]}]\n\
          judge: {modality: audio, eval: {model: big}}\nscenarios:\n\
-         - {name: same}\n- {name: other, judge: {eval: {explainer: false}}, context: null}",
+         - {name: same}\n- {name: other, judge: {modality: text, eval: {explainer: false}}, context: null}",
     );
     let [same, other] = &scenarios[..] else { panic!("not two scenarios") };
     assert_eq!((&*same.name, &*other.name), ("file/same", "file/other"));
@@ -203,6 +203,51 @@ fn a_scenario_replaces_a_default_whole() {
     assert_eq!((other.judge.modality.name(), &other.judge.engine.model), ("text", &None));
     assert_eq!(other.judge.explainer, None);
     assert_eq!(valid(&with_turn("user: Hi"))[0].name, "a", "the older form has the file's name");
+}
+
+#[test]
+fn a_block_with_no_modality_adjusts_the_files() {
+    let scenarios = valid(
+        "name: a\nturns: [{expect: [event: response]}]\n\
+         user: {modality: audio, speech: {voice: calm}}\n\
+         judge: {modality: audio, transcription: {language: de}, eval: {model: big}}\nscenarios:\n\
+         - {name: b, user: {speech: {speed: 2}}, judge: {eval: {model: small}}}\n\
+         - {name: c, user: {modality: null}, judge: {transcription: {language: fr}}}\n\
+         - {name: d, user: null, judge: null}",
+    );
+    let read = scenarios.iter().map(|Scenario { user, judge, .. }| {
+        assert_eq!([user.modality.name(), judge.modality.name()], ["audio"; 2]);
+        [&user.speech.engine.model, &judge.transcription.language, &judge.engine.model]
+    });
+    let expected = json!([[null, "de", "small"], ["calm", "fr", "big"], [null, null, null]]);
+    assert_eq!(json!(Vec::from_iter(read)), expected);
+}
+
+#[test]
+fn an_absent_call_may_name_its_tool_and_where_the_ban_begins() {
+    let read = |keys: &str| {
+        let yaml = with_expectation(&format!("event: function_call, absent: true, {keys}"));
+        let Expectation { calls, forbids_from, .. } = turns(&valid(&yaml)[0])[0].expect[0].clone();
+        json!([calls, forbids_from])
+    };
+    assert_eq!(read("name: pay"), json!([[{"name": "pay", "args": {}}], "turn_start"]));
+    assert_eq!(read("args: {sum: 5}"), json!([[{"name": null, "args": {"sum": 5}}], "turn_start"]));
+    assert_eq!(read("calls: [a, b]")[0][1]["name"], "b");
+    assert_eq!(read("check_from: previous"), json!([[], "previous"]));
+}
+
+#[test]
+fn one_phrase_is_saved_bare_and_an_older_expectation_still_opens() {
+    let expectation = Expectation {
+        text_contains: Some("a".into()),
+        text_excludes: Phrases::new(["b", "c"]),
+        ..Expectation::new(EventKind::Response)
+    };
+    let mut saved = json!(expectation);
+    assert_eq!(json!([saved["text_contains"], saved["text_excludes"]]), json!(["a", ["b", "c"]]));
+    saved.as_object_mut().unwrap().remove("forbids_from");
+    assert_eq!(serde_json::from_value::<Expectation>(saved).unwrap(), expectation);
+    assert!(serde_json::from_value::<Phrases>(json!([])).is_err());
 }
 
 #[test]
@@ -273,7 +318,6 @@ fn what_is_likely_a_slip_draws_a_warning() {
     let checked = with_expectation("event: response");
     assert_eq!(warnings(&checked), [""; 0]);
     for (yaml, warning) in [
-        (with_turn("user: Hi"), "`a` checks nothing"),
         (with_expectation("event: response, text_excludes: “sorry”"), "curly quotes"),
         (
             "name: a\nturns:\n- expect:\n  - event: response\n    text_contains: order #45".into(),
@@ -313,7 +357,7 @@ fn a_budget_that_no_turn_can_take_is_no_check() {
         let budget = format!("{audio}\nbudgets: {{{measure}: 1}}");
         let own = load(&format!("{budget}\nturns: [{turn}]"));
         assert_refused(own, &["cannot be measured on any turn"]);
-        let inherited = warnings(&format!("{budget}\nscenarios: [{{name: b, turns: [{turn}]}}]"));
-        assert!(inherited.concat().contains("checks nothing"), "{inherited:?}");
+        let inherited = load(&format!("{budget}\nscenarios: [{{name: b, turns: [{turn}]}}]"));
+        assert_refused(inherited, &["checks nothing"]);
     }
 }

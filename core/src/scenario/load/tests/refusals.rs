@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::super::limits::{MAX_FILE_BYTES, MAX_PROBLEMS};
+use super::super::load_paths_unchecked;
 use super::*;
 
 #[test]
@@ -20,7 +21,12 @@ fn faulty_expectations() {
         ("event: function_call, args: {a: 1, a: 2}", "`a` is given twice"),
         ("event: response, text_contains: ' '", "`text_contains` is empty"),
         ("event: response, text_excludes: null", "`text_excludes` has no value"),
-        ("event: response, text_contains: [a, b]", "must be text, not a list"),
+        ("event: response, text_contains: [a, [b]]", "must be text, not a list"),
+        ("event: response, text_contains: []", "is an empty list"),
+        ("event: response, text_excludes: [a, '']", "an item of `text_excludes` is empty"),
+        ("event: function_call, absent: true, eval: kind", "with `absent: true`"),
+        ("event: function_call, absent: true, calls: [a], name: b", "beside `calls`"),
+        ("event: function_call_stopped, absent: true, name: a", "with `absent: true`"),
         ("event: response, text_matches: '(a'", "not a valid pattern"),
         ("event: response, text_matches: []", "is an empty list"),
         ("event: response, within_ms: 5s", "must be a whole number"),
@@ -143,11 +149,41 @@ fn faulty_simulations() {
         ("{measure: words, min_value: 2, max_value: 1}", "is above `max_value`"),
         ("{measure: function_calls}", "has no `calls`"),
         ("{measure: function_calls, calls: [{args: {}}]}", "has no `name`"),
+        ("{measure: barge_in_stop_ms, max_value: 1}", "never interrupts"),
         ("{measure: stall_ms, max_value: 0}", "needs the bot to speak"),
     ] {
         let yaml = format!("name: a\npersona: p\ngoal: g\nsuccess: s\nmetrics: [{metrics}]");
         assert_refused(load(&yaml), &[words, "a.yaml:5:"]);
     }
+}
+
+#[test]
+fn a_simulation_takes_no_bound_on_a_barge_in() {
+    let budgets = "budgets: {barge_in_stop_ms: 1, stall_ms: 1}";
+    let simulation = "name: s, persona: p, goal: g, success: s";
+    let script = "name: t, turns: [{user: Hi, send_after: {delay_ms: 1}}]";
+    for yaml in [
+        format!("{budgets}\npersona: p\ngoal: g\nsuccess: s"),
+        format!("scenarios: [{{{simulation}, {budgets}}}, {{{script}, {budgets}}}]"),
+        format!("{budgets}\nscenarios: [{{{simulation}}}]"),
+    ] {
+        assert_refused(
+            load(&format!("name: a\n{AUDIO}{yaml}")),
+            &["never interrupts", "a.yaml:4:"],
+        );
+    }
+    let shared =
+        valid(&format!("name: a\n{AUDIO}{budgets}\nscenarios: [{{{simulation}}}, {{{script}}}]"));
+    assert_eq!(Vec::from_iter(shared.iter().map(|scenario| scenario.budgets.len())), [1, 2]);
+}
+
+#[test]
+fn a_script_with_no_check_loads_only_to_be_timed() {
+    let yaml = "name: a\nturns: [{user: Hi}, {user: Bye, expect: []}]\n";
+    let folder = Folder::with(&[("a.yaml", yaml)]);
+    assert_refused(folder.load("a.yaml"), &["`a` checks nothing", "a.yaml:1:"]);
+    assert!(load_paths_unchecked(&[folder.path("a.yaml")], WireKind::Eval).is_ok());
+    valid(&format!("{yaml}{AUDIO}budgets: {{voice_to_voice_ms: 900}}"));
 }
 
 #[test]
@@ -193,7 +229,7 @@ fn a_fault_in_an_include_is_shown_once_in_its_own_file() {
 #[test]
 fn a_missing_include_brings_no_further_errors() {
     let yaml = with_expectation("event: tts_response") + "judge: !include gone.yaml";
-    assert_refused(load(&yaml), &["a.yaml:4:", "cannot include `gone.yaml`"]);
+    assert_refused(load(&yaml), &["a.yaml:5:", "cannot include `gone.yaml`"]);
 }
 
 #[test]
