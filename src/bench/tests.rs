@@ -57,7 +57,8 @@ fn workload(turns: &str, load: Load) -> Workload {
     let head =
         "name: a\nuser: {modality: audio}\njudge: {modality: audio}\nscenarios:\n- name: b\n";
     std::fs::write(folder.path().join("a.yaml"), format!("{head}  turns:\n{turns}")).unwrap();
-    Workload::new(Scenario::load(folder.path().join("a.yaml")).unwrap().remove(0), load).unwrap()
+    let loaded = crate::scenario::load_paths_unchecked(&[folder.path().into()], Default::default());
+    Workload::new(loaded.unwrap().files.remove(0).1.remove(0), load).unwrap()
 }
 
 #[test]

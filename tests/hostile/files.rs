@@ -4,6 +4,8 @@ use std::fs::File;
 
 use super::*;
 
+const CHECK: &str = "expect: [event: response]";
+
 /// Checks `s.yaml`. The cap on processor time is far above need, and stops only a runaway.
 fn check(sandbox: &Sandbox) -> Run {
     let caps = format!("ulimit -d {}; ulimit -t 20", 192 << 10);
@@ -42,12 +44,20 @@ fn a_file_is_taken_at_each_limit_and_refused_just_past_it() {
     let shapes: [(Shape, usize, &str); 5] = [
         (|bytes| format!("{ASK}\n{}", "#".repeat(bytes - ASK.len() - 9)), 4 << 20, "larger than"),
         (
-            |turns| format!("turns: [{}]", "user: Hi,".repeat(turns)),
+            |turns| format!("turns: [{}{{{CHECK}}}]", "user: Hi,".repeat(turns - 1)),
             10_000,
             "more than 10000 items",
         ),
-        (|letters| format!("turns: [user: {}]", "é".repeat(letters)), 10_000, "10000 characters"),
-        (|keys| format!("turns: [dtmf: {}]", "1".repeat(keys)), 256, "more than 256 keys"),
+        (
+            |letters| format!("turns: [{{user: {}, {CHECK}}}]", "é".repeat(letters)),
+            10_000,
+            "10000 characters",
+        ),
+        (
+            |keys| format!("turns: [{{dtmf: {}, {CHECK}}}]", "1".repeat(keys)),
+            256,
+            "more than 256 keys",
+        ),
         (|ms| ASK.replace("Berlin", &format!("a, within_ms: {ms}")), 3_600_000, "3600000"),
     ];
     for (shape, most, words) in shapes {
@@ -64,7 +74,7 @@ fn includes_are_taken_16_deep_and_no_deeper() {
         for level in 1..depth {
             sandbox.write(&format!("{level}.yaml"), format!("!include {}.yaml", level + 1));
         }
-        sandbox.write(&format!("{depth}.yaml"), "[user: Hi]");
+        sandbox.write(&format!("{depth}.yaml"), format!("[{CHECK}]"));
         check(&sandbox).expect_exit(exit);
     }
 }
@@ -99,7 +109,7 @@ fn a_turn_of_3000_characters_is_spoken_under_the_cap_of_a_short_one() {
 fn a_script_with_too_much_sound_to_hold_is_refused_before_its_call() {
     let turn = |index| format!("- user: [Hi, pause_ms: {}]\n", 60_000 - index);
     let turns: String = (0..1_000).map(turn).collect();
-    let trial = Trial::of(&format!("user: {{modality: audio}}\nturns:\n{turns}"));
+    let trial = Trial::of(&format!("user: {{modality: audio}}\nturns:\n{turns}- {CHECK}"));
     let url = relapsing(|stream| answer(asked(stream)));
     trial.run(capped(&trial.sandbox, 768), &url).fails("error", "more than 256 MiB");
 }

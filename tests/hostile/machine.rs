@@ -65,7 +65,9 @@ fn output_that_cannot_be_written_is_exit_3_and_no_panic() {
 
 #[test]
 fn a_cache_on_a_full_disk_only_misses_and_an_export_leaves_nothing() {
-    let trial = Trial::of("user: {modality: audio}\nturns: [user: Good morning to you all]");
+    let turn =
+        "{user: Good morning to you all, expect: [{event: image, absent: true, within_ms: 100}]}";
+    let trial = Trial::of(&format!("user: {{modality: audio}}\nturns: [{turn}]"));
     let url = relapsing(|stream| Bot::ready(stream).stay());
     let arguments = ["run", "first.yaml", "second.yaml", "--cache-dir", "cache", "--bot-url", &url];
     Run::of(on_a_small_disk(&trial.sandbox, 16).args(arguments)).expect_exit(0);

@@ -20,7 +20,11 @@ fn each_check_and_input_that_needs_more_is_refused_with_its_line() {
         (turn("expect: [event: function_call]"), 5, "`function_call`"),
         (turn("expect: [{event: llm_response, absent: true}]"), 5, "`llm_response`"),
         (turn("expect: [event: user_transcription]"), 5, "`user_transcription`"),
-        (turn("send_after: {event: llm_started}"), 5, "`llm_started`, which `send_after`"),
+        (
+            turn("send_after: {event: llm_started}, expect: [event: response]"),
+            5,
+            "`llm_started`, which `send_after`",
+        ),
         (turn("budgets: {answer_ms: 900}"), 5, "`function_call`, which `answer_ms` needs"),
         (turn("budgets: {tts_first_audio_ms: 9}"), 5, "`llm_response`, which `tts_first_audio_ms`"),
         (
