@@ -7,7 +7,7 @@ use super::*;
 use crate::engines::Engines;
 use crate::measure::Timing;
 use crate::outcome::{Failure, FailureKind, Outcome};
-use crate::scenario::{Measure, Plot, Scenario};
+use crate::scenario::{Measure, Plot};
 use crate::store::bench::CallFigures;
 use crate::suite::Conclusion::{self, Failed, Passed, Undecided};
 use crate::suite::{Gate, Summary};
