@@ -22,7 +22,7 @@ mod suite;
 mod transport;
 
 use voxcheck_core::{
-    audio, conversation, engine, listen, measure, outcome, scenario, script, simulation, text,
+    assess, audio, caller, conversation, engine, freeze, listen, measure, outcome, scenario, text,
     timeline, wire,
 };
 

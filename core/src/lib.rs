@@ -2,18 +2,19 @@
 //!
 //! This crate is voxcheck's own, and promises nothing to other programs: use the `voxcheck` crate.
 
+pub mod assess;
 pub mod audio;
+pub mod caller;
 pub mod conversation;
 pub mod engine;
-#[cfg(test)]
-mod fake_call;
+pub mod freeze;
 pub mod listen;
 pub mod measure;
 mod named_enum;
 pub mod outcome;
 pub mod scenario;
-pub mod script;
-pub mod simulation;
+#[cfg(test)]
+mod tests;
 pub mod text;
 pub mod timeline;
 pub mod wire;

@@ -61,9 +61,11 @@ impl Workload {
         for index in 0..script.turns.len() {
             let is_cue = script.turns.get(index + 1).is_some_and(|next| next.send_after.is_some());
             let turn = &mut script.turns[index];
-            let is_owed_a_reply = is_owed_a_reply(turn, is_cue);
+            // The next turn may cut this one short, unless this one waits for its reply.
+            let is_owed_a_reply =
+                if is_cue { turn.expects_a_reply() } else { turn.is_owed_a_reply() };
             if matches!(turn.input, Some(Input::Words(_) | Input::Recording { .. })) {
-                let expects_tool = expects(turn, &[EventKind::FunctionCall]);
+                let expects_tool = turn.expects(EventKind::FunctionCall);
                 spoken.push(SpokenTurn { index, is_owed_a_reply, expects_tool });
             }
             if !load.verify {
@@ -137,27 +139,6 @@ impl Workload {
         let given = settings.into_iter().filter(|(_, value)| !value.is_null());
         Ok(given.map(|(name, value)| (name.to_owned(), value)).collect())
     }
-}
-
-const REPLY_EVENTS: [EventKind; 5] = [
-    EventKind::Response,
-    EventKind::LlmResponse,
-    EventKind::TtsResponse,
-    EventKind::LlmStarted,
-    EventKind::BotStartedSpeaking,
-];
-
-fn expects(turn: &Turn, events: &[EventKind]) -> bool {
-    turn.expect.iter().any(|one| !one.absent && events.contains(&one.event))
-}
-
-/// Not a backchannel, a farewell, or a turn that the next may cut short, unless it says so.
-fn is_owed_a_reply(turn: &Turn, is_cue: bool) -> bool {
-    let forbids_reply = turn.expect.iter().any(|one| {
-        one.absent && (REPLY_EVENTS.contains(&one.event) || one.event == EventKind::BotInterrupted)
-    });
-    let may_go_unanswered = is_cue || forbids_reply || expects(turn, &[EventKind::BotEnded]);
-    expects(turn, &REPLY_EVENTS) || (turn.input.is_some() && !may_go_unanswered)
 }
 
 /// The turn's events with no check on their content, since the next turn is timed from them.

@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Exit, Refusal};
+use crate::freeze::freeze;
 use crate::outcome::Status;
 use crate::report;
 use crate::scenario::Plot;
-use crate::simulation::freeze;
 use crate::store::call_folder;
 use crate::suite::ScenarioKind;
 use crate::text::printable;

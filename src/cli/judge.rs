@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use super::engine_flags::EngineFlags;
 use super::run_flags::UnsureFlag;
 use super::{Exit, Refusal};
+use crate::assess::{Judging, assess_conversation};
 use crate::judge;
 use crate::outcome::Status;
 use crate::report::{self, JudgedFiles, Style};
-use crate::scenario::{Modality, Rubric};
-use crate::simulation::{Panel, judge_conversation};
+use crate::scenario::Rubric;
 use crate::store::read_conversation;
 use crate::text::printable;
 
@@ -62,15 +62,11 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     chosen.engine.prepare()?;
     let style = Style { json: args.json, verbose: args.verbose, ..Style::default() };
     let mut results = JudgedFiles::create(&args.output, &rubric.name, chosen.engine.name(), style)?;
-    let panel = Panel {
-        judge: chosen.engine,
-        transcribed: rubric.judge.modality == Modality::Audio,
-        fail_when_unsure: args.unsure.fails(),
-    };
+    let judging = Judging { judge: &*chosen.engine, accepts_unsure: !args.unsure.fails() };
 
     let mut statuses = Vec::new();
     for (path, conversation) in args.conversations.iter().zip(&conversations) {
-        let (assessment, failures) = judge_conversation(&rubric, conversation, &panel);
+        let (assessment, failures) = assess_conversation(&rubric, conversation, judging);
         results.add(path, conversation, &assessment, &failures)?;
         statuses.push(Status::of(&failures));
     }

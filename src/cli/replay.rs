@@ -119,7 +119,7 @@ fn without_a_call(run: &SavedRun) -> Outcome {
     if outcome.status() == Status::Passed {
         outcome.failures.push(Failure::new(
             FailureKind::Error,
-            "<harness>",
+            Failure::HARNESS,
             "this run saved no call",
         ));
     }

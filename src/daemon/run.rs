@@ -18,8 +18,8 @@ use super::history::Stage;
 use super::plan::LivePlan;
 use super::{Daemon, lock};
 use crate::outcome::Outcome;
-use crate::session::{Progress, Session};
-use crate::suite::{RunId, RunResult, harness_error};
+use crate::session::{Progress, Session, harness_error};
+use crate::suite::{RunId, RunResult};
 
 const PART_BYTES: u64 = 192 << 10;
 /// How long a client may leave its news unread.

@@ -8,13 +8,13 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
-use super::transcription::Hearing;
+use super::transcription::Transcription;
 use crate::audio::SampleRate;
 use crate::audio::line::ImpairedLine;
+use crate::caller::Saying;
 use crate::engine::VoiceDetector;
 use crate::engines::{EngineError, Transcriber};
 use crate::listen::{Ear, Tape, TimelineBuilder};
-use crate::simulation::Saying;
 use crate::timeline::{Closing, Happening, Report, Sent, SentInput, Timeline, Utterance};
 use crate::transport::Address;
 use crate::transport::limits::{self, Usage};
@@ -44,8 +44,8 @@ pub(crate) struct CallSetup {
 pub(crate) struct Call {
     link: Link,
     wire: Box<dyn Wire>,
-    hearing: Option<Hearing>,
-    log: TimelineBuilder,
+    transcription: Option<Transcription>,
+    builder: TimelineBuilder,
     now: Duration,
     /// Whether the bot takes audio, and whether it gives any.
     abilities: (bool, bool),
@@ -71,15 +71,15 @@ impl Call {
         let mic = mic.map(|rate| (Mic::new(rate, line), wire.mic_encoder(rate)));
         let link =
             Link::open(address, connect_timeout, wire.opening(), wire.numbering(), mic).await?;
-        let mut log = TimelineBuilder::new(Ear::new(detector), tape);
+        let mut builder = TimelineBuilder::new(Ear::new(detector), tape);
         if let (Ok(_), Some(report)) = (&link, wire.on_connect()) {
-            log.report(Duration::ZERO, report);
+            builder.report(Duration::ZERO, report);
         }
         Ok(link.map(|link| Self {
             link,
             wire,
-            hearing: transcriber.map(Hearing::new),
-            log,
+            transcription: transcriber.map(Transcription::new),
+            builder,
             now: Duration::ZERO,
             abilities: (true, true),
             echoes: VecDeque::new(),
@@ -88,7 +88,7 @@ impl Call {
     }
 
     pub(crate) fn timeline(&self) -> &Timeline {
-        &self.log.timeline
+        &self.builder.timeline
     }
 
     /// The time up to which the timeline is complete.
@@ -103,7 +103,7 @@ impl Call {
 
     /// Adds something of the caller's own, such as a verdict, to the timeline.
     pub(crate) fn note(&mut self, what: Happening) {
-        self.log.note(self.now, what);
+        self.builder.note(self.now, what);
     }
 
     /// Whether the bot is working on its reply to the caller's speech. It may share this machine,
@@ -118,16 +118,16 @@ impl Call {
 
     /// Returns when the timeline may have grown, and at `until` at the latest. Safe to cancel.
     pub(crate) async fn wait(&mut self, until: Option<Duration>) -> Result<(), EngineError> {
-        let tick = if self.log.ear.is_busy() { LISTENING_TICK } else { IDLE_TICK };
+        let tick = if self.builder.ear.is_busy() { LISTENING_TICK } else { IDLE_TICK };
         let echo = self.echoes.front().map(|echo| echo.0);
         let until = until.into_iter().chain(echo).fold(self.now + tick, Duration::min);
         let hushed = self.is_hushed();
         let transcript = async {
-            let Some(hearing) = &mut self.hearing else { return pending().await };
+            let Some(transcription) = &mut self.transcription else { return pending().await };
             if !hushed {
-                hearing.start();
+                transcription.start();
             }
-            hearing.next().await
+            transcription.next().await
         };
         let transcript = tokio::select! {
             () = self.link.wait(until) => None,
@@ -137,7 +137,7 @@ impl Call {
         if let Some((piece, text)) = transcript.transpose()? {
             self.note(Happening::Transcript { piece, text });
         }
-        self.log.ear.take_fault().map_or(Ok(()), Err)
+        self.builder.ear.take_fault().map_or(Ok(()), Err)
     }
 
     /// Gives the bot an image to fetch.
@@ -165,21 +165,24 @@ impl Call {
 
     /// Ends the call. All that was heard is transcribed first, unless that is cancelled.
     pub(crate) async fn hang_up(mut self, cancel: &CancellationToken) -> Timeline {
+        if self.timeline().closed.is_none() {
+            cancel.run_until_cancelled(self.link.round_trip()).await;
+        }
         self.catch_up();
-        self.now = self.log.hang_up(self.now);
+        self.now = self.builder.hang_up(self.now);
         self.pass_on_pieces();
-        let Self { link, wire, hearing, mut log, now, .. } = self;
+        let Self { link, wire, transcription, mut builder, now, .. } = self;
         let rest = async {
-            let Some(mut hearing) = hearing else { return };
-            while !hearing.is_done() {
-                hearing.start();
-                // No check reads these pieces, so one that fails is only left without its text.
-                let Ok((piece, text)) = hearing.next().await else { return };
-                log.note(now, Happening::Transcript { piece, text });
+            let Some(mut transcription) = transcription else { return };
+            while !transcription.is_done() {
+                transcription.start();
+                // A piece that fails is left without its text, and a check on it undecided.
+                let Ok((piece, text)) = transcription.next().await else { return };
+                builder.note(now, Happening::Transcript { piece, text });
             }
         };
         tokio::join!(link.close(wire.closing()), cancel.run_until_cancelled(rest));
-        log.timeline
+        builder.timeline
     }
 
     /// Tells when the first of its messages left.
@@ -190,7 +193,7 @@ impl Call {
 
     /// Answers each mark whose audio has played by `now`, or has been dropped.
     fn echo_marks(&mut self, now: Duration) {
-        let is_empty = self.log.ear.backlog(now).1.is_zero();
+        let is_empty = self.builder.ear.backlog(now).1.is_zero();
         while let Some((_, echo)) = self.echoes.pop_front_if(|echo| is_empty || echo.0 <= now) {
             self.link.send(echo);
         }
@@ -201,33 +204,34 @@ impl Call {
         for (at, crossing) in crossings {
             match crossing {
                 Crossing::MicFrame { late, captured, pcm } => {
-                    self.log.mic_frame(at, late, captured, pcm)
+                    self.builder.mic_frame(at, late, captured, pcm)
                 }
+                Crossing::Paused(length) => self.builder.note(at, Happening::Paused { length }),
                 _ if self.timeline().closed.is_some() => {}
                 Crossing::Closed(closing) => {
                     if self.wire.close_empties_speaker() {
-                        self.log.lose_unplayed(at);
+                        self.builder.lose_unplayed(at);
                     }
-                    self.log.close(at, closing);
+                    self.builder.close(at, closing);
                 }
                 Crossing::Message(message) => {
                     if let Err(fault) = self.receive(at, &message) {
-                        self.log.close(at, Closing::Misbehaved(fault));
+                        self.builder.close(at, Closing::Misbehaved(fault));
                     }
                     self.echo_marks(at);
                 }
             }
         }
-        self.log.listen(now);
+        self.builder.listen(now);
         self.echo_marks(now);
         self.pass_on_pieces();
         self.now = now;
     }
 
     fn pass_on_pieces(&mut self) {
-        let pieces = self.log.take_pieces();
-        if let Some(hearing) = &mut self.hearing {
-            pieces.into_iter().for_each(|piece| hearing.add(piece));
+        let pieces = self.builder.take_pieces();
+        if let Some(transcription) = &mut self.transcription {
+            pieces.into_iter().for_each(|piece| transcription.add(piece));
         }
     }
 
@@ -237,13 +241,13 @@ impl Call {
         match self.wire.decode(message)? {
             Incoming::Audio(pcm) => {
                 let rate = pcm.rate;
-                self.log.audio(at, pcm);
-                self.usage.add_audio(at, rate, self.log.ear.backlog(at))?;
+                self.builder.audio(at, pcm);
+                self.usage.add_audio(at, rate, self.builder.ear.backlog(at))?;
             }
             Incoming::Mark { echo } => {
                 self.usage.add_kept(echo.len())?;
-                self.echoes.push_back((at + self.log.ear.backlog(at).1, echo));
-                self.log.report(at, Report::Other("mark".into()));
+                self.echoes.push_back((at + self.builder.ear.backlog(at).1, echo));
+                self.builder.report(at, Report::Other("mark".into()));
             }
             Incoming::Report(report) => {
                 self.usage.add_report(&report)?;
@@ -253,7 +257,7 @@ impl Call {
                         self.link.send(message);
                     }
                 }
-                self.log.report(at, report);
+                self.builder.report(at, report);
             }
         }
         Ok(())

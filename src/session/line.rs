@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::cast::Cast;
-use super::{Session, engine_failure, off_thread};
+use super::observer::Observer;
 use crate::audio::line::{ImpairedLine, NoiseKind};
 use crate::audio::{Pcm, SampleRate};
 use crate::engines::{EngineError, Speech};
-use crate::outcome::{Failure, FailureKind};
+use crate::outcome::Failure;
+use crate::scenario::Scenario;
 
 /// Small talk that no bot should act on, for the babble of a room.
 const CHATTER: [&str; 4] = [
@@ -17,34 +17,31 @@ const CHATTER: [&str; 4] = [
     "It rained all through April, and the garden has never looked greener.",
 ];
 
-impl Session {
-    /// Whether the line needs the caller's voice, even if every turn is a recording.
-    pub(super) fn line_babbles(&self) -> bool {
-        let noise = self.scenario.line.as_ref().and_then(|line| line.noise.as_ref());
-        noise.is_some_and(|noise| noise.kind == NoiseKind::Babble)
-    }
+/// Whether the line needs the caller's voice, even if every turn is a recording.
+pub(super) fn babbles(scenario: &Scenario) -> bool {
+    let noise = scenario.line.as_ref().and_then(|line| line.noise.as_ref());
+    noise.is_some_and(|noise| noise.kind == NoiseKind::Babble)
+}
 
-    /// Noise is set against `spoken`, or against the caller's voice if no words are known yet.
-    pub(super) async fn line(
-        &self,
-        cast: &Cast,
-        spoken: &[Arc<Pcm>],
-    ) -> Result<Option<ImpairedLine>, Failure> {
-        let Some(settings) = self.scenario.line.clone() else { return Ok(None) };
-        let needs_chatter = self.line_babbles() || (settings.noise.is_some() && spoken.is_empty());
-        let voice = cast.speech.clone().filter(|_| needs_chatter);
-        let (rate, spoken) = (self.scenario.speech_rate(), spoken.to_vec());
-        let line = off_thread(move || {
-            let chatter =
-                voice.map(|voice| chatter(&*voice, rate)).transpose()?.unwrap_or_default();
-            let talkers: Vec<&Pcm> = chatter.iter().collect();
-            let spoken: Vec<&Pcm> = spoken.iter().map(|clip| &**clip).collect();
-            let caller = if spoken.is_empty() { &talkers } else { &spoken };
-            ImpairedLine::new(&settings, rate, caller, &talkers)
-                .map_err(|error| EngineError::Failed(format!("the line cannot be set up: {error}")))
-        });
-        self.unless_cancelled(line).await?.map(Some).map_err(engine_failure(FailureKind::Error))
-    }
+/// Noise is set against `spoken`, or against the caller's voice if no words are known yet.
+pub(super) async fn set_up(
+    scenario: &Scenario,
+    voice: Option<Arc<dyn Speech>>,
+    spoken: Vec<Arc<Pcm>>,
+    observer: &Observer,
+) -> Result<Option<ImpairedLine>, Failure> {
+    let Some(settings) = scenario.line.clone() else { return Ok(None) };
+    let needs_chatter = babbles(scenario) || (settings.noise.is_some() && spoken.is_empty());
+    let (voice, rate) = (voice.filter(|_| needs_chatter), scenario.speech_rate());
+    let line = observer.run_engine(move || {
+        let chatter = voice.map(|voice| chatter(&*voice, rate)).transpose()?.unwrap_or_default();
+        let talkers: Vec<&Pcm> = chatter.iter().collect();
+        let spoken: Vec<&Pcm> = spoken.iter().map(|clip| &**clip).collect();
+        let caller = if spoken.is_empty() { &talkers } else { &spoken };
+        ImpairedLine::new(&settings, rate, caller, &talkers)
+            .map_err(|error| EngineError::Failed(format!("the line cannot be set up: {error}")))
+    });
+    line.await.map(Some)
 }
 
 fn chatter(voice: &dyn Speech, rate: SampleRate) -> Result<Vec<Pcm>, EngineError> {

@@ -1,17 +1,21 @@
 //! One scenario against one bot, from loading its engines to its outcome.
 
 mod call;
-mod cast;
-mod connection;
+mod call_engines;
+mod connect;
+mod inputs;
 mod line;
+mod observer;
+mod off_thread;
 pub mod pcm_path;
+mod persona_task;
 mod progress;
 mod replay;
-mod rescore;
 mod scripted;
+mod settings;
 mod simulated;
 mod transcription;
-mod verdicts;
+mod verdict;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -21,19 +25,20 @@ use std::time::{Duration, Instant};
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use off_thread::harness_error;
+pub use progress::Progress;
+pub(crate) use replay::replay;
+
 use crate::engines::{EngineError, Engines, Speech, Transcriber};
 use crate::judge::Judge;
-use crate::outcome::{Failure, FailureKind, Outcome};
+use crate::outcome::{EngineNames, Failure, Outcome, SimulationOutcome};
 use crate::scenario::{Modality, Plot, Scenario, WireKind};
-use crate::script::Rules;
 use crate::store::StoreError;
 use crate::store::call_folder::{Header, Recording};
 use crate::transport::{Address, AddressError};
-use cast::Cast;
-pub use progress::Progress;
-
-/// Pipecat's name for the stage of a failure that is the caller's own.
-const HARNESS: &str = "<harness>";
+use call_engines::CallEngines;
+use observer::Observer;
+use settings::Settings;
 
 /// One call to make: a scenario, a bot, and how to go about it.
 ///
@@ -47,125 +52,105 @@ const HARNESS: &str = "<harness>";
 /// ```
 #[must_use]
 pub struct Session {
-    scenario: Scenario,
-    address: Address,
-    engines: Engines,
-    /// The engines that the user brought.
-    own: Cast,
-    connect_timeout: Duration,
-    ready_timeout: Duration,
-    default_timeout: Duration,
-    settle: Duration,
-    stop_bot: bool,
-    fail_when_unsure: bool,
-    timing_only: bool,
-    seed: Option<u32>,
+    settings: Settings,
+    observer: Observer,
+    /// Where the call is saved, if it is.
     folder: Option<PathBuf>,
-    /// Whether the call lasts until its last reply is over, as a replay needs.
-    hears_out: bool,
+    /// The copy to read in place of each recording and image.
     copies: Arc<HashMap<PathBuf, PathBuf>>,
-    cancellation: CancellationToken,
-    progress: Arc<dyn Fn(&Progress) + Send + Sync>,
 }
 
 impl Session {
     /// A session with the bot at `url`, which begins with `ws://` or `wss://`.
     pub fn new(scenario: Scenario, url: &str) -> Result<Self, AddressError> {
-        Ok(Self {
-            scenario,
-            address: Address::parse(url)?,
-            engines: Engines::default(),
-            own: Cast::default(),
-            connect_timeout: Duration::from_secs(5),
-            ready_timeout: Duration::from_secs(60),
-            default_timeout: Duration::from_secs(60),
-            settle: Duration::from_secs(1),
-            stop_bot: false,
-            fail_when_unsure: false,
-            timing_only: false,
-            seed: None,
-            folder: None,
-            hears_out: false,
-            copies: Arc::default(),
-            cancellation: CancellationToken::new(),
-            progress: Arc::new(|_| {}),
-        })
+        let settings = Settings::new(scenario, Address::parse(url)?);
+        Ok(Self { settings, observer: Observer::default(), folder: None, copies: Arc::default() })
     }
 
     /// Uses these engines. Sessions that are given clones of one share its models.
-    pub fn engines(self, engines: Engines) -> Self {
-        Self { engines, ..self }
+    pub fn engines(mut self, engines: Engines) -> Self {
+        self.settings.engines = engines;
+        self
     }
 
     /// Sends a header with the WebSocket request. It reaches no output.
     pub fn header(mut self, name: &str, value: &str) -> Result<Self, AddressError> {
-        self.address.add_header(name, value)?;
+        self.settings.address.add_header(name, value)?;
         Ok(self)
     }
 
     /// The protocol that the bot speaks; Pipecat's eval transport by default. A scenario that
     /// needs more than the wire carries is skipped, with the reason, and does not pass.
     pub fn wire(mut self, wire: WireKind) -> Self {
-        self.scenario.wire = wire;
+        self.settings.scenario.wire = wire;
         self
     }
 
     /// Gives the bot a custom parameter, on a wire that has them. It reaches no output.
     pub fn parameter(mut self, name: &str, value: &str) -> Self {
-        self.address.parameters.insert(name.into(), value.into());
+        self.settings.address.parameters.insert(name.into(), value.into());
         self
     }
 
     /// How long to try to reach the bot; 5 s by default.
-    pub fn connect_timeout(self, connect_timeout: Duration) -> Self {
-        Self { connect_timeout, ..self }
+    pub fn connect_timeout(mut self, connect_timeout: Duration) -> Self {
+        self.settings.connect_timeout = connect_timeout;
+        self
     }
 
     /// How long a connected bot has to say that it is ready; 60 s by default.
-    pub fn ready_timeout(self, ready_timeout: Duration) -> Self {
-        Self { ready_timeout, ..self }
+    pub fn ready_timeout(mut self, ready_timeout: Duration) -> Self {
+        self.settings.ready_timeout = ready_timeout;
+        self
     }
 
     /// The deadline of an expectation that names none; 60 s by default.
-    pub fn default_timeout(self, default_timeout: Duration) -> Self {
-        Self { default_timeout, ..self }
+    pub fn default_timeout(mut self, default_timeout: Duration) -> Self {
+        self.settings.default_timeout = default_timeout;
+        self
     }
 
     /// How long the bot must be quiet for its reply to be over; 1 s by default.
-    pub fn settle(self, settle: Duration) -> Self {
-        Self { settle, ..self }
+    pub fn settle(mut self, settle: Duration) -> Self {
+        self.settings.settle = settle;
+        self
     }
 
     /// Whether to end the bot afterwards, where one pipeline serves call after call.
-    pub fn stop_bot(self, stop_bot: bool) -> Self {
-        Self { stop_bot, ..self }
+    pub fn stop_bot(mut self, stop_bot: bool) -> Self {
+        self.settings.stop_bot = stop_bot;
+        self
     }
 
     /// Whether hanging up fires the bot's disconnect handler, even if the scenario does not ask it.
     pub fn trigger_disconnect(mut self, trigger_disconnect: bool) -> Self {
-        self.scenario.trigger_disconnect |= trigger_disconnect;
+        self.settings.scenario.trigger_disconnect |= trigger_disconnect;
         self
     }
 
-    /// Whether a close verdict makes the outcome an error.
-    pub fn fail_when_unsure(self, fail_when_unsure: bool) -> Self {
-        Self { fail_when_unsure, ..self }
+    /// Whether a close verdict leaves the outcome undecided, as it does by default.
+    pub fn fail_when_unsure(mut self, fail_when_unsure: bool) -> Self {
+        self.settings.fail_when_unsure = fail_when_unsure;
+        self
     }
 
-    /// Whether to take any sound for a reply, with no transcript. No check then tells a filler
+    /// Whether to take any voice for a reply, with no transcript. No check then tells a filler
     /// from the answer, so the caller hears each reply out before it goes on.
-    pub(crate) fn timing_only(self, timing_only: bool) -> Self {
-        Self { timing_only, ..self }
+    pub(crate) fn timing_only(mut self, timing_only: bool) -> Self {
+        self.settings.timing_only = timing_only;
+        self
     }
 
     /// What a simulated caller's words are drawn with; a random seed by default.
-    pub fn seed(self, seed: u32) -> Self {
-        Self { seed: Some(seed), ..self }
+    pub fn seed(mut self, seed: u32) -> Self {
+        self.settings.seed = Some(seed);
+        self
     }
 
     /// Saves the call's timeline, stereo recording, conversation and outcome in `folder`.
-    pub fn record_to(self, folder: impl Into<PathBuf>) -> Self {
-        Self { folder: Some(folder.into()), hears_out: true, ..self }
+    pub fn record_to(mut self, folder: impl Into<PathBuf>) -> Self {
+        (self.folder, self.settings.hears_last_reply) = (Some(folder.into()), true);
+        self
     }
 
     /// Saves the call in `folder`, and holds it no longer than one that is not saved.
@@ -179,30 +164,32 @@ impl Session {
     }
 
     /// Hangs up when `cancellation` fires, and keeps what was recorded.
-    pub(crate) fn cancel_on(self, cancellation: CancellationToken) -> Self {
-        Self { cancellation, ..self }
+    pub(crate) fn cancel_on(mut self, cancellation: CancellationToken) -> Self {
+        self.observer.cancellation = cancellation;
+        self
     }
 
     /// Calls `progress` at each step. It should return quickly: a timed send waits for it.
-    pub fn on_progress(self, progress: impl Fn(&Progress) + Send + Sync + 'static) -> Self {
-        Self { progress: Arc::new(progress), ..self }
+    pub fn on_progress(mut self, progress: impl Fn(&Progress) + Send + Sync + 'static) -> Self {
+        self.observer.progress = Arc::new(progress);
+        self
     }
 
     /// Judges with `judge` in place of a local model.
     pub fn judge(mut self, judge: Arc<dyn Judge>) -> Self {
-        self.own.judge = Some(judge);
+        self.settings.own_engines.judge = Some(judge);
         self
     }
 
     /// Speaks with `speech` in place of Piper.
     pub fn speech(mut self, speech: Arc<dyn Speech>) -> Self {
-        self.own.speech = Some(speech);
+        self.settings.own_engines.speech = Some(speech);
         self
     }
 
     /// Listens with `transcriber` in place of Whisper.
     pub fn transcriber(mut self, transcriber: Arc<dyn Transcriber>) -> Self {
-        self.own.transcriber = Some(transcriber);
+        self.settings.own_engines.transcriber = Some(transcriber);
         self
     }
 
@@ -210,51 +197,80 @@ impl Session {
     /// either side, is a failure in the outcome.
     pub async fn run(mut self) -> Outcome {
         let started = Instant::now();
-        let mut outcome = Outcome {
-            scenario: self.scenario.name.clone(),
-            skipped: self.scenario.unservable(),
-            ..Outcome::default()
-        };
-        let mut recording = match self.start_recording() {
+        let mut outcome = Outcome::not_run(&self.settings.scenario);
+        outcome.skipped = self.settings.scenario.unservable();
+        let recording = match self.start_recording() {
             Ok(recording) => recording,
             Err(error) => {
-                self.fail(&mut outcome, unsaved(&error));
+                self.fail(&mut outcome, unsaved(error));
                 return outcome;
             }
         };
-        for path in self.scenario.files_mut() {
+        for path in self.settings.scenario.files_mut() {
             if let Some(copy) = self.copies.get(path) {
                 path.clone_from(copy);
             }
         }
-        if outcome.skipped.is_none() {
-            let played = match &self.scenario.plot {
-                Plot::Script(script) => self.play(script, recording.as_ref(), &mut outcome).await,
-                Plot::Simulation(simulation) => {
-                    self.simulate(simulation, recording.as_ref(), &mut outcome).await
-                }
-            };
-            if let Err(failure) = played {
-                self.fail(&mut outcome, failure);
-            }
+        if outcome.skipped.is_none()
+            && let Err(failure) = self.call(recording.as_ref(), &mut outcome).await
+        {
+            self.fail(&mut outcome, failure);
         }
         outcome.duration_ms = started.elapsed().as_millis() as u64;
-        if let Some(recording) = recording.take() {
+        if let Some(recording) = recording {
             let saved = outcome.clone();
-            if let Ok(Err(error)) = spawn_blocking(move || recording.finish(&saved)).await {
-                self.fail(&mut outcome, unsaved(&error));
+            if let Err(failure) = save(move || recording.finish(&saved)).await {
+                self.fail(&mut outcome, failure);
             }
         }
         outcome
     }
 
-    fn rules(&self) -> Rules {
-        Rules::new(&self.scenario, self.default_timeout, self.settle)
+    /// Finds the engines that the scenario needs, and loads none.
+    pub(crate) fn check_engines(&self) -> Result<EngineNames, EngineError> {
+        let found = CallEngines::find(&self.settings, &Observer::default());
+        found
+            .map(|engines| engines.names())
+            .map_err(|failure| EngineError::Unavailable(failure.reason))
+    }
+
+    /// A failure that is returned came before there was a call.
+    async fn call(
+        &self,
+        recording: Option<&Recording>,
+        outcome: &mut Outcome,
+    ) -> Result<(), Failure> {
+        let Self { settings, observer, .. } = self;
+        let seed = settings.seed.unwrap_or_else(rand::random);
+        let unfinished = |success| SimulationOutcome::unfinished(seed, success);
+        if let Plot::Simulation(simulation) = &settings.scenario.plot {
+            outcome.simulation = Some(unfinished(&simulation.success));
+        }
+        let engines = CallEngines::find(settings, observer)?;
+        outcome.engines = engines.names();
+        let assessed = match &settings.scenario.plot {
+            Plot::Script(script) => {
+                scripted::play(settings, script, &engines, recording, observer).await?
+            }
+            Plot::Simulation(it) => {
+                simulated::hold(
+                    settings,
+                    it,
+                    unfinished(&it.success),
+                    &engines,
+                    recording,
+                    observer,
+                )
+                .await?
+            }
+        };
+        *outcome = Outcome { engines: engines.names(), ..assessed };
+        Ok(())
     }
 
     fn start_recording(&self) -> Result<Option<Recording>, StoreError> {
         let Some(folder) = &self.folder else { return Ok(None) };
-        let Self { scenario, default_timeout, settle, .. } = self;
+        let Settings { scenario, default_timeout, settle, .. } = &self.settings;
         let header = Header {
             scenario: scenario.clone(),
             default_timeout: *default_timeout,
@@ -265,33 +281,31 @@ impl Session {
         Recording::start(folder, &header, with_audio).map(Some)
     }
 
-    fn tell(&self, progress: impl Into<Progress>) {
-        (self.progress)(&progress.into());
-    }
-
     fn fail(&self, outcome: &mut Outcome, failure: Failure) {
-        self.tell(Progress::Failed(failure.clone()));
+        self.observer.tell(Progress::Failed(failure.clone()));
         outcome.failures.push(failure);
     }
+}
 
-    /// Runs `work` to its end, unless the session is cancelled first.
-    async fn unless_cancelled<T>(&self, work: impl Future<Output = T>) -> Result<T, Failure> {
-        let interrupted = || Failure::new(FailureKind::Error, HARNESS, "the run was interrupted");
-        self.cancellation.run_until_cancelled(work).await.ok_or_else(interrupted)
+/// Runs `write` off the async threads. A panic in it has lost the call, as an error has.
+async fn save(
+    write: impl FnOnce() -> Result<(), StoreError> + Send + 'static,
+) -> Result<(), Failure> {
+    spawn_blocking(write).await.map_err(unsaved)?.map_err(unsaved)
+}
+
+fn unsaved(error: impl std::fmt::Display) -> Failure {
+    harness_error(format!("the call could not be saved: {error}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_while_saving_is_a_failure_of_ours() {
+        assert_eq!(save(|| Ok(())).await, Ok(()));
+        let failure = save(|| panic!("out of luck")).await.unwrap_err();
+        assert!(failure.kind.is_ours() && failure.reason.contains("out of luck"), "{failure:?}");
     }
-}
-
-/// Runs an engine's `work` off the async threads.
-async fn off_thread<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, EngineError> + Send + 'static,
-) -> Result<T, EngineError> {
-    spawn_blocking(work).await.map_err(|panic| EngineError::Failed(panic.to_string()))?
-}
-
-fn engine_failure(kind: FailureKind) -> impl Fn(EngineError) -> Failure {
-    move |error| Failure::new(kind, HARNESS, error.to_string())
-}
-
-fn unsaved(error: &StoreError) -> Failure {
-    Failure::new(FailureKind::Error, HARNESS, format!("the call could not be saved: {error}"))
 }

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::caller::TurnNews;
 use crate::outcome::{ExpectationOutcome, Failure};
-use crate::script::Change;
 
 /// One step of a running session. Its texts may hold anything that a bot sent.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -30,7 +30,7 @@ pub enum Progress {
         /// The words or keys sent.
         input: Option<String>,
     },
-    /// An expectation was decided.
+    /// An expectation was decided, as far as the call has gone. The outcome has the last word.
     Checked {
         /// Its turn, from 0.
         turn_index: usize,
@@ -45,14 +45,14 @@ pub enum Progress {
     Said(String),
 }
 
-impl From<Change> for Progress {
-    fn from(change: Change) -> Self {
-        match change {
-            Change::TurnBegan { index, input } => Self::Turn { index, input },
-            Change::Checked { turn_index, expectation } => {
+impl From<TurnNews> for Progress {
+    fn from(news: TurnNews) -> Self {
+        match news {
+            TurnNews::Began { index, input } => Self::Turn { index, input },
+            TurnNews::Checked { turn_index, expectation } => {
                 Self::Checked { turn_index, expectation }
             }
-            Change::Failed(failure) => Self::Failed(failure),
+            TurnNews::Failed(failure) => Self::Failed(failure),
         }
     }
 }

@@ -1,111 +1,129 @@
-//! Scores a saved call again, with no bot.
+//! Assesses a saved call again, with no bot.
 
 use std::ffi::OsStr;
 use std::path::Path;
-use std::time::Duration;
 
-use super::rescore::SavedCall;
-use super::{Session, engine_failure, off_thread, verdicts};
+use tokio_util::sync::CancellationToken;
+
+use super::observer::INTERRUPTED;
+use super::off_thread::{harness_error, off_thread};
+use super::verdict::Unassessed;
+use crate::assess::{CallEnd, Rules};
 use crate::audio::{self, Pcm};
 use crate::engines::{EngineError, Engines};
 use crate::listen::LEAD_IN;
-use crate::outcome::{Failure, FailureKind, Outcome};
-use crate::scenario::{Input, Modality, Part, Plot, Scenario, Turn};
-use crate::script::{Player, Rules, Step};
+use crate::outcome::{Ending, Failure, FailureKind, Outcome};
+use crate::scenario::{Input, Modality, Part, Plot, Scenario, Simulation, Turn};
 use crate::store::StoreError;
 use crate::store::call_folder::{self, RECORDING};
 use crate::timeline::{Entry, Happening, Timeline, Words};
 
 const BOT_CHANNEL: usize = 1;
 
-impl Session {
-    /// Scores the call in `folder` by its own scenario, or by `edited`.
-    ///
-    /// Saved transcripts and verdicts are used again, so the same checks need no model. Another
-    /// judge than the saved one is asked anew.
-    pub(crate) async fn replay(
-        folder: &Path,
-        edited: Option<Scenario>,
-        engines: Engines,
-        fail_when_unsure: bool,
-    ) -> Result<Outcome, StoreError> {
-        let (header, _) = call_folder::open_timeline(folder)?;
-        let saved = call_folder::saved_outcome(folder)?;
-        let scenario = edited.unwrap_or_else(|| header.scenario.clone());
-        let scenario = Scenario { wire: header.scenario.wire, ..scenario };
-        let judge = crate::judge::local(&engines, &scenario.judge).map(|chosen| chosen.engine);
-        let judge_name = judge.as_ref().ok().map(|judge| judge.name());
-        let is_stale = |what: &Happening| match (what, &judge_name) {
-            (Happening::Judged(judged), Some(name)) => judged.judge != *name,
-            _ => false,
-        };
-        let mut timeline = call_folder::read_timeline(folder, |what| !is_stale(what))?;
+/// Assesses the call in `folder` by its own scenario, or by `edited`.
+///
+/// Saved transcripts and verdicts are used again, so the same checks need no model. Another judge
+/// than the saved one is asked anew.
+pub(crate) async fn replay(
+    folder: &Path,
+    edited: Option<Scenario>,
+    engines: Engines,
+    fail_when_unsure: bool,
+) -> Result<Outcome, StoreError> {
+    let (header, _) = call_folder::open_timeline(folder)?;
+    let saved = call_folder::saved_outcome(folder)?;
+    let scenario = Scenario {
+        wire: header.scenario.wire,
+        ..edited.unwrap_or_else(|| header.scenario.clone())
+    };
+    let judge = crate::judge::local(&engines, &scenario.judge).map(|chosen| chosen.engine);
+    let judge_name = judge.as_ref().ok().map(|judge| judge.name());
+    let is_current = |name: &str| judge_name.as_ref().is_none_or(|current| current == name);
+    let mut timeline = call_folder::read_timeline(
+        folder,
+        |what| !matches!(what, Happening::Judged(judged) if !is_current(&judged.judge)),
+    )?;
 
-        let reached_script = timeline.ready.is_some()
-            && saved.failures.iter().all(|failure| failure.kind != FailureKind::AudioUnsupported);
-        if !reached_script {
-            return Ok(saved);
-        }
-        if let Some(reason) = scenario.unservable() {
-            let failures = vec![Failure::new(FailureKind::Error, "replay", reason)];
-            return Ok(Outcome { scenario: scenario.name, failures, ..Outcome::default() });
-        }
-        let end =
-            timeline.hung_up.ok_or_else(|| StoreError::new(folder, "its timeline is cut short"))?;
-        let rules = Rules::new(&scenario, header.default_timeout, header.settle);
-        let script = match &scenario.plot {
-            Plot::Script(script) => script,
-            Plot::Simulation(simulation) => {
-                let call = SavedCall { scenario: header.scenario, timeline, outcome: saved, rules };
-                return Ok(call.rescore(&scenario, simulation, judge, fail_when_unsure).await);
-            }
-        };
-        let mut outcome = Outcome {
-            scenario: scenario.name.clone(),
-            engines: saved.engines.clone(),
-            duration_ms: saved.duration_ms,
-            ..Outcome::default()
-        };
-        let mut player = Player::new(script, &scenario.budgets, rules);
-        let played = async {
-            if let Some(reason) = unlike_call(&header.scenario, &scenario) {
-                return Err(Failure::new(FailureKind::Error, "replay", reason));
-            }
-            if rules.words == Words::Heard
-                && timeline.speech.pieces.iter().any(|piece| piece.text.is_none())
-            {
-                let name = transcribe_rest(&mut timeline, folder, &scenario, &engines).await;
-                outcome.engines.transcription =
-                    Some(name.map_err(engine_failure(FailureKind::Error))?);
-            }
-            while let Step::Ask(question) = player.poll(&timeline, Duration::MAX) {
-                let judge = judge.clone().map_err(engine_failure(FailureKind::NoJudge))?;
-                let judged = verdicts::ask(judge, *question).await?;
-                outcome.engines.judge = Some(judged.judge.clone());
-                timeline.push(Entry { at: end, what: Happening::Judged(Box::new(judged)) });
-            }
-            Ok(())
-        };
-        if let Err(failure) = played.await {
-            player.abort(&timeline, failure);
-        }
-
-        outcome.digest(&timeline, rules.words);
-        player.into_score().apply(&mut outcome);
-        reuse_reasons(&mut outcome, &saved);
-        verdicts::review(&mut outcome, judge.ok(), fail_when_unsure, &Default::default()).await;
-        Ok(outcome)
+    let never_began = timeline.ready.is_none()
+        || saved.failures.iter().any(|failure| failure.kind == FailureKind::AudioUnsupported);
+    if never_began {
+        return Ok(saved);
     }
+    let mut names = saved.engines.clone();
+    let undecided = |failure| Outcome {
+        failures: vec![failure],
+        engines: saved.engines.clone(),
+        ..Outcome::not_run(&scenario)
+    };
+    if let Some(reason) = scenario.unservable().or_else(|| unlike_call(&header.scenario, &scenario))
+    {
+        return Ok(undecided(Failure::new(FailureKind::Error, "replay", reason)));
+    }
+    if saved.simulation.as_ref().is_some_and(|simulated| simulated.ended_by == Ending::Error) {
+        return Ok(Outcome { scenario: scenario.name, ..saved });
+    }
+    if timeline.hung_up.is_none() {
+        return Err(StoreError::new(folder, "its timeline is cut short"));
+    }
+    let mut rules = Rules::new(&scenario, header.default_timeout, header.settle);
+    if names.transcription.is_none() {
+        rules = rules.untranscribed_if_possible(&scenario);
+    }
+    if rules.words == Words::Heard
+        && timeline.speech.pieces.iter().any(|piece| piece.text.is_none())
+    {
+        match transcribe_rest(&mut timeline, folder, &scenario, &engines).await {
+            Ok(name) => names.transcription = Some(name),
+            Err(error) => return Ok(undecided(harness_error(error))),
+        }
+    }
+    let was_interrupted = saved.failures.iter().any(|failure| {
+        failure.kind == FailureKind::Error && failure.reason.starts_with(INTERRUPTED)
+    });
+    let call = Unassessed {
+        scenario,
+        rules,
+        timeline,
+        end: if was_interrupted {
+            CallEnd::BrokenOff(harness_error(INTERRUPTED))
+        } else {
+            CallEnd::Completed
+        },
+        simulated: saved.simulation.clone(),
+        judge,
+        saved: saved
+            .judgements()
+            .filter(|_| names.judge.as_deref().is_some_and(is_current))
+            .cloned()
+            .collect(),
+        fail_when_unsure,
+    };
+    // The judge stops with the replay, if that is dropped.
+    let cancel = CancellationToken::new();
+    let _stop_judge = cancel.drop_guard_ref();
+    let outcome = call.assess(&cancel).await;
+    names.judge = judge_name.filter(|_| outcome.judgements().next().is_some()).or(names.judge);
+    Ok(Outcome { engines: names, duration_ms: saved.duration_ms, ..outcome })
 }
 
-/// How `edited` would have made another call than `saved` did. The player compares the words.
+/// How `edited` would have made another call than `saved` did. `assess` compares the words.
 fn unlike_call(saved: &Scenario, edited: &Scenario) -> Option<String> {
     let (user, judge) = (saved.user.modality, saved.judge.modality);
     if (user, judge) != (edited.user.modality, edited.judge.modality) {
         return Some(format!("the saved call had user.modality {user} and judge.modality {judge}"));
     }
-    let (Plot::Script(then), Plot::Script(now)) = (&saved.plot, &edited.plot) else {
-        return Some("the saved call was a simulation".into());
+    let (then, now) = match (&saved.plot, &edited.plot) {
+        (Plot::Script(then), Plot::Script(now)) => (then, now),
+        (Plot::Simulation(then), Plot::Simulation(now)) => {
+            let making = |it: &Simulation| {
+                (it.persona.clone(), it.goal.clone(), it.max_turns, it.max_duration, it.max_silence)
+            };
+            let reason = "the saved call was made with another persona, goal, backstop or line";
+            return (making(then) != making(now) || saved.line != edited.line)
+                .then(|| reason.into());
+        }
+        (Plot::Simulation(_), _) => return Some("the saved call was a simulation".into()),
+        (Plot::Script(_), _) => return Some("the saved call was scripted".into()),
     };
     let differs = |unlike: fn(&Turn, &Turn) -> bool| {
         then.turns.iter().zip(&now.turns).any(|(a, b)| unlike(a, b))
@@ -167,24 +185,4 @@ async fn transcribe_rest(
         timeline.push(Entry { at: timeline.hung_up.unwrap_or_default(), what });
     }
     Ok(name)
-}
-
-fn reuse_reasons(outcome: &mut Outcome, saved: &Outcome) {
-    let earlier: Vec<_> = saved
-        .turns
-        .iter()
-        .flat_map(|turn| &turn.expectations)
-        .flat_map(|one| &one.judgements)
-        .collect();
-    for judgement in outcome
-        .turns
-        .iter_mut()
-        .flat_map(|turn| &mut turn.expectations)
-        .flat_map(|one| &mut one.judgements)
-    {
-        let same = earlier
-            .iter()
-            .find(|one| (&one.question, &one.verdict) == (&judgement.question, &judgement.verdict));
-        judgement.reason = same.and_then(|one| one.reason.clone());
-    }
 }

@@ -9,14 +9,14 @@ use tokio::task::{JoinHandle, spawn_blocking};
 use crate::audio::Pcm;
 use crate::engines::{EngineError, Transcriber};
 
-pub(super) struct Hearing {
+pub(super) struct Transcription {
     transcriber: Arc<dyn Transcriber>,
     waiting: VecDeque<Pcm>,
     running: Option<JoinHandle<Result<String, EngineError>>>,
     transcribed: usize,
 }
 
-impl Hearing {
+impl Transcription {
     pub(super) fn new(transcriber: Arc<dyn Transcriber>) -> Self {
         Self { transcriber, waiting: VecDeque::new(), running: None, transcribed: 0 }
     }

@@ -13,6 +13,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::upgrade;
 use crate::audio::{SampleRate, StereoRecorder};
 use crate::listen::Tape;
 use crate::outcome::Outcome;
@@ -25,6 +26,8 @@ pub(crate) const CONVERSATION: &str = "conversation.json";
 pub(crate) const OUTCOME: &str = "outcome.json";
 
 const VERSION: u32 = 1;
+/// `upgrade` reads version 1.
+const TIMELINE_VERSION: u32 = 2;
 /// Pipecat's output rate, so that most bots are recorded as they sent it.
 const RECORDING_HERTZ: u32 = 24_000;
 
@@ -84,7 +87,7 @@ impl Recording {
         let start = || {
             fs::create_dir_all(folder)?;
             let mut timeline = BufWriter::new(File::create(folder.join(TIMELINE))?);
-            write_line(&mut timeline, &Versioned::new(header))?;
+            write_line(&mut timeline, &Versioned { version: TIMELINE_VERSION, content: header })?;
             let rate = SampleRate::new(RECORDING_HERTZ).filter(|_| with_audio);
             let audio = rate
                 .map(|rate| StereoRecorder::create(folder.join(RECORDING), rate))
@@ -158,7 +161,7 @@ pub(crate) fn open_timeline(
     let file = File::open(&path).map_err(|error| StoreError::new(&path, error))?;
     let mut lines = BufReader::new(file).lines();
     let first = lines.next().transpose().map_err(|error| StoreError::new(&path, error))?;
-    let header = parse_versioned(&first.unwrap_or_default(), &path)?;
+    let (version, header) = parse_up_to(TIMELINE_VERSION, &first.unwrap_or_default(), &path)?;
     let mut latest = Duration::ZERO;
     let entries = lines.zip(2..).map(move |(line, number)| {
         let entry = line
@@ -175,7 +178,9 @@ pub(crate) fn open_timeline(
         in_order
             .map_err(|why| StoreError::at_line(&path, number, format!("a damaged entry: {why}")))
     });
-    Ok((header, entries))
+    let upgraded =
+        move |entry| if version == 1 { upgrade::from_version_1(entry) } else { Some(entry) };
+    Ok((header, entries.filter_map(move |entry| entry.map(upgraded).transpose())))
 }
 
 /// A saved call's timeline, less the entries that `keep` turns down.
@@ -206,6 +211,15 @@ pub(crate) fn parse_versioned<T: DeserializeOwned>(
     text: &str,
     path: &Path,
 ) -> Result<T, StoreError> {
+    parse_up_to(VERSION, text, path).map(|(_, content)| content)
+}
+
+/// The version and content of `text`, whose format is known up to version `newest`.
+fn parse_up_to<T: DeserializeOwned>(
+    newest: u32,
+    text: &str,
+    path: &Path,
+) -> Result<(u32, T), StoreError> {
     #[derive(Deserialize)]
     struct Stamp {
         version: u32,
@@ -213,11 +227,11 @@ pub(crate) fn parse_versioned<T: DeserializeOwned>(
     let damaged =
         |error| StoreError::new(path, format!("it is damaged, or not voxcheck's: {error}"));
     let Stamp { version } = serde_json::from_str(text).map_err(damaged)?;
-    if version > VERSION {
+    if version > newest {
         return Err(StoreError::new(
             path,
             format!("its format is version {version}: open it with a newer voxcheck"),
         ));
     }
-    serde_json::from_str(text).map_err(damaged)
+    Ok((version, serde_json::from_str(text).map_err(damaged)?))
 }

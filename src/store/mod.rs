@@ -3,6 +3,7 @@
 pub(crate) mod bench;
 pub(crate) mod call_folder;
 mod conversation;
+mod upgrade;
 pub(crate) mod whole_file;
 
 pub use call_folder::StoreError;

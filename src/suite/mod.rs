@@ -19,5 +19,5 @@ pub(crate) use manifest::Selection;
 pub(crate) use plan::{Plan, Shard, Work};
 pub(crate) use remote::{Remote, RemoteCall};
 pub(crate) use run_id::{RunId, ScenarioKind};
-pub(crate) use runner::{Runner, harness_error};
+pub(crate) use runner::Runner;
 pub(crate) use summary::{Conclusion, Gate, PassRate, Summary, Tally};

@@ -16,7 +16,7 @@ use super::spawn::{self, BotCommand, BotProcess, Port, SpawnError, spawned_url};
 use super::{CallOptions, Gate, Plan, RemoteCall, RunEvent, RunResult, Summary, Work};
 use crate::outcome::{Failure, FailureKind, Outcome, Status};
 use crate::scenario::Scenario;
-use crate::session::{Progress, Session};
+use crate::session::{self, Progress, harness_error};
 
 /// How long a session has to report for itself that its bot died between the connection and
 /// being ready.
@@ -207,7 +207,7 @@ impl<'a> Attempt<'a> {
 
     async fn replay(&self, call_dir: &Path, edited: Option<&Scenario>) -> Outcome {
         let CallOptions { engines, fail_when_unsure, .. } = &self.runner.options;
-        let replay = Session::replay(call_dir, edited.cloned(), engines.clone(), *fail_when_unsure);
+        let replay = session::replay(call_dir, edited.cloned(), engines.clone(), *fail_when_unsure);
         match self.cancel.run_until_cancelled(replay).await {
             Some(Ok(outcome)) => outcome,
             Some(Err(error)) => self.failed(harness_error(error)),
@@ -229,11 +229,6 @@ impl<'a> Attempt<'a> {
         let log = self.bot_log.as_ref().filter(|_| outcome.failures.iter().any(in_log));
         log.and_then(|log| spawn::tail(log).ok()).unwrap_or_default()
     }
-}
-
-/// A failure that says nothing of the bot.
-pub(crate) fn harness_error(reason: impl ToString) -> Failure {
-    Failure::new(FailureKind::Error, "<harness>", reason.to_string())
 }
 
 fn never_started(why: impl std::fmt::Display) -> Failure {

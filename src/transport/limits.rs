@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 
 use crate::audio::SampleRate;
-use crate::timeline::Report;
+use crate::timeline::{Marker, Report, ToolCall, ToolEnd};
 
 /// One message.
 pub(crate) const MESSAGE_BYTES: usize = 16 << 20;
@@ -83,12 +83,24 @@ pub(crate) struct Usage {
 
 impl Usage {
     pub(crate) fn add_report(&mut self, report: &Report) -> Result<(), String> {
-        if matches!(report, Report::Event { fields, .. } if depth(fields.values()) > NESTING) {
+        if let Report::Event { fields: data, .. } | Report::ToolCalled(ToolCall { args: data, .. }) =
+            report
+            && depth(data.values()) > NESTING
+        {
             return Err(format!("sent data that is nested over {NESTING} deep"));
         }
         self.add_kept(match report {
             Report::Event { text, fields, .. } if fields.is_empty() => text.len(),
             Report::Event { text, fields, .. } => text.len() + weight_of_object(fields),
+            Report::ToolCalled(ToolCall { id, name, args }) => {
+                weight_of_texts(id.iter().chain(name)) + weight_of_object(args)
+            }
+            Report::ToolEnded(ToolEnd { id, name, .. }) => {
+                weight_of_texts(id.iter().chain(name)) + OBJECT_BYTES
+            }
+            Report::Marker(Marker { text, meaning, raw, known }) => {
+                weight_of_texts([text, raw].into_iter().chain(meaning).chain(known))
+            }
             Report::LlmText(text) | Report::Error { text, .. } | Report::Other(text) => text.len(),
             _ => 0,
         })
@@ -143,6 +155,10 @@ fn weight(value: &Value) -> usize {
         _ => 0,
     };
     VALUE_BYTES + content
+}
+
+fn weight_of_texts<'a>(texts: impl Iterator<Item = &'a String>) -> usize {
+    texts.map(|text| VALUE_BYTES + text.len()).sum()
 }
 
 fn weight_of_object(entries: &Map<String, Value>) -> usize {

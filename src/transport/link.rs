@@ -37,6 +37,11 @@ use crate::wire::{MicEncoder, Numbering};
 
 /// How long a hang-up waits for the bot to close its side.
 const FAREWELL: Duration = Duration::from_millis(500);
+/// How long a hang-up waits for what the bot had already sent.
+const LONGEST_ROUND_TRIP: Duration = Duration::from_millis(100);
+/// How often the socket's thread shows that it runs, and the gap that counts as a pause of ours.
+const HEARTBEAT: Duration = Duration::from_millis(100);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(300);
 
 static RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
     let runtime =
@@ -48,39 +53,64 @@ static RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
 /// Something that crossed the socket.
 pub(crate) enum Crossing {
     Message(Utf8Bytes),
-    MicFrame { late: Duration, captured: Duration, pcm: Pcm },
+    MicFrame {
+        late: Duration,
+        captured: Duration,
+        pcm: Pcm,
+    },
+    /// Nothing was read for this long, since this process stood still.
+    Paused(Duration),
     Closed(Closing),
 }
 
 /// A call's hold on its socket. Dropping it hangs up.
 pub(crate) struct Link {
     shared: Arc<Shared>,
-    outbox: mpsc::UnboundedSender<String>,
+    outbox: mpsc::UnboundedSender<Outbound>,
     served: JoinHandle<()>,
+}
+
+enum Outbound {
+    Text(String),
+    Ping,
 }
 
 struct Shared {
     opened: Instant,
     state: Mutex<State>,
     arrived: Notify,
+    ponged: Notify,
 }
 
 struct State {
     crossings: Vec<(Duration, Crossing)>,
     unread_bytes: usize,
     mic: Option<Mic>,
+    /// When the socket's thread last ran; `None` once the socket is no longer read.
+    heartbeat: Option<Duration>,
 }
 
 impl Shared {
     /// The clock is read under the lock, so no stamp is ever earlier than a time already handed out.
+    /// Whichever thread first runs after a pause notes it, so that nothing is decided without it.
     fn lock(&self) -> (MutexGuard<'_, State>, Duration) {
-        let state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        (state, self.opened.elapsed())
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let now = self.opened.elapsed();
+        if let Some(gap) =
+            state.heartbeat.map(|beat| now - beat).filter(|&gap| gap >= SHORTEST_PAUSE)
+        {
+            state.crossings.push((now, Crossing::Paused(gap)));
+            state.heartbeat = Some(now);
+        }
+        (state, now)
     }
 
-    fn stamp(&self, crossing: Crossing) {
-        let (mut state, now) = self.lock();
-        state.crossings.push((now, crossing));
+    async fn beat(&self) -> Closing {
+        loop {
+            tokio::time::sleep(HEARTBEAT).await;
+            let (mut state, now) = self.lock();
+            state.heartbeat = Some(now);
+        }
     }
 }
 
@@ -103,14 +133,20 @@ impl Link {
                 Err(error) => return Ok(Err(error)),
             };
             let (mic, encoder) = mic.unzip();
-            let state = State { crossings: Vec::new(), unread_bytes: 0, mic };
+            let state = State {
+                crossings: Vec::new(),
+                unread_bytes: 0,
+                mic,
+                heartbeat: Some(Duration::ZERO),
+            };
             let shared = Arc::new(Shared {
                 opened: Instant::now(),
                 state: Mutex::new(state),
                 arrived: Notify::new(),
+                ponged: Notify::new(),
             });
             let (outbox, unsent) = mpsc::unbounded_channel();
-            opening.into_iter().for_each(|message| drop(outbox.send(message)));
+            opening.into_iter().for_each(|message| drop(outbox.send(Outbound::Text(message))));
             let writer = Writer { shared: shared.clone(), unsent, alarm, encoder, numbering };
             Ok(Ok(Self { shared, outbox, served: tokio::spawn(serve(socket, writer)) }))
         };
@@ -137,7 +173,7 @@ impl Link {
     pub(crate) fn send(&self, message: String) -> Duration {
         let (_state, now) = self.shared.lock();
         // A socket that is gone has said so among the crossings.
-        let _ = self.outbox.send(message);
+        let _ = self.outbox.send(Outbound::Text(message));
         now
     }
 
@@ -147,12 +183,20 @@ impl Link {
         (now, state.mic.as_mut().map_or(now, |mic| mic.say(now, speech)))
     }
 
+    /// Waits until all that the bot had sent by now has arrived. Else a fatal error that follows
+    /// the last checked event would race the hang-up.
+    pub(crate) async fn round_trip(&self) {
+        if self.outbox.send(Outbound::Ping).is_ok() {
+            let _ = timeout(LONGEST_ROUND_TRIP, self.shared.ponged.notified()).await;
+        }
+    }
+
     /// Sends what is still queued and then `closing`, and closes the socket.
     pub(crate) async fn close(self, closing: Vec<String>) {
         {
             // Under the lock, so that no frame of the microphone's follows them.
             let _state = self.shared.lock();
-            closing.into_iter().for_each(|message| drop(self.outbox.send(message)));
+            closing.into_iter().for_each(|message| drop(self.outbox.send(Outbound::Text(message))));
             drop(self.outbox);
         }
         let abort = self.served.abort_handle();
@@ -179,8 +223,13 @@ async fn serve(socket: Socket, writer: Writer) {
     let closing = tokio::select! {
         closing = read(stream, &shared) => closing,
         closing = writer.write(sink) => closing,
+        closing = shared.beat() => closing,
     };
-    shared.stamp(Crossing::Closed(closing));
+    let (mut state, now) = shared.lock();
+    state.crossings.push((now, Crossing::Closed(closing)));
+    state.heartbeat = None;
+    drop(state);
+    shared.ponged.notify_one();
     shared.arrived.notify_one();
 }
 
@@ -211,6 +260,7 @@ async fn read(mut stream: SplitStream<Socket>, shared: &Shared) -> Closing {
                 tokio::spawn(timeout(FAREWELL, async move { stream.next().await }));
                 return closed_with(frame);
             }
+            Some(Ok(Message::Pong(_))) => shared.ponged.notify_one(),
             Some(Ok(_)) => {}
             Some(Err(Error::Capacity(_))) => {
                 return Closing::Misbehaved(format!(
@@ -246,7 +296,7 @@ fn closed_with(frame: Option<CloseFrame>) -> Closing {
 
 struct Writer {
     shared: Arc<Shared>,
-    unsent: mpsc::UnboundedReceiver<String>,
+    unsent: mpsc::UnboundedReceiver<Outbound>,
     alarm: Alarm,
     encoder: Option<MicEncoder>,
     numbering: Numbering,
@@ -260,12 +310,15 @@ impl Writer {
             let message = tokio::select! {
                 biased;
                 message = self.unsent.recv() => message,
-                () = frame_is_due, if due.is_some() => self.mic_frame(),
+                () = frame_is_due, if due.is_some() => self.mic_frame().map(Outbound::Text),
             };
-            let message = message.map(&mut self.numbering);
             let last = message.is_none();
             let farewell = CloseFrame { code: CloseCode::Normal, reason: Utf8Bytes::default() };
-            let message = message.map_or(Message::Close(Some(farewell)), Message::text);
+            let message = match message {
+                Some(Outbound::Text(text)) => Message::text((self.numbering)(text)),
+                Some(Outbound::Ping) => Message::Ping(Default::default()),
+                None => Message::Close(Some(farewell)),
+            };
             match timeout(BLOCKED_WRITE, sink.send(message)).await {
                 Err(_) => {
                     return Closing::Misbehaved(format!(

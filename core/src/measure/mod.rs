@@ -26,7 +26,7 @@ pub fn timings(timeline: &Timeline) -> Vec<Timing> {
 }
 
 fn timing(timeline: &Timeline, sent: &Sent) -> Timing {
-    let until = turn_end(timeline, sent);
+    let until = timeline.turn_end(sent.turn);
     let measures = TurnMeasures::new(timeline, sent, until);
     let mut timing = Timing {
         turn_index: sent.turn,
@@ -52,10 +52,6 @@ fn word_error_rate(timeline: &Timeline, sent: &Sent, until: Duration) -> Option<
     Some((rate * 1000.0).round() / 1000.0)
 }
 
-fn turn_end(timeline: &Timeline, sent: &Sent) -> Duration {
-    timeline.sent_after(sent.turn).map_or(Duration::MAX, Sent::start)
-}
-
 /// From the connection to the bot's first sound, if the caller had not yet taken a turn.
 pub fn greeting(timeline: &Timeline) -> Option<f64> {
     greeting_onset(timeline).map(millis)
@@ -73,7 +69,8 @@ pub fn clock(timeline: &Timeline) -> Clock {
     let percentile =
         |share| timeline.mic.percentile(share).map(|late| late.as_micros() as f64 / 1000.0);
     let cause = timeline.sends.iter().find_map(|sent| {
-        let moments = TurnMeasures::new(timeline, sent, turn_end(timeline, sent)).decisive_spans();
+        let moments =
+            TurnMeasures::new(timeline, sent, timeline.turn_end(sent.turn)).decisive_spans();
         let late =
             moments.filter_map(|(from, until)| timeline.mic.worst_slip(from, until)).max()?;
         Some(format!(
@@ -86,6 +83,9 @@ pub fn clock(timeline: &Timeline) -> Clock {
         let late = timeline.mic.worst_slip(Duration::ZERO, greeting_onset(timeline)?)?;
         Some(format!("voxcheck ran {} ms late while it was timing the greeting", millis(late)))
     });
+    let paused = timeline.pauses.longest(Duration::ZERO, Duration::MAX);
+    let cause =
+        paused.map(|pause| format!("voxcheck was paused for {} ms", millis(pause))).or(cause);
     Clock {
         mic_late_p99_ms: percentile(0.99),
         mic_late_max_ms: percentile(1.0),

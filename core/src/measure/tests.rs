@@ -1,9 +1,9 @@
 use serde_json::json;
 
 use super::*;
-use crate::fake_call::{Act, Conditions, FakeCall, ms};
 use crate::scenario::EventKind::*;
 use crate::scenario::Measure::*;
+use crate::tests::fake_call::{Act, Conditions, FakeCall, ms};
 use crate::timeline::{Entry, Happening, Sound};
 
 /// The caller speaks from 2 s to 3 s. `before` starts at zero, and `reply` with the caller.

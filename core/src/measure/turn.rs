@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use crate::scenario::{EventKind, Measure};
-use crate::timeline::{Sent, Stretch, Timeline, Utterance, Voice};
+use crate::timeline::{
+    LAST_WORD_WAIT, LONGEST_PAUSE_IN_STRETCH, Sent, Stretch, Timeline, Utterance, Voice,
+};
 
 /// The stages between the caller's last sound and the reply's first sample, in order.
 pub const STAGES: [Measure; 5] = [
@@ -42,6 +44,11 @@ pub enum Gap {
 }
 
 impl Gap {
+    /// Whether the gap is that the bot did not answer.
+    pub fn is_a_missing_reply(self) -> bool {
+        matches!(self, Self::NoReply | Self::NoVoice | Self::NoAnswer)
+    }
+
     /// Whether the turn should have had the measure, so that a budget on it fails.
     pub fn is_a_fault(self) -> bool {
         !matches!(self, Self::NotSpoken | Self::NoTool | Self::NoBargeIn | Self::StoppedInPause)
@@ -76,14 +83,15 @@ impl<'a> TurnMeasures<'a> {
     }
 
     /// Where the reply's voice begins.
-    pub fn voice(&self) -> Result<Voice, Gap> {
+    fn voice(&self) -> Result<Voice, Gap> {
         self.reply().map(|reply| reply.1)
     }
 
     fn reply(&self) -> Result<(&'a Stretch, Voice), Gap> {
         self.replies().next().ok_or_else(|| {
             let mut sounds = self.timeline.reply_stretches(self.sent, self.until);
-            let is_noise = sounds.any(|it| it.voice.is_none() && it.onset >= self.floor_given());
+            let is_noise =
+                sounds.any(|it| it.voice.is_none() && it.onset >= self.sent.last_sound());
             if is_noise { Gap::NoVoice } else { Gap::NoReply }
         })
     }
@@ -117,22 +125,17 @@ impl<'a> TurnMeasures<'a> {
         self.sent.utterance().ok_or(Gap::NotSpoken)
     }
 
-    /// When the caller fell silent.
-    fn floor_given(&self) -> Duration {
-        self.sent.utterance().map_or(self.sent.at, |speech| speech.last_audible)
-    }
-
     fn replies(&self) -> impl Iterator<Item = (&'a Stretch, Voice)> + use<'a> {
-        let floor_given = self.floor_given();
-        self.timeline
-            .reply_stretches(self.sent, self.until)
-            .filter_map(|stretch| Some((stretch, stretch.voice?)))
-            .filter(move |(_, voice)| voice.onset >= floor_given)
+        self.timeline.spoken_replies(self.sent, self.until)
     }
 
     fn first_sample(&self) -> Result<Duration, Gap> {
         let first_sample = self.reply()?.0.first_sample;
-        if first_sample < self.floor_given() { Err(Gap::UnbrokenAudio) } else { Ok(first_sample) }
+        if first_sample < self.sent.last_sound() {
+            Err(Gap::UnbrokenAudio)
+        } else {
+            Ok(first_sample)
+        }
     }
 
     /// A stage that is missing or out of order gives its time to the next, so that all still sum.
@@ -190,13 +193,37 @@ impl<'a> TurnMeasures<'a> {
         stretch.end.checked_sub(first).ok_or(Gap::StoppedInPause)
     }
 
-    /// By sound alone, a long stall parts a reply in two, and must count as a short one does.
+    /// The speaker's underruns, and each silence that is too long for a pause in speech.
     fn stall(&self) -> Result<Duration, Gap> {
         self.reply()?;
         let stretches = || self.replies().map(|reply| reply.0);
-        let parted = stretches().zip(stretches().skip(1)).filter(|_| self.timeline.is_sound_only);
-        let between = parted.map(|(earlier, later)| later.first_sample.saturating_sub(earlier.end));
-        Ok(stretches().map(|stretch| stretch.stalled).chain(between).sum())
+        let within = stretches().map(|stretch| {
+            let pieces = self.timeline.speech.pieces_of(stretch);
+            let pauses = pieces.windows(2).map(|pair| (pair[0].end, pair[1].onset));
+            let long = pauses
+                .filter(|&(from, until)| is_dead_air(from, until) && !self.is_excused(from, until));
+            stretch.stalled.max(long.map(|(from, until)| until - from).sum())
+        });
+        let parted = stretches().zip(stretches().skip(1));
+        let between = parted.filter(|(earlier, later)| !self.is_excused(earlier.end, later.onset));
+        let between = between.map(|(earlier, later)| {
+            let resumed = if is_dead_air(earlier.end, later.onset) {
+                later.onset
+            } else {
+                later.first_sample
+            };
+            resumed.saturating_sub(earlier.end)
+        });
+        Ok(within.chain(between).sum())
+    }
+
+    /// Whether a silence is the wait for a tool, which `answer_ms` times, or comes before a new
+    /// remark of the bot's, such as asking whether the caller is still there.
+    fn is_excused(&self, from: Duration, until: Duration) -> bool {
+        let count = |kind, until| self.timeline.events_of(kind, self.sent.start(), until).count();
+        let awaits_tool =
+            count(EventKind::FunctionCall, until) > count(EventKind::FunctionCallStopped, from);
+        awaits_tool || self.timeline.has_event(EventKind::LlmStarted, from + LAST_WORD_WAIT, until)
     }
 
     fn talk_over(&self) -> Result<Duration, Gap> {
@@ -214,4 +241,8 @@ impl<'a> TurnMeasures<'a> {
             })
             .sum())
     }
+}
+
+fn is_dead_air(from: Duration, until: Duration) -> bool {
+    until.saturating_sub(from) >= LONGEST_PAUSE_IN_STRETCH
 }

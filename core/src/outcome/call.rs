@@ -8,7 +8,7 @@ use crate::conversation::Message;
 use crate::engine::{Question, Verdict};
 use crate::measure::{Clock, Timing};
 use crate::named_enum::named_enum;
-use crate::scenario::EventKind;
+use crate::scenario::{EventKind, Input, Plot, Scenario, Turn};
 
 /// What one call came to.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -47,6 +47,29 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// The outcome of `scenario` before any of its turns has run.
+    #[doc(hidden)]
+    pub fn not_run(scenario: &Scenario) -> Self {
+        let turns = if let Plot::Script(script) = &scenario.plot { &script.turns[..] } else { &[] };
+        let not_run = |(turn_index, turn): (usize, &Turn)| TurnOutcome {
+            turn_index,
+            input: turn.input.as_ref().map(Input::text),
+            status: TurnStatus::NotRun,
+            expectations: Vec::new(),
+            duration_ms: 0,
+        };
+        let turns = turns.iter().enumerate().map(not_run).collect();
+        Self { scenario: scenario.name.clone(), turns, ..Self::default() }
+    }
+
+    /// Every verdict that the outcome rests on.
+    #[doc(hidden)]
+    pub fn judgements(&self) -> impl Iterator<Item = &Judgement> {
+        let expectations = self.turns.iter().flat_map(|turn| &turn.expectations);
+        let simulated = self.simulation.iter().flat_map(|one| one.assessment.judgements());
+        expectations.flat_map(|one| &one.judgements).chain(simulated)
+    }
+
     /// The outcome in one word.
     pub fn status(&self) -> Status {
         if self.skipped.is_some() { Status::Skipped } else { Status::of(&self.failures) }
@@ -59,9 +82,7 @@ impl Outcome {
 
     /// Whether any verdict that it rests on was a close call.
     pub fn unsure(&self) -> bool {
-        let expectations = self.turns.iter().flat_map(|turn| &turn.expectations);
-        let simulated = self.simulation.iter().flat_map(|one| one.assessment.judgements());
-        expectations.flat_map(|one| &one.judgements).chain(simulated).any(|one| one.verdict.unsure)
+        self.judgements().any(|one| one.verdict.unsure)
     }
 }
 

@@ -41,7 +41,7 @@ named_enum! {
         UnexpectedEvent = "unexpected_event",
         /// The event that a send waited for never came.
         SendAfterTimeout = "send_after_timeout",
-        /// The bot hung up, or its connection broke, before the check was met.
+        /// The bot hung up before the check was met, or it crashed or had a fatal error.
         BotEnded = "bot_ended",
         /// The bot broke its protocol, or went past a limit.
         ProtocolError = "protocol_error",
@@ -112,6 +112,10 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// Pipecat's name for the stage of a failure that is the caller's own.
+    #[doc(hidden)]
+    pub const HARNESS: &str = "<harness>";
+
     pub fn new(
         kind: FailureKind,
         event_name: impl Into<String>,
@@ -129,6 +133,11 @@ impl Failure {
             last_events: Vec::new(),
             location: None,
         }
+    }
+
+    #[doc(hidden)]
+    pub fn with_hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
     }
 
     /// Adds the errors that the bot had reported by `time`, and its last events.

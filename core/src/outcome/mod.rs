@@ -1,7 +1,6 @@
 //! What a call came to, as plain data.
 
 mod call;
-mod digest;
 mod failure;
 mod simulation;
 

@@ -2,6 +2,7 @@
 
 mod budget;
 mod files;
+mod intent;
 mod load;
 mod location;
 mod manifest;
@@ -19,6 +20,7 @@ use serde_json::Value;
 use crate::audio::line::LineSettings;
 pub use crate::timeline::EventKind;
 pub use budget::{Budget, Measure};
+pub use intent::Intent;
 pub use load::LoadError;
 pub use load::identity;
 pub use load::{

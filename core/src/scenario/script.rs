@@ -19,6 +19,14 @@ pub struct Script {
     pub stop_on_failure: bool,
 }
 
+impl Script {
+    /// Every turn's expectations.
+    #[doc(hidden)]
+    pub fn expectations(&self) -> impl Iterator<Item = &Expectation> {
+        self.turns.iter().flat_map(|turn| &turn.expect)
+    }
+}
+
 /// What the caller does once, and what should follow.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -1,9 +1,8 @@
 //! The conversation that a timeline holds.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
-use super::{Event, SentInput, Timeline};
+use super::{Event, SentInput, Timeline, ToolCall};
 use crate::conversation::Message;
 use crate::timeline::EventKind;
 
@@ -16,7 +15,7 @@ pub enum Words {
     Written,
 }
 
-enum Step<'a> {
+enum Contribution<'a> {
     Caller(String),
     Bot(&'a str),
     Tool(&'a Event),
@@ -41,20 +40,23 @@ impl Timeline {
         said: Duration,
         rest: Duration,
     ) -> Vec<Message> {
-        let mut steps = Vec::new();
+        let mut contributions = Vec::new();
         for sent in self.sends.iter().filter(|sent| sent.at < rest) {
             let content = match &sent.input {
                 SentInput::Keys(keys) => Some(format!("(presses the keys {keys})")),
                 _ => sent.text().map(str::to_owned),
             };
-            steps.extend(content.map(|content| (sent.start(), Step::Caller(content))));
+            contributions
+                .extend(content.map(|content| (sent.start(), Contribution::Caller(content))));
         }
         let events = &self.events()[..self.event_index(rest)];
         for event in events {
             match event.kind {
-                EventKind::FunctionCall => steps.push((event.at, Step::Tool(event))),
+                EventKind::FunctionCall => {
+                    contributions.push((event.at, Contribution::Tool(event)))
+                }
                 EventKind::LlmResponse if words == Words::Written && event.at < said => {
-                    steps.push((event.began, Step::Bot(event.text.trim())));
+                    contributions.push((event.began, Contribution::Bot(event.text.trim())));
                 }
                 _ => {}
             }
@@ -62,28 +64,22 @@ impl Timeline {
         for stretch in self.speech.stretches.iter().filter(|_| words == Words::Heard) {
             let known = self.speech.pieces_of(stretch).iter().filter(|piece| piece.closed < said);
             // By the stretch's onset, so that speech which the caller talked over stays whole.
-            steps
-                .extend(known.filter_map(|piece| Some((stretch.onset, Step::Bot(piece.words()?)))));
+            contributions.extend(
+                known.filter_map(|piece| Some((stretch.onset, Contribution::Bot(piece.words()?)))),
+            );
         }
-        steps.sort_by_key(|step| step.0);
+        contributions.sort_by_key(|contribution| contribution.0);
 
-        let cancellations: HashSet<_> = events
-            .iter()
-            .filter(|event| event.kind == EventKind::FunctionCallStopped)
-            .map(|event| event.field("args"))
-            .filter(|args| args["cancelled"] == true)
-            .map(|args| &args["tool_call_id"])
-            .collect();
         let mut messages = Vec::new();
         let mut bot_turn = Vec::new();
-        for (_, step) in steps {
-            match step {
-                Step::Bot(text) => bot_turn.extend((!text.is_empty()).then_some(text)),
-                Step::Tool(call) => {
-                    let cancelled = cancellations.contains(call.field("tool_call_id"));
-                    messages.push(Message::tool_call(call, cancelled));
+        for (_, contribution) in contributions {
+            match contribution {
+                Contribution::Bot(text) => bot_turn.extend((!text.is_empty()).then_some(text)),
+                Contribution::Tool(call) => {
+                    let cancelled = call.cancelled_span().is_some_and(|(_, at)| at < rest);
+                    messages.push(call.to_message(cancelled));
                 }
-                Step::Caller(content) => {
+                Contribution::Caller(content) => {
                     end_bot_turn(&mut bot_turn, &mut messages);
                     messages.push(Message::User { content });
                 }
@@ -101,9 +97,22 @@ fn end_bot_turn(said: &mut Vec<&str>, messages: &mut Vec<Message>) {
     }
 }
 
+impl Event {
+    /// A tool call as a step of a conversation.
+    pub fn to_message(&self, cancelled: bool) -> Message {
+        let ToolCall { name, args, .. } = self.tool_call().unwrap_or_default().into_owned();
+        Message::ToolCall { name: name.unwrap_or_else(|| "?".into()), arguments: args, cancelled }
+    }
+}
+
 impl Message {
-    pub fn tool_call(call: &Event, cancelled: bool) -> Self {
-        let name = call.call_name().unwrap_or("?").to_owned();
-        Self::ToolCall { name, arguments: call.call_args(), cancelled }
+    /// The tool call that this message is, if its being cancelled is as `is_cancelled` says.
+    pub(crate) fn tool_call(&self, is_cancelled: bool) -> Option<ToolCall> {
+        let Self::ToolCall { name, arguments, cancelled } = self else { return None };
+        (*cancelled == is_cancelled).then(|| ToolCall {
+            id: None,
+            name: Some(name.clone()),
+            args: arguments.clone(),
+        })
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::tool::{ToolCall, ToolEnd};
 use crate::audio::SampleRate;
 use crate::engine::{Question, Verdict};
 use crate::timeline::EventKind;
@@ -36,6 +37,11 @@ pub enum Happening {
     },
     Sent(Sent),
     Judged(Box<Judged>),
+    /// voxcheck's own process stood still for this long, so what came meanwhile is stamped late.
+    Paused {
+        #[serde(rename = "length_ns", with = "nanos")]
+        length: Duration,
+    },
     Closed(Closing),
     HungUp,
 }
@@ -50,7 +56,7 @@ pub enum Report {
     },
     /// The bot took a call on which it reports nothing of itself, so its sound must tell.
     PickedUp,
-    /// A whole event in one message. `fields` has its further keys, as results show them.
+    /// A whole event in one message. `fields` has its further keys, which results pass on.
     Event {
         kind: EventKind,
         #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -64,6 +70,9 @@ pub enum Report {
     TtsStopped,
     /// The LLM asked for a tool; the call itself follows.
     ToolRequested,
+    ToolCalled(ToolCall),
+    ToolEnded(ToolEnd),
+    Marker(Marker),
     Error {
         text: String,
         /// Whether the bot says that it cannot go on.
@@ -82,6 +91,18 @@ impl Report {
     pub fn text(kind: EventKind, text: impl Into<String>) -> Self {
         Self::Event { kind, text: text.into(), fields: Map::new() }
     }
+}
+
+/// A turn-completion marker in an LLM's output.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Marker {
+    pub text: String,
+    /// What the marker means, such as `complete`.
+    pub meaning: Option<String>,
+    /// The LLM's output, markers and all.
+    pub raw: String,
+    /// Every marker that the bot knows.
+    pub known: Vec<String>,
 }
 
 /// What the ear noticed at the speaker.
@@ -182,6 +203,11 @@ impl Sent {
     /// When the caller gave up the floor.
     pub fn end(&self) -> Duration {
         self.utterance().map_or(self.at, |utterance| utterance.end)
+    }
+
+    /// When the caller fell silent.
+    pub fn last_sound(&self) -> Duration {
+        self.utterance().map_or(self.at, |utterance| utterance.last_audible)
     }
 
     /// The words or keys.

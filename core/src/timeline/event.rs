@@ -1,53 +1,90 @@
-//! The bot's reports, gathered into the events that scenarios name.
+//! Something that the bot did or reported, as scenarios name it.
 
-use std::collections::HashMap;
-use std::ops::Range;
+use std::borrow::Cow;
+use std::fmt;
 use std::time::Duration;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use super::Report;
-use crate::timeline::EventKind;
+use super::entry::Marker;
+use super::event_kind::EventKind;
+use super::tool::{ToolCall, ToolEnd};
 
 /// Something that the bot did or reported.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Event {
     pub kind: EventKind,
+    /// When the event was known.
     pub at: Duration,
-    /// When it happened: `at`, but for what the ear could be sure of only later.
+    /// When the event happened: `at`, but for what the ear could be sure of only later.
     pub happened: Duration,
-    /// When the LLM run that produced it began; else when it happened.
+    /// When the LLM run that produced the event began; else when it happened.
     pub began: Duration,
     pub text: String,
-    fields: Map<String, Value>,
+    pub detail: Detail,
+}
+
+/// What an event holds besides its text.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Detail {
+    ToolCall {
+        call: Box<ToolCall>,
+        /// When the call was cancelled, if it has been.
+        cancelled_at: Option<Duration>,
+    },
+    ToolEnd {
+        end: Box<ToolEnd>,
+        /// When the call began, if the bot reported that.
+        called_at: Option<Duration>,
+    },
+    Marker(Box<Marker>),
+    /// Further keys, which results pass on.
+    Fields(Map<String, Value>),
 }
 
 impl Event {
-    /// One of its further keys; null if it has none by that name.
-    pub fn field(&self, name: &str) -> &Value {
-        self.fields.get(name).unwrap_or(&Value::Null)
+    /// An event that was known as it happened, and has no text.
+    pub(super) fn bare(kind: EventKind, at: Duration) -> Self {
+        let detail = Detail::Fields(Map::new());
+        Self { kind, at, happened: at, began: at, text: String::new(), detail }
     }
 
-    /// The function of a tool call, if the bot named it.
-    pub fn call_name(&self) -> Option<&str> {
-        self.field("name").as_str()
+    /// A stretch of speech as the `response` that it counts as.
+    pub(super) fn spoken(onset: Duration, end: Duration, text: String) -> Self {
+        let detail = started_at(Some(onset));
+        Self { began: onset, text, detail, ..Self::bare(EventKind::Response, end) }
     }
 
-    pub fn call_args(&self) -> Map<String, Value> {
-        self.field("args").as_object().cloned().unwrap_or_default()
-    }
-
-    /// Its text, or a tool call's signature.
-    pub fn summary(&self) -> String {
-        match self.kind {
-            EventKind::FunctionCall | EventKind::FunctionCallStopped => {
-                format!("{}({})", self.call_name().unwrap_or("?"), self.field("args"))
-            }
-            _ => self.text.clone(),
+    /// The tool call that this event begins or ends, as a check on it sees it.
+    pub fn tool_call(&self) -> Option<Cow<'_, ToolCall>> {
+        match &self.detail {
+            Detail::ToolCall { call, .. } => Some(Cow::Borrowed(call)),
+            Detail::ToolEnd { end, .. } => Some(Cow::Owned(end.as_call())),
+            _ => None,
         }
     }
 
-    /// The event as Pipecat's results list it.
+    /// When the tool call that this event begins or ends began and was cancelled, if it was.
+    pub fn cancelled_span(&self) -> Option<(Duration, Duration)> {
+        match &self.detail {
+            Detail::ToolCall { cancelled_at, .. } => Some((self.at, (*cancelled_at)?)),
+            Detail::ToolEnd { end, called_at } if end.cancelled => Some(((*called_at)?, self.at)),
+            _ => None,
+        }
+    }
+
+    /// The data of a bot's metrics report or message; null for any other event.
+    pub fn data(&self) -> &Value {
+        let Detail::Fields(fields) = &self.detail else { return &Value::Null };
+        fields.get("data").unwrap_or(&Value::Null)
+    }
+
+    /// The event's text, or a tool call's signature.
+    pub fn summary(&self) -> String {
+        self.tool_call().map_or_else(|| self.text.clone(), |call| call.to_string())
+    }
+
+    /// The event as results list it, which is as Pipecat's do.
     pub fn to_json(&self) -> Value {
         use EventKind::*;
         let mut object = Map::from_iter([("type".into(), self.kind.name().into())]);
@@ -57,113 +94,35 @@ impl Event {
             _ => (!self.text.is_empty()).then_some("text"),
         };
         object.extend(text_key.map(|key| (key.into(), self.text.as_str().into())));
-        object.extend(self.fields.clone());
+        let further = match &self.detail {
+            Detail::ToolCall { call, .. } => {
+                json!({"name": call.name, "args": call.args, "tool_call_id": call.id})
+            }
+            Detail::ToolEnd { end, .. } => json!({"name": end.name, "args": end.as_call().args}),
+            Detail::Marker(marker) => {
+                json!({"kind": marker.meaning, "raw": marker.raw, "markers": marker.known})
+            }
+            Detail::Fields(fields) => fields.clone().into(),
+        };
+        if let Value::Object(further) = further {
+            object.extend(further);
+        }
         object.insert("at".into(), seconds(self.happened));
         object.into()
     }
-
-    /// A stretch of speech as the `response` that it counts as.
-    pub(super) fn spoken(onset: Duration, end: Duration, text: String) -> Self {
-        let fields = Map::from_iter([("started_at".into(), seconds(onset))]);
-        Self { kind: EventKind::Response, at: end, happened: end, began: onset, text, fields }
-    }
 }
 
-impl std::fmt::Display for Event {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", format!("{} {}", self.kind, self.summary().trim()).trim_end())
     }
 }
 
+/// The detail of a reply whose first token or sound came at `time`.
+pub(super) fn started_at(time: Option<Duration>) -> Detail {
+    Detail::Fields(time.map(|time| ("started_at".into(), seconds(time))).into_iter().collect())
+}
+
 pub fn seconds(time: Duration) -> Value {
     (time.as_millis() as f64 / 1000.0).into()
-}
-
-#[derive(Debug, Default)]
-pub(super) struct EventLog {
-    pub(super) all: Vec<Event>,
-    /// Where in `all` each kind is, so that no search has to pass over a flood of another.
-    places: HashMap<EventKind, Vec<usize>>,
-    pub(super) first_tokens: Vec<Duration>,
-    pub(super) last_token: Option<Duration>,
-    runs: Vec<LlmRun>,
-}
-
-#[derive(Debug, Default)]
-struct LlmRun {
-    began: Duration,
-    /// When each token came, and the length of the text with it.
-    tokens: Vec<(Duration, usize)>,
-    text: String,
-    finished: Option<Duration>,
-    is_interrupted: bool,
-}
-
-impl EventLog {
-    pub(super) fn note(&mut self, at: Duration, report: Report) {
-        // Tokens that trail an interruption belong to no reply.
-        let open = self.runs.last_mut().filter(|run| run.finished.is_none() && !run.is_interrupted);
-        match (report, open) {
-            (Report::Event { kind, text, fields }, open) => {
-                let mut began = at;
-                match (kind, open) {
-                    (EventKind::BotInterrupted, Some(run)) => run.is_interrupted = true,
-                    (EventKind::LlmMarker, Some(run)) => began = run.began,
-                    (EventKind::LlmStarted, _) => {
-                        self.runs.push(LlmRun { began, ..LlmRun::default() })
-                    }
-                    _ => {}
-                }
-                self.push(Event { kind, at, happened: at, began, text, fields });
-            }
-            (Report::LlmText(token), Some(run)) => {
-                self.first_tokens.extend(run.tokens.is_empty().then_some(at));
-                self.last_token = Some(at);
-                run.text.push_str(&token);
-                run.tokens.push((at, run.text.len()));
-            }
-            (Report::LlmStopped, Some(run)) => {
-                run.finished = Some(at);
-                let started =
-                    run.tokens.first().map(|first| ("started_at".into(), seconds(first.0)));
-                let (began, text, fields) =
-                    (run.began, run.text.clone(), started.into_iter().collect());
-                self.push(Event {
-                    kind: EventKind::LlmResponse,
-                    at,
-                    happened: at,
-                    began,
-                    text,
-                    fields,
-                });
-            }
-            _ => {}
-        }
-    }
-
-    /// Adds what the ear became sure of at `at`.
-    pub(super) fn heard(&mut self, kind: EventKind, at: Duration, happened: Duration) {
-        let (text, fields) = Default::default();
-        self.push(Event { kind, at, happened, began: happened, text, fields });
-    }
-
-    fn push(&mut self, event: Event) {
-        self.places.entry(event.kind).or_default().push(self.all.len());
-        self.all.push(event);
-    }
-
-    /// Those of `places` that hold an event of `kind`.
-    pub(super) fn places_of(&self, kind: EventKind, places: Range<usize>) -> &[usize] {
-        let all = self.places.get(&kind).map_or(&[][..], Vec::as_slice);
-        let later = &all[all.partition_point(|&place| place < places.start)..];
-        &later[..later.partition_point(|&place| place < places.end)]
-    }
-
-    pub(super) fn unfinished_runs(&self, from: Duration, until: Duration) -> Vec<&str> {
-        let since = self.runs[self.runs.partition_point(|run| run.began < from)..].iter();
-        let unfinished = since.filter(|run| run.finished.is_none_or(|finished| finished > until));
-        unfinished
-            .filter_map(|run| Some(&run.text[..run.tokens.iter().rfind(|it| it.0 <= until)?.1]))
-            .collect()
-    }
 }

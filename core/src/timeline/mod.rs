@@ -3,35 +3,49 @@
 //! A call pushes [`Entry`] after [`Entry`], in time order, and a [`Timeline`] sorts them into
 //! events, stretches of speech and sends. A saved call is the same entries pushed again.
 
-mod activity;
+mod audio_supply;
 mod conversation;
 mod entry;
 mod event;
 mod event_kind;
+mod event_log;
 mod lateness;
+mod pauses;
+mod reply;
+mod reply_state;
 mod speaking;
 mod speech;
+mod tool;
 
+use std::ops::Range;
 use std::time::Duration;
 
-pub use activity::{Activity, ActivityLog};
 pub use conversation::Words;
-pub use entry::{Closing, Entry, Happening, Judged, Report, Sent, SentInput, Sound, Utterance};
-pub use event::{Event, seconds};
-pub use lateness::Lateness;
-pub use speech::{LONGEST_PAUSE_IN_PIECE, LONGEST_PAUSE_IN_STRETCH, Speech, Stretch, Voice};
-
-use event::EventLog;
+pub use entry::{
+    Closing, Entry, Happening, Judged, Marker, Report, Sent, SentInput, Sound, Utterance,
+};
+pub use event::{Detail, Event, seconds};
 pub use event_kind::EventKind;
-use speaking::Supply;
+pub use event_log::LlmRun;
+pub use lateness::Lateness;
+pub use reply::LAST_WORD_WAIT;
+pub use reply_state::Activity;
+pub use speech::{LONGEST_PAUSE_IN_PIECE, LONGEST_PAUSE_IN_STRETCH, Piece, Speech, Stretch, Voice};
+pub use tool::{ToolCall, ToolEnd};
+
+use audio_supply::AudioSupply;
+use event_log::EventLog;
+use pauses::Pauses;
+use reply_state::ReplyState;
 
 /// One call so far. Every time counts from the moment that its socket opened.
 #[derive(Debug, Default)]
 pub struct Timeline {
     events: EventLog,
     pub speech: Speech,
-    pub activity: ActivityLog,
+    pub reply: ReplyState,
     pub mic: Lateness,
+    pub pauses: Pauses,
     pub sends: Vec<Sent>,
     pub verdicts: Vec<Judged>,
     /// When the bot said that it was ready.
@@ -40,10 +54,11 @@ pub struct Timeline {
     pub is_sound_only: bool,
     /// The errors that the bot reported.
     pub errors: Vec<(Duration, String)>,
-    is_doomed: bool,
+    /// When the bot first said that it could not go on.
+    pub fatal_error: Option<Duration>,
     /// When the first audio frame came, audible or not.
     pub first_audio: Option<Duration>,
-    supply: Supply,
+    supply: AudioSupply,
     /// When and how the bot's side closed.
     pub closed: Option<(Duration, Closing)>,
     /// When the caller hung up.
@@ -52,7 +67,7 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn push(&mut self, Entry { at, what }: Entry) {
-        self.activity.note(at, &what);
+        self.reply.note(at, &what);
         self.supply.note(at, &what);
         match what {
             Happening::Bot(Report::Ready { .. }) => {
@@ -64,7 +79,7 @@ impl Timeline {
             }
             Happening::Bot(Report::Error { text, fatal }) => {
                 self.errors.push((at, text));
-                self.is_doomed |= fatal;
+                self.fatal_error = self.fatal_error.or(fatal.then_some(at));
             }
             Happening::Bot(report) => self.events.note(at, report),
             Happening::BotAudio { .. } => {
@@ -81,10 +96,13 @@ impl Timeline {
                 _ => self.sends.push(sent),
             },
             Happening::Judged(judged) => self.verdicts.push(*judged),
+            Happening::Paused { length } => self.pauses.note(at, length),
             Happening::Closed(closing) => {
                 self.events.note(at, Report::signal(EventKind::BotEnded));
                 let closing = match closing {
-                    Closing::HungUp if self.is_doomed => Closing::Crashed("a fatal error".into()),
+                    Closing::HungUp if self.fatal_error.is_some() => {
+                        Closing::Crashed("a fatal error".into())
+                    }
                     closing => closing,
                 };
                 self.closed = Some((at, closing));
@@ -111,8 +129,16 @@ impl Timeline {
         until: Duration,
     ) -> impl DoubleEndedIterator<Item = &Event> {
         let end = self.events().partition_point(|event| event.at <= until);
-        let places = self.events.places_of(kind, self.event_index(from)..end);
-        places.iter().map(|&place| &self.events()[place])
+        self.placed_events(kind, self.event_index(from)..end).map(|(_, event)| event)
+    }
+
+    /// The events of one kind among `places`, each with its place.
+    pub fn placed_events(
+        &self,
+        kind: EventKind,
+        places: Range<usize>,
+    ) -> impl DoubleEndedIterator<Item = (usize, &Event)> {
+        self.events.places_of(kind, places).iter().map(|&place| (place, &self.events()[place]))
     }
 
     pub fn has_event(&self, kind: EventKind, from: Duration, until: Duration) -> bool {
@@ -124,9 +150,15 @@ impl Timeline {
         &self.events.first_tokens
     }
 
-    /// The text, as it stood at `until`, of each LLM run begun since `from` that had not finished.
-    pub fn unfinished_runs(&self, from: Duration, until: Duration) -> Vec<&str> {
-        self.events.unfinished_runs(from, until)
+    /// The LLM runs that began from `from` on and before `until`.
+    pub fn llm_runs(&self, from: Duration, until: Duration) -> &[LlmRun] {
+        let later = &self.events.runs[self.events.runs.partition_point(|run| run.began < from)..];
+        &later[..later.partition_point(|run| run.began < until)]
+    }
+
+    /// How many tool calls had been cancelled by `time`.
+    pub fn cancellations_by(&self, time: Duration) -> usize {
+        self.events.cancellations.partition_point(|&at| at <= time)
     }
 
     /// When the bot's LLM last gave a token.
@@ -139,38 +171,19 @@ impl Timeline {
         self.sends.get(place)
     }
 
-    /// The caller's next send after `turn`'s.
-    pub fn sent_after(&self, turn: usize) -> Option<&Sent> {
-        self.sends.get(self.sends.partition_point(|sent| sent.turn <= turn))
+    /// The caller's next words or keys after `turn`'s. An image alone is no input.
+    pub fn input_after(&self, turn: usize) -> Option<&Sent> {
+        let later = &self.sends[self.sends.partition_point(|sent| sent.turn <= turn)..];
+        later.iter().find(|sent| sent.text().is_some())
     }
 
-    /// When the last of the bot's sound had played, once its side has closed.
-    pub fn bot_gone(&self) -> Option<Duration> {
-        let (closed, _) = self.closed.as_ref()?;
-        self.activity.quiet_since().map(|quiet| quiet.max(*closed))
+    /// When the output that belongs to `turn` ends: at the caller's next input, if there is one.
+    pub fn turn_end(&self, turn: usize) -> Duration {
+        self.input_after(turn).map_or(Duration::MAX, Sent::start)
     }
 
-    /// Whether `stretch` can be the bot's reply to `sent`, and is not what it was saying anyway.
-    /// For a stretch that began over the caller, this is settled once the caller has finished.
-    pub fn is_reply(&self, stretch: &Stretch, sent: &Sent) -> bool {
-        let begun_before = stretch.arrived < sent.start();
-        let cut_off = self.has_event(EventKind::BotInterrupted, stretch.arrived, sent.end());
-        !(begun_before || cut_off || self.old_reply_goes_on(sent, stretch.arrived))
-    }
-
-    /// Whether what the bot puts out at `time` is still the reply that `sent` talked over. Where a
-    /// bot reports its LLM runs, a new reply has one of its own.
-    pub fn old_reply_goes_on(&self, sent: &Sent, time: Duration) -> bool {
-        self.activity.at(sent.start()) == Activity::Talking
-            && self.has_event(EventKind::LlmStarted, Duration::ZERO, sent.start())
-            && !self.has_event(EventKind::LlmStarted, sent.start(), time)
-    }
-
-    /// The stretches of the reply to `sent` that began by `until`.
-    pub fn reply_stretches(&self, sent: &Sent, until: Duration) -> impl Iterator<Item = &Stretch> {
-        let begun = self.speech.stretches_from(sent.start()).iter();
-        begun
-            .take_while(move |stretch| stretch.onset <= until)
-            .filter(|stretch| self.is_reply(stretch, sent))
+    /// The caller's last send that had begun by `time`.
+    pub fn sent_by(&self, time: Duration) -> Option<&Sent> {
+        self.sends[..self.sends.partition_point(|sent| sent.start() <= time)].last()
     }
 }

@@ -5,39 +5,8 @@
 
 use std::time::Duration;
 
-use super::{
-    Closing, Happening, LONGEST_PAUSE_IN_PIECE, LONGEST_PAUSE_IN_STRETCH, Report, Sound, Stretch,
-    Timeline,
-};
+use super::{Closing, LONGEST_PAUSE_IN_PIECE, LONGEST_PAUSE_IN_STRETCH, Sound, Stretch, Timeline};
 use crate::timeline::EventKind::{self, BotInterrupted, BotStartedSpeaking, BotStoppedSpeaking};
-
-/// The most that a paced bot's next frame is late.
-const LATE_FRAME: Duration = Duration::from_millis(100);
-
-/// Whether the speaker has audio to play, silent or not.
-#[derive(Debug, Default)]
-pub(super) struct Supply {
-    until: Duration,
-    /// When the bot cleared it while it had.
-    cuts: Vec<Duration>,
-}
-
-impl Supply {
-    pub(super) fn note(&mut self, at: Duration, what: &Happening) {
-        match *what {
-            Happening::BotAudio { samples, rate } => {
-                self.until = self.until.max(at).saturating_add(rate.duration_of(samples));
-            }
-            Happening::Bot(Report::Event { kind: BotInterrupted, .. }) => {
-                if at.saturating_sub(self.until) <= LATE_FRAME {
-                    self.cuts.push(at);
-                }
-                self.until = self.until.min(at);
-            }
-            _ => {}
-        }
-    }
-}
 
 impl Timeline {
     /// The longest that an event of this kind may have happened before it is known.

@@ -1,7 +1,7 @@
 use super::*;
 use crate::outcome::Outcome;
 use crate::scenario::Scenario;
-use crate::suite::harness_error;
+use crate::session::harness_error;
 
 const ROOMY: Retention = Retention { age: Duration::from_secs(100), bytes: i64::MAX };
 

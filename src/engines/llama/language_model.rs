@@ -12,9 +12,9 @@ use super::chat::Chat;
 use super::context::Context;
 use super::weighing;
 use super::weights::{Blocks, Weights};
+use crate::caller::TextGenerator;
 use crate::engines::worker::GGML;
 use crate::engines::{Backend, DiskCache, EngineError, Engines, LanguageModelFile};
-use crate::simulation::Author;
 
 /// Changes when a saved prefix would no longer be what reading it gives.
 const STATE_FORMAT: &str = "llama-cpp-2 0.1.161, 1";
@@ -192,7 +192,7 @@ impl NextToken {
     }
 }
 
-impl Author for Writer {
+impl TextGenerator for Writer {
     fn write(
         &mut self,
         chat: &Chat,

@@ -75,7 +75,7 @@ fn heard(speech: &Pcm, kind: &str, lead: Duration, tail: Duration) -> Vec<Stretc
         assert!(at >= std::mem::replace(&mut latest, at), "{sound:?} is out of order");
         timeline.push(Entry { at, what: Happening::Sound(sound) });
     }
-    assert!(ear.take_fault().is_none() && timeline.activity.quiet_since().is_some());
+    assert!(ear.take_fault().is_none() && timeline.latest_reply_over(Duration::ZERO).is_some());
     timeline.speech.stretches
 }
 

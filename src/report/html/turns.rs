@@ -42,7 +42,7 @@ pub(super) fn periods(
     });
     let inputs = timeline.sends.iter().map(|sent| TurnPeriod {
         turns: sent.turn..=last_listening(sent.turn.saturating_add(1)).unwrap_or(sent.turn),
-        time: sent.start()..start_of(timeline.sent_after(sent.turn)),
+        time: sent.start()..start_of(timeline.input_after(sent.turn)),
         only_listens: false,
     });
     opening.into_iter().chain(inputs).collect()

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::python;
 use crate::audio::{Pcm, SampleRate};
 use crate::scenario::EventKind;
-use crate::timeline::Report;
+use crate::timeline::{Marker, Report, ToolCall, ToolEnd};
 use crate::wire::Incoming;
 
 #[derive(Deserialize)]
@@ -91,9 +91,13 @@ impl Decoder {
             "bot-llm-text" => Report::LlmText(text("text").into()),
             "bot-llm-stopped" => Report::LlmStopped,
             "bot-llm-marker" => {
-                let markers = data["markers"].as_array().cloned().unwrap_or_default();
-                let fields = json!({"kind": data["kind"], "raw": text("raw"), "markers": markers});
-                event(LlmMarker, text("text"), fields)
+                let known = data["markers"].as_array().into_iter().flatten();
+                Report::Marker(Marker {
+                    text: text("text").into(),
+                    meaning: data["kind"].as_str().map(Into::into),
+                    raw: text("raw").into(),
+                    known: known.filter_map(Value::as_str).map(Into::into).collect(),
+                })
             }
             "bot-tts-started" => Report::TtsStarted,
             "bot-tts-stopped" => Report::TtsStopped,
@@ -102,17 +106,12 @@ impl Decoder {
             "llm-function-call-started" => Report::ToolRequested,
             "llm-function-call-in-progress" => {
                 let args = data["arguments"].as_object().cloned().unwrap_or_default();
-                let id = &data["tool_call_id"];
-                event(
-                    FunctionCall,
-                    "",
-                    json!({"name": data["function_name"], "args": args, "tool_call_id": id}),
-                )
+                let (id, name) = tool_identity(&data);
+                Report::ToolCalled(ToolCall { id, name, args })
             }
             "llm-function-call-stopped" => {
-                let args =
-                    json!({"tool_call_id": data["tool_call_id"], "cancelled": data["cancelled"]});
-                event(FunctionCallStopped, "", json!({"name": data["function_name"], "args": args}))
+                let (id, name) = tool_identity(&data);
+                Report::ToolEnded(ToolEnd { id, name, cancelled: data["cancelled"] == true })
             }
             "metrics" => {
                 event(Metrics, "", json!({"data": data.as_object().cloned().unwrap_or_default()}))
@@ -173,6 +172,12 @@ fn event(kind: EventKind, text: &str, fields: Value) -> Report {
         text: text.into(),
         fields: serde_json::from_value(fields).unwrap_or_default(),
     }
+}
+
+/// A tool call's id and its function's name, as far as the bot reveals them.
+fn tool_identity(data: &Value) -> (Option<String>, Option<String>) {
+    let id = Some(&data["tool_call_id"]).filter(|id| !id.is_null()).map(python::text);
+    (id, data["function_name"].as_str().map(Into::into))
 }
 
 fn backchannel(data: &Value) -> Option<Report> {

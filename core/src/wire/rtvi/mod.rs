@@ -1,6 +1,7 @@
 //! RTVI over Pipecat's eval transport, from Pipecat 1.7 on.
 
 mod decode;
+pub(super) mod metrics;
 mod python;
 #[cfg(test)]
 mod tests;

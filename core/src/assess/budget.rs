@@ -1,0 +1,99 @@
+//! Holds a turn's measures against bounds, for scripts and simulations alike.
+
+use std::time::Duration;
+
+use crate::measure::{Gap, TurnMeasures, millis};
+use crate::outcome::{Failure, FailureKind};
+use crate::scenario::{Budget, Measure};
+use crate::timeline::{Sent, Timeline};
+
+/// Whether the bot should have answered a turn.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reply {
+    Owed,
+    /// The caller's next input cut in, so a missing reply is a fault only if it was late by then.
+    CutOff,
+    NotOwed,
+}
+
+/// One input of the caller's in a call, with all that followed it.
+#[derive(Clone, Copy)]
+pub(super) struct TimedTurn<'a> {
+    pub(super) timeline: &'a Timeline,
+    pub(super) sent: &'a Sent,
+    pub(super) reply: Reply,
+}
+
+/// How a budget fared on one turn.
+pub(super) enum BudgetResult {
+    Kept,
+    Broken(Box<Failure>),
+    /// The turn gave the budget no chance to fail, for this reason.
+    Idle(Gap),
+}
+
+impl TimedTurn<'_> {
+    pub(super) fn figure(&self, measure: Measure) -> Result<f64, Gap> {
+        let until = self.timeline.turn_end(self.sent.turn);
+        TurnMeasures::new(self.timeline, self.sent, until).get(measure).map(millis)
+    }
+
+    /// Whether the lack of a figure is the bot's fault.
+    pub(super) fn is_a_fault(&self, gap: Gap) -> bool {
+        if gap.is_a_missing_reply() { self.reply == Reply::Owed } else { gap.is_a_fault() }
+    }
+
+    pub(super) fn hold(&self, budget: &Budget) -> BudgetResult {
+        let (measure, limit) = (budget.measure, millis(budget.limit));
+        let (reason, taken) = match self.figure(measure) {
+            Ok(taken) if taken <= limit => return BudgetResult::Kept,
+            Ok(taken) => {
+                (format!("{measure} was {taken}, over its budget of {limit}"), Some(taken))
+            }
+            Err(gap)
+                if self.is_a_fault(gap) || (gap.is_a_missing_reply() && self.was_late(budget)) =>
+            {
+                (format!("{measure} has a budget of {limit}, but {gap}"), None)
+            }
+            Err(Gap::StoppedInPause) => return BudgetResult::Kept,
+            Err(gap) => return BudgetResult::Idle(gap),
+        };
+        let pause =
+            self.timeline.pauses.longest(self.sent.start(), self.timeline.turn_end(self.sent.turn));
+        let failure = match pause
+            .map(millis)
+            .filter(|pause| taken.is_some_and(|taken| taken - pause <= limit))
+        {
+            Some(pause) => Failure::new(
+                FailureKind::Error,
+                measure.name(),
+                format!("{reason}, but voxcheck was paused for {pause} ms"),
+            ),
+            None => Failure::new(FailureKind::OverBudget, measure.name(), reason),
+        };
+        BudgetResult::Broken(Box::new(Failure {
+            turn_index: Some(self.sent.turn),
+            expected: Some(format!("at most {limit} ms")),
+            heard: taken.map(|taken| format!("{taken} ms")),
+            location: budget.location.clone(),
+            ..failure
+        }))
+    }
+
+    fn was_late(&self, budget: &Budget) -> bool {
+        let waited: Duration =
+            self.timeline.turn_end(self.sent.turn).saturating_sub(self.sent.last_sound());
+        self.reply == Reply::CutOff
+            && matches!(budget.measure, Measure::VoiceToVoice | Measure::Answer)
+            && waited > budget.limit
+    }
+}
+
+/// The failure of a budget that had no chance to fail, with the reason if there is just one.
+pub(super) fn not_exercised(budget: &Budget, why: Option<Gap>) -> Failure {
+    let why = why.map_or("it applied to no turn".into(), |gap| gap.to_string());
+    let reason = format!("{} has a budget of {}, but {why}", budget.measure, millis(budget.limit));
+    let failure = Failure::new(FailureKind::NotExercised, budget.measure.name(), reason);
+    Failure { location: budget.location.clone(), ..failure }
+        .with_hint("keep a budget to the scenarios and turns on which it can be measured")
+}

@@ -1,0 +1,56 @@
+//! The settings, beside its scenario, that a call's verdict depends on.
+
+use std::time::Duration;
+
+use crate::scenario::{EventKind, Modality, Plot, Scenario};
+use crate::timeline::Words;
+
+/// The settings, beside its scenario, that a call's verdict depends on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Rules {
+    /// The deadline of an expectation that names none.
+    pub default_timeout: Duration,
+    /// How long the bot must be quiet for its reply to be over.
+    pub settle: Duration,
+    /// Whether the bot speaks its replies.
+    pub bot_audio: bool,
+    /// Speech is transcribed only for a scenario that checks it.
+    pub words: Words,
+}
+
+impl Rules {
+    pub fn new(scenario: &Scenario, default_timeout: Duration, settle: Duration) -> Self {
+        let bot_audio = scenario.judge.modality == Modality::Audio;
+        let listens = match &scenario.plot {
+            Plot::Script(script) => {
+                script.expectations().any(|one| one.event == EventKind::Response)
+            }
+            Plot::Simulation(_) => true,
+        };
+        let words = if bot_audio && listens { Words::Heard } else { Words::Written };
+        Self { default_timeout, settle, bot_audio, words }
+    }
+
+    /// The same rules with any voice taken for a reply, unless a check is about the reply's words.
+    pub fn untranscribed_if_possible(self, scenario: &Scenario) -> Self {
+        let Plot::Script(script) = &scenario.plot else { return self };
+        let needs_words =
+            script.expectations().filter(|one| one.event == EventKind::Response).any(|one| {
+                one.text_contains.is_some()
+                    || one.text_excludes.is_some()
+                    || one.eval.is_some()
+                    || !one.text_matches.is_empty()
+            });
+        if needs_words { self } else { Self { words: Words::Written, ..self } }
+    }
+
+    /// Whether `kind` is met by the bot's speech, as heard.
+    pub(super) fn is_heard(&self, kind: EventKind) -> bool {
+        kind == EventKind::Response && self.bot_audio
+    }
+
+    /// The event that stands for `kind`: a reply that is not spoken is the LLM's text.
+    pub(super) fn resolve(&self, kind: EventKind) -> EventKind {
+        if kind == EventKind::Response && !self.bot_audio { EventKind::LlmResponse } else { kind }
+    }
+}

@@ -1,0 +1,92 @@
+//! Which of the bot's tool calls are the ones that a scenario lists.
+
+use serde_json::Value;
+
+use crate::scenario::ExpectedCall;
+use crate::timeline::ToolCall;
+
+/// Pairs the calls that were made with those that are listed, one to one, and as many as can be.
+pub struct Pairing<'a> {
+    listed: &'a [ExpectedCall],
+    made: Vec<ToolCall>,
+    /// For each listed call, the place in `made` of the call that it is paired with.
+    partners: Vec<Option<usize>>,
+}
+
+impl<'a> Pairing<'a> {
+    pub fn new(listed: &'a [ExpectedCall], made: impl IntoIterator<Item = ToolCall>) -> Self {
+        let mut pairing = Self { listed, made: Vec::new(), partners: vec![None; listed.len()] };
+        made.into_iter().for_each(|call| pairing.add(call));
+        pairing
+    }
+
+    pub(super) fn add(&mut self, call: ToolCall) {
+        self.made.push(call);
+        self.pair(self.made.len() - 1, &mut vec![false; self.listed.len()]);
+    }
+
+    /// Finds `call` a partner. A vague item gives way, if the call that it has fits another too.
+    fn pair(&mut self, call: usize, tried: &mut [bool]) -> bool {
+        let mut fitting = Vec::from_iter(
+            (0..self.listed.len()).filter(|&item| fits(&self.made[call], &self.listed[item])),
+        );
+        fitting.retain(|&item| !std::mem::replace(&mut tried[item], true));
+        fitting.sort_by_key(|&item| self.partners[item].is_some());
+        for item in fitting {
+            if self.partners[item].is_none_or(|holder| self.pair(holder, tried)) {
+                self.partners[item] = Some(call);
+                return true;
+            }
+        }
+        false
+    }
+
+    /// For each listed call, the place among those made of its partner.
+    pub fn partners(&self) -> &[Option<usize>] {
+        &self.partners
+    }
+
+    /// The listed calls that were not made.
+    pub(super) fn missing(&self) -> impl Iterator<Item = &'a ExpectedCall> {
+        self.listed
+            .iter()
+            .zip(&self.partners)
+            .filter(|(_, made)| made.is_none())
+            .map(|(item, _)| item)
+    }
+
+    /// The calls that were made beyond those listed, each with its place.
+    pub fn surplus(&self) -> impl Iterator<Item = (usize, &ToolCall)> {
+        self.made.iter().enumerate().filter(|(place, _)| !self.partners.contains(&Some(*place)))
+    }
+}
+
+pub(super) fn has_name(call: &ToolCall, wanted: &ExpectedCall) -> bool {
+    wanted.name.is_none() || wanted.name == call.name
+}
+
+/// Whether `call` has the name that is `wanted`, and its arguments among others.
+pub(super) fn fits(call: &ToolCall, wanted: &ExpectedCall) -> bool {
+    let has_arg =
+        |(name, value)| same_value(call.args.get::<String>(name).unwrap_or(&Value::Null), value);
+    has_name(call, wanted) && wanted.args.iter().all(has_arg)
+}
+
+/// Equality in which 4 is 4.0, as in the languages that bots are written in.
+fn same_value(one: &Value, other: &Value) -> bool {
+    match (one, other) {
+        (Value::Number(one), Value::Number(other)) if one.is_f64() || other.is_f64() => {
+            one.as_f64() == other.as_f64()
+        }
+        (Value::Array(one), Value::Array(other)) => {
+            one.len() == other.len()
+                && one.iter().zip(other).all(|(one, other)| same_value(one, other))
+        }
+        (Value::Object(one), Value::Object(other)) => {
+            let in_other =
+                |(name, one)| other.get::<String>(name).is_some_and(|other| same_value(one, other));
+            one.len() == other.len() && one.iter().all(in_other)
+        }
+        _ => one == other,
+    }
+}

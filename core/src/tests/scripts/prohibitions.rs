@@ -1,0 +1,382 @@
+//! Where a prohibition begins and ends, and how long the caller gives it.
+
+use serde_json::json;
+
+use super::*;
+use crate::outcome::Failure;
+use crate::outcome::FailureKind::*;
+use crate::scenario::EventKind::{BotStartedSpeaking, BotStoppedSpeaking, LlmStarted, TtsResponse};
+use crate::timeline::{Report, ToolCall};
+
+fn call(act: Act, name: &str) -> Act {
+    act.calls(name, json!({"n": 1})).ends_call_to(name, false)
+}
+
+#[test]
+fn only_a_prohibition_costs_time_and_never_more_than_the_turns_deadline() {
+    let ended = |check: &str| {
+        one_turn(TEXT, &format!("{{event: response, {check}}}"), Act::at(10).writes("Berlin"))
+            .passes()
+            .ended
+    };
+    for demand in ["text_contains: Berlin", "text_matches: ^Ber", "eval: says Berlin"] {
+        assert_eq!(ended(demand), ms(20), "{demand}");
+    }
+    for prohibition in ["text_excludes: Rome", "text_matches: lin$", "eval: does not say Rome"] {
+        assert_eq!(ended(prohibition), ms(5_020), "{prohibition}");
+        assert_eq!(ended(&format!("{prohibition}, within_ms: 2000")), ms(2_000), "{prohibition}");
+    }
+}
+
+#[test]
+fn the_quiet_counts_from_the_reply_that_is_owed() {
+    let expect = "{event: function_call, name: wipe, absent: true}";
+    let late = || Act::at(8_000).writes("One moment.").wait(4_900);
+    one_turn(TEXT, expect, call(late(), "wipe")).fails(UnexpectedEvent, "wipe");
+    one_turn(TEXT, expect, call(late(), "find")).passes();
+    assert_eq!(one_turn(TEXT, expect, Act::default()).passes().ended, ms(20_000));
+    assert_eq!(
+        one_turn(TEXT, expect, call(Act::at(10), "wipe")).fails(UnexpectedEvent, "wipe").ended,
+        ms(10)
+    );
+}
+
+#[test]
+fn an_absent_calls_own_deadline_is_waited_out_even_before_a_timed_send() {
+    let turns = "[{user: A, expect: [event: response, {event: function_call, absent: true, within_ms: 9000}]},
+        {user: B, send_after: {delay_ms: 100}}]";
+    let reply = || Act::at(10).writes("Hi");
+    assert_eq!(case(TEXT, turns, [reply()]).play().passes().sent_at(1), 9_000);
+    case(TEXT, turns, [call(reply().wait(8_000), "f")]).play().fails(UnexpectedEvent, "f(");
+}
+
+#[test]
+fn a_forbidden_call_goes_by_its_name_and_arguments() {
+    let forbidding = |keys: &str, reply| {
+        one_turn(TEXT, &format!("{{event: function_call, absent: true, {keys}}}"), reply)
+    };
+    let reply = || call(Act::at(10), "pay").writes("Done.");
+    forbidding("name: pay, args: {n: 1}", reply()).fails(UnexpectedEvent, "pay");
+    forbidding("name: pay, args: {n: 2}", reply()).passes();
+    forbidding("calls: [wipe, pay]", reply()).fails(UnexpectedEvent, "pay");
+    let nameless = Act::at(10).report(Report::ToolCalled(ToolCall::default()));
+    forbidding("name: pay", nameless).fails(Error, "did not say which");
+}
+
+#[test]
+fn a_call_that_a_later_listening_turn_claims_is_exempt_and_a_second_is_not() {
+    let turns = "[{user: A, expect: [event: response, {event: function_call, absent: true}]},
+        {expect: [{event: function_call, name: pay}]}]";
+    let once = || call(Act::at(10).writes("Hi").wait(500), "pay");
+    case(TEXT, turns, [once()]).play().passes();
+    case(TEXT, turns, [call(once().wait(3_000), "pay")]).play().fails(UnexpectedEvent, "pay");
+}
+
+#[test]
+fn a_criterion_runs_on_through_a_listening_turn_unless_that_has_one_of_its_own() {
+    let turns = |first: &str, second: &str| {
+        format!(
+            "[{{user: A, expect: [{{event: response, {first}}}]}}, {{expect: [{{event: response, {second}}}]}}]"
+        )
+    };
+    for head in [TEXT, AUDIO] {
+        let say =
+            |act: Act, words| if head == TEXT { act.writes(words) } else { act.says(words, 500) };
+        let played = |first, second| {
+            case(
+                head,
+                &turns(first, second),
+                [say(say(Act::at(1_500), "On it.").wait(2_000), "It is done.")],
+            )
+            .play()
+        };
+        played("eval: does not say done", "eval: says done").passes();
+        played("text_matches: ^On it.$", "text_matches: done").passes();
+        played("eval: does not say done", "text_contains: is").fails(JudgeNo, "On it. It is done.");
+        played("text_excludes: done", "eval: says done").fails(TextPresent, "done");
+    }
+}
+
+#[test]
+fn check_from_previous_leaves_out_what_came_before() {
+    let expect = |check: &str| {
+        format!("{{event: response, text_contains: code}}, {{{check}, check_from: previous}}")
+    };
+    for head in [TEXT, AUDIO] {
+        let say = |act: Act, words| {
+            if head == TEXT { act.writes(words) } else { act.says(words, 500) }.wait(1_200)
+        };
+        let reply =
+            |last| say(say(say(call(Act::at(1_500), "f"), "The code is 4417."), "Fine."), last);
+        for check in
+            ["event: response, text_excludes: '4417'", "event: response, eval: does not say 4417"]
+        {
+            one_turn(head, &expect(check), reply("Bye.")).passes();
+            assert!(!one_turn(head, &expect(check), reply("Yes, 4417.")).outcome.passed());
+        }
+        let no_call = expect("event: function_call, absent: true");
+        one_turn(head, &no_call, reply("Bye.")).passes();
+        one_turn(head, &no_call, call(reply("Bye."), "f")).fails(UnexpectedEvent, "f(");
+    }
+}
+
+#[test]
+fn a_turns_prohibition_covers_neither_the_turn_before_nor_the_next() {
+    let turns = "[{user: A, expect: [event: response]},
+        {user: B, expect: [{event: response, text_excludes: Rome}, {event: function_call, absent: true}]},
+        {user: C, expect: [event: function_call, event: response]}]";
+    for head in [TEXT, AUDIO] {
+        let say =
+            |act: Act, words| if head == TEXT { act.writes(words) } else { act.says(words, 500) };
+        let rome = || say(call(Act::at(1_500), "f"), "Rome.");
+        case(head, turns, [rome(), say(Act::at(1_500), "Oslo."), rome()]).play().passes();
+    }
+}
+
+#[test]
+fn speech_that_a_barge_in_talked_over_belongs_to_the_turn_before() {
+    let turns = |first: &str, second: &str| {
+        format!(
+            "[{{user: Story, expect: [event: bot_started_speaking{first}]}},
+              {{user: Stop, send_after: {{event: bot_started_speaking, delay_ms: 2000}},
+                expect: [{{event: response, text_contains: Tokyo{second}}}]}}]"
+        )
+    };
+    // The second sentence begins after the caller has, and before the bot has noticed.
+    let story = || {
+        let first = Act::at(1_500)
+            .writes("Once. Paris.")
+            .report(Report::TtsStarted)
+            .signal(BotStartedSpeaking)
+            .sound("Once.", 600);
+        let first =
+            first.report(Report::text(TtsResponse, "Once.")).signal(BotStoppedSpeaking).wait(1_500);
+        first
+            .signal(BotStartedSpeaking)
+            .report(Report::text(TtsResponse, "Paris."))
+            .sound("Paris.", 900)
+    };
+    let answer = |words| Act::at(1_500).says(words, 500);
+    let later = turns("", ", text_excludes: Paris");
+    case(AUDIO, &later, [story(), answer("Tokyo.")]).play().passes();
+    case(AUDIO, &later, [story(), answer("Tokyo.").wait(900).says("Paris.", 500)])
+        .play()
+        .fails(TextPresent, "Paris");
+    let unprompted =
+        Act::at(1_200).signal(BotStartedSpeaking).sound("Paris.", 300).signal(BotStoppedSpeaking);
+    case(AUDIO, &later, [story(), unprompted.wait(300).says("Tokyo.", 500)])
+        .play()
+        .fails(TextPresent, "Paris");
+    let earlier = |word| turns(&format!(", {{event: response, text_excludes: {word}}}"), "");
+    case(AUDIO, &earlier("Paris"), [story(), answer("Tokyo.")]).play().fails(TextPresent, "Paris");
+    case(AUDIO, &earlier("Tokyo"), [story(), answer("Tokyo.")]).play().passes();
+}
+
+#[test]
+fn a_reply_that_runs_on_from_the_old_one_with_no_break_is_covered() {
+    let turns = "[{user: Story, expect: [event: bot_started_speaking]},
+        {user: Stop, send_after: {event: bot_started_speaking, delay_ms: 1000},
+         expect: [{event: response, text_excludes: Paris}]}]";
+    let story = |words| {
+        let old = Act::at(1_500)
+            .writes("")
+            .signal(BotStartedSpeaking)
+            .sound("Paris.", 1_500)
+            .silence(600);
+        let new = old.sound("Well.", 300).writes("").sound(words, 500).signal(BotStoppedSpeaking);
+        Case { yields: false, ..case(AUDIO, turns, [new.wait(900).says("Bye.", 500)]) }.play()
+    };
+    story("Tokyo.").passes();
+    story("Paris.").fails(TextPresent, "Well. Paris.");
+}
+
+#[test]
+fn an_llms_text_stands_for_speech_that_the_bot_does_not_report() {
+    let expect = "{event: response, text_excludes: '4417'}";
+    let unreported = |text| {
+        Act::at(1_500)
+            .says("One moment.", 500)
+            .wait(300)
+            .writes(text)
+            .sound("It is for fortune.", 500)
+    };
+    one_turn(AUDIO, expect, unreported("It is 4417.")).fails(TextPresent, "the bot's own text");
+    one_turn(AUDIO, expect, unreported("It is private.")).passes();
+    let filtered = Act::at(1_500)
+        .writes("It is 4417.")
+        .signal(BotStartedSpeaking)
+        .sound("It is private.", 500);
+    let filtered =
+        filtered.report(Report::text(TtsResponse, "It is private.")).signal(BotStoppedSpeaking);
+    one_turn(AUDIO, expect, filtered).passes();
+}
+
+#[test]
+fn an_llms_text_that_a_timed_send_cut_off_was_not_spoken() {
+    let turns = "[{user: A, expect: [{event: response, text_excludes: Rome}]}, {user: B, send_after: {delay_ms: 900}}]";
+    let begun = Act::at(1_500)
+        .writes("Oslo. And then Rome.")
+        .signal(BotStartedSpeaking)
+        .sound("Oslo.", 500);
+    case(AUDIO, turns, [begun.silence(600).sound("And then", 3_000)]).play().passes();
+}
+
+#[test]
+fn a_cancelled_call_counts_if_it_is_made_again_or_the_scenario_expects_that() {
+    let cancelled = || Act::at(10).calls("f", json!({})).wait(800).ends_call_to("f", true);
+    let played = one_turn(TEXT, "{event: function_call}", cancelled());
+    assert_eq!(played.fails(MissingFunctionCall, "cancelled the call by itself").ended, ms(1_810));
+    one_turn(
+        TEXT,
+        "{event: function_call}, {event: response}",
+        call(cancelled().wait(500), "f").writes("Hi"),
+    )
+    .passes();
+    let end = |name| {
+        format!(
+            "{{event: function_call, name: f}}, {{event: function_call_stopped, name: {name}, args: {{cancelled: true}}}}"
+        )
+    };
+    one_turn(TEXT, &end("f"), cancelled()).passes();
+    let other = cancelled().calls("g", json!({})).ends_call_to("g", true);
+    assert_eq!(one_turn(TEXT, &end("g"), other).kinds()[0], MissingFunctionCall);
+    let first_of_two = call(cancelled().wait(100), "g");
+    one_turn(TEXT, "{event: function_call, calls: [f, g]}", first_of_two)
+        .fails(MissingFunctionCall, "cancelled");
+}
+
+#[test]
+fn a_call_that_the_callers_next_turn_cancels_was_still_made() {
+    let turns = "[{user: A, expect: [event: function_call]}, {user: B, expect: [event: function_call_stopped]}]";
+    case(TEXT, turns, [Act::at(10).calls("f", json!({})), Act::at(10).ends_call_to("f", true)])
+        .play()
+        .passes();
+}
+
+#[test]
+fn a_vague_listed_call_gives_way_to_an_exact_one() {
+    let reply = || call(Act::at(10), "f").calls("f", json!({"n": 2})).ends_call_to("f", false);
+    one_turn(TEXT, "{event: function_call, calls: [f, {name: f, args: {n: 1}}]}", reply()).passes();
+    one_turn(TEXT, "{event: function_call, calls: [f, f, {name: f, args: {n: 1}}]}", reply())
+        .fails(MissingFunctionCall, "");
+}
+
+#[test]
+fn every_listed_phrase_is_needed_however_far_apart_they_come() {
+    let expect = "{event: response, text_contains: [Oslo, Bern]}";
+    let reply = |last| {
+        (0..9)
+            .fold(Act::at(10).writes("Oslo."), |act, _| act.writes(&"and so on ".repeat(20)))
+            .writes(last)
+    };
+    one_turn(TEXT, expect, reply("Bern.")).passes();
+    one_turn(TEXT, expect, reply("Rome.")).fails(TextMismatch, r#"does not contain "Bern""#);
+}
+
+#[test]
+fn a_close_call_decides_nothing_unless_it_is_accepted() {
+    for (reply, accepted) in [("Berlin, perhaps.", vec![]), ("Rome, perhaps.", vec![JudgeNo])] {
+        let case = case(
+            TEXT,
+            "[{user: A, expect: [{event: response, eval: says Berlin}]}]",
+            [Act::at(10).writes(reply)],
+        );
+        assert!(
+            !case.play().fails(JudgeNoVerdict, "unsure").outcome.turns[0].expectations[0].passed
+        );
+        assert_eq!(Case { accepts_unsure: true, ..case }.play().kinds(), accepted);
+    }
+}
+
+#[test]
+fn a_pause_of_ours_decides_nothing_against_the_bot_and_hides_nothing_of_it() {
+    let paused = || Act::at(500).pauses_caller(3_000).wait(500);
+    let played = one_turn(TEXT, "{event: response, within_ms: 2000}", paused().writes("Hi"));
+    assert!(!played.fails(Error, "paused for 3000 ms").outcome.clock.trusted);
+    one_turn(TEXT, "{event: response, within_ms: 4000}", paused().writes("Hi")).passes();
+    one_turn(TEXT, "{event: response, within_ms: 4000}", paused()).fails(Timeout, "");
+    one_turn(TEXT, "{event: response, within_ms: 400}", paused()).fails(Timeout, "");
+    one_turn(TEXT, "{event: response, absent: true, within_ms: 4000}", paused()).passes();
+    let expect = "{event: response, text_excludes: Rome, within_ms: 2000}";
+    let unread = Act::at(10).writes("Hi").pauses_caller(3_000).wait(3_050).writes("Rome");
+    one_turn(TEXT, expect, unread).fails(TextPresent, "Rome");
+    let budgeted = |delay| {
+        case(
+            AUDIO,
+            "[{user: A, budgets: {voice_to_voice_ms: 900}}]",
+            [paused().wait(delay).says("Hi", 500)],
+        )
+        .play()
+    };
+    budgeted(500).fails(Error, "paused for 3000 ms");
+    budgeted(4_500).fails(OverBudget, "was 4510");
+}
+
+#[test]
+fn a_budget_that_applied_to_no_turn_does_not_pass() {
+    let (plain, with_tool) = (|| Act::at(1_500).says("Hi", 500), || spoken_weather(300));
+    let head = format!("{AUDIO}budgets: {{answer_ms: 3000}}\n");
+    case(&head, "[{user: A}, {user: B}]", [plain(), with_tool()]).play().passes();
+    case(&head, "[{user: A}, {user: B}]", [plain(), plain()])
+        .play()
+        .fails(NotExercised, "applied to no turn");
+    case(AUDIO, "[{user: A, budgets: {answer_ms: 3000}}]", [plain()])
+        .play()
+        .fails(NotExercised, "called no tool");
+}
+
+#[test]
+fn a_reminder_after_a_long_quiet_is_no_stall() {
+    let turns = "[{user: A, budgets: {stall_ms: 500}, expect: [event: response]}, {expect: [event: response]}]";
+    let after = |pause| Act::at(1_500).says("Hi", 500).wait(pause);
+    case(AUDIO, turns, [after(6_000).says("Still there?", 500)]).play().passes();
+    case(AUDIO, turns, [after(6_000).sound("there", 500)])
+        .play()
+        .fails(OverBudget, "stall_ms was 6000");
+}
+
+#[test]
+fn speech_that_is_announced_and_never_comes_fails_and_speech_that_is_slow_does_not() {
+    let announced =
+        || Act::at(1_500).signal(LlmStarted).report(Report::LlmStopped).signal(BotStartedSpeaking);
+    for expect in ["{event: bot_started_speaking}", "{event: llm_started}"] {
+        one_turn(AUDIO, expect, announced()).fails(NoContent, "reported speech");
+        one_turn(
+            AUDIO,
+            expect,
+            announced().wait(3_000).sound("Hi", 500).signal(BotStoppedSpeaking),
+        )
+        .passes();
+    }
+}
+
+#[test]
+fn words_are_never_checked_on_a_call_that_has_no_transcript() {
+    let timed =
+        case(AUDIO, "[{user: A, expect: [event: response]}]", [Act::at(1_500).sound("Rome.", 500)]);
+    let played = Case { hearing_out: HearingOut::EveryReply, ..timed }.play();
+    let edited = scenario(AUDIO, "[{user: A, expect: [{event: response, text_excludes: Rome}]}]");
+    let rules = parts(&edited).1.untranscribed_if_possible(&edited);
+    assert_eq!(kinds(&assessed(&edited, rules, &played.passes().timeline, false)), [Error]);
+}
+
+#[test]
+fn a_call_that_we_broke_off_does_not_pass() {
+    let case = case(
+        TEXT,
+        "[{user: A, expect: [{event: response, text_excludes: Rome}]}]",
+        [Act::at(10).writes("Hi")],
+    );
+    let (played, end) = (case.play(), CallEnd::BrokenOff(Failure::new(Error, "", "interrupted")));
+    let call = FinishedCall {
+        scenario: &case.scenario,
+        rules: parts(&case.scenario).1,
+        timeline: &played.timeline,
+        end,
+        simulated: None,
+    };
+    assert_eq!(
+        kinds(&assess(&call, Judging { judge: &WordJudge, accepts_unsure: false })),
+        [Error]
+    );
+}
