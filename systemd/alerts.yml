@@ -11,7 +11,7 @@ groups:
         annotations:
           summary: The check {{ $labels.check }} has not passed for 20 minutes.
 
-      # Its timer is off, or its command cannot reach the daemon.
+      # The check's timer is off, or its command cannot reach the daemon.
       - alert: VoxcheckCheckSilent
         expr: time() - voxcheck_check_last_run_timestamp_seconds{check!="unnamed"} > 3600
         labels:
@@ -36,7 +36,7 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: The daemon at {{ $labels.instance }} takes no plans.
+          summary: The daemon at {{ $labels.instance }} takes no plans; /healthz says why.
 
       - alert: VoxcheckDaemonRestarting
         expr: changes(voxcheck_start_time_seconds[1h]) > 3

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use crate::daemon::EngineWishes;
+use crate::daemon::EngineChoices;
 use crate::engines::{EngineOptions, Engines, GpuDevice};
 use crate::models::Profile;
 
@@ -58,8 +58,8 @@ pub(super) struct EngineFlags {
 
 impl EngineFlags {
     /// Those that a daemon heeds.
-    pub(super) fn wishes(&self) -> EngineWishes {
-        EngineWishes {
+    pub(super) fn choices(&self) -> EngineChoices {
+        EngineChoices {
             profile: self.store.profile,
             no_cache: self.no_cache,
             strict: self.strict_engines,

@@ -3,14 +3,14 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::engine_flags::EngineFlags;
 use super::{Exit, Refusal};
-use crate::daemon::{BenchFigures, Client, ClientError, Ending, EngineWishes, PlanRequest};
+use crate::daemon::{BenchFigures, Client, ClientError, EngineChoices, PlanRequest, PlanResult};
 use crate::outcome::EngineNames;
 use crate::report::metrics::{CheckResult, MetricsFile, RunDigest, check_name};
-use crate::report::{self, BenchReport, PlanEnding};
+use crate::report::{self, BenchReport, PlanEnding, WriteError};
 use crate::suite::{CallOptions, Conclusion, Plan, RunEvent};
 use crate::text::printable;
 
@@ -34,12 +34,14 @@ pub(super) struct MonitorFlags {
 pub(super) struct Monitor {
     client: Option<Arc<Client>>,
     check: Option<String>,
-    wishes: EngineWishes,
-    /// With the check's name in it.
+    choices: EngineChoices,
+    /// The metrics file, and the check's name in it.
     file: Option<(MetricsFile, String)>,
+    /// What is wrong with the flags. [`Self::watch`] passes that on like any other early end.
+    refusal: Option<Refusal>,
     is_warmup: bool,
     runs: Vec<RunDigest>,
-    ending: Ending,
+    result: PlanResult,
 }
 
 impl Monitor {
@@ -57,15 +59,16 @@ impl Monitor {
         let mut monitor = Self {
             client: client.map(Arc::new),
             check: flags.check.clone(),
-            wishes: engines.wishes(),
+            choices: engines.choices(),
             file: None,
+            refusal: None,
             is_warmup: false,
             runs: Vec::new(),
-            ending: Ending::new(Conclusion::Undecided, None),
+            result: PlanResult::new(Conclusion::Undecided, None),
         };
         match file.transpose() {
             Ok(file) => monitor.file = file,
-            Err(error) => return Err(monitor.refused(Refusal::usage(error))),
+            Err(error) => monitor.refusal = Some(Refusal::usage(error)),
         }
         Ok(monitor)
     }
@@ -76,25 +79,40 @@ impl Monitor {
         command: impl FnOnce(&mut Self) -> Result<Exit, Refusal>,
     ) -> Result<Exit, Refusal> {
         let began = Instant::now();
-        let exit = command(&mut self).map_err(|refusal| self.refused(refusal));
-        if exit.is_ok() {
-            self.tell_daemon();
+        let mut exit = self.refusal.take().map_or_else(|| command(&mut self), Err);
+        self.agree_with(&exit);
+        // The file goes first: failing to write it changes the exit code, which the daemon must hear.
+        if let Err(error) = self.add_to_file(began.elapsed()) {
+            match exit {
+                Ok(Exit::Passed) => exit = Err(error.into()),
+                _ => report::warn(&error.to_string()),
+            }
+            self.agree_with(&exit);
         }
-        let Some((file, check)) = &self.file else { return exit };
-        let added = file.add(&CheckResult {
-            check,
-            conclusion: self.ending.conclusion,
-            ended_at: jiff::Timestamp::now(),
-            duration: began.elapsed(),
-            runs: &self.runs,
-        });
-        match (added, exit) {
-            (Err(error), Ok(Exit::Passed)) => Err(error.into()),
-            (added, exit) => {
-                added.unwrap_or_else(|error| report::warn(&error.to_string()));
-                exit
+        self.tell_daemon();
+        exit
+    }
+
+    /// Makes the result that is passed on say what the command's exit code says.
+    fn agree_with(&mut self, exit: &Result<Exit, Refusal>) {
+        match exit {
+            Ok(exit) if *exit == self.result.conclusion.into() => {}
+            Ok(Exit::Passed) => self.result.conclusion = Conclusion::Passed,
+            Ok(Exit::Failed) => self.result.conclusion = Conclusion::Failed,
+            Ok(Exit::Usage | Exit::Undecided) => self.result.conclusion = Conclusion::Undecided,
+            Err(refusal) => {
+                let plain = anstream::adapter::strip_str(refusal.message()).to_string();
+                // The later lines of a scenario's error quote its file.
+                let lines = Vec::from_iter(plain.lines().take(2).map(|it| printable(it.trim())));
+                self.result = PlanResult::new(Conclusion::Undecided, Some(lines.join(" ")));
             }
         }
+    }
+
+    fn add_to_file(&self, duration: Duration) -> Result<(), WriteError> {
+        let Some((file, check)) = &self.file else { return Ok(()) };
+        let (conclusion, ended_at) = (self.result.conclusion, jiff::Timestamp::now());
+        file.add(&CheckResult { check, conclusion, ended_at, duration, runs: &self.runs })
     }
 
     /// Finds what would stop `plan`, and waits for its turn at the daemon if there is one.
@@ -102,7 +120,7 @@ impl Monitor {
         self.enter(options, plan, false)
     }
 
-    /// The same, for a plan that nothing may run beside.
+    /// As [`Self::admit`], for a plan that nothing may run beside.
     pub(super) fn admit_alone(
         &self,
         options: CallOptions,
@@ -126,7 +144,7 @@ impl Monitor {
                 scenarios: plan.scenarios(),
                 files: Default::default(),
                 options: sent,
-                engines: self.wishes,
+                engines: self.choices,
                 concurrency: plan.width(),
                 alone,
             })?;
@@ -142,23 +160,23 @@ impl Monitor {
     /// Warm-up calls count in no history or metric.
     pub(super) fn set_warmup(&mut self, is_warmup: bool) {
         self.is_warmup = is_warmup;
-        self.ending.reason = None;
+        self.result.reason = None;
         self.client.iter().for_each(|client| client.set_warmup(is_warmup));
     }
 
     pub(super) fn read(&mut self, event: &RunEvent) {
         match event {
             RunEvent::Finished { result, .. } => {
-                if self.ending.reason.is_none() {
-                    self.ending.reason = report::reason_line(&result.outcome);
+                if self.result.reason.is_none() {
+                    self.result.reason = report::reason_line(&result.outcome);
                 }
                 if self.file.is_some() && !self.is_warmup {
                     self.runs.push(RunDigest::new(&result.outcome));
                 }
             }
             RunEvent::Ended(summary) => {
-                self.ending.conclusion = summary.conclusion;
-                (self.ending.gate, self.ending.not_run) = (summary.gate, summary.total.not_run);
+                self.result.conclusion = summary.conclusion;
+                (self.result.gate, self.result.not_run) = (summary.gate, summary.total.not_run);
             }
             _ => {}
         }
@@ -170,22 +188,13 @@ impl Monitor {
         let calls = &report.measurements.calls;
         let calls =
             if calls.len() <= MOST_CALLS_IN_HISTOGRAMS { calls.clone() } else { Vec::new() };
-        self.ending.conclusion = conclusion;
-        self.ending.bench = bench.map(|summary| BenchFigures { summary, calls });
-    }
-
-    fn refused(&mut self, refusal: Refusal) -> Refusal {
-        let plain = anstream::adapter::strip_str(refusal.message()).to_string();
-        // The later lines of a scenario's error quote its file.
-        let lines = Vec::from_iter(plain.lines().take(2).map(|line| printable(line.trim())));
-        self.ending = Ending::new(Conclusion::Undecided, Some(lines.join(" ")));
-        self.tell_daemon();
-        refusal
+        self.result.conclusion = conclusion;
+        self.result.bench = bench.map(|summary| BenchFigures { summary, calls });
     }
 
     fn tell_daemon(&self) {
         let Some(client) = &self.client else { return };
-        if let Err(error) = client.end(self.check.as_deref(), &self.ending) {
+        if let Err(error) = client.end(self.check.as_deref(), &self.result) {
             report::warn(&format!("the daemon did not note how this ended: {error}"));
         }
     }

@@ -29,7 +29,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     let mut config = Config::load(args.config.as_deref())?;
-    config.socket = args.socket.unwrap_or(config.socket);
+    config.socket = args.socket.or(config.socket);
     config.state_dir = args.state_dir.or(config.state_dir);
     config.listen = args.listen.or(config.listen);
     config.token_file = args.token_file.or(config.token_file);

@@ -12,9 +12,8 @@ use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
-use super::ServeError;
 use super::api::ApiError;
-use super::config::setting;
+use super::error::{ServeError, setting};
 use crate::text;
 
 const SHORTEST_TOKEN: usize = 16;

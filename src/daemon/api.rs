@@ -18,6 +18,8 @@ use crate::store::call_folder::{CONVERSATION, OUTCOME, RECORDING, TIMELINE};
 use crate::suite::{CallOptions, Conclusion, Gate, RunId, RunResult};
 
 pub(super) const MOST_REQUEST_BYTES: usize = 128 << 20;
+/// How much of a call's file is read and sent at a time.
+pub(super) const FILE_PART_BYTES: u64 = 192 << 10;
 /// The check of a plan that names none.
 pub(super) const UNNAMED: &str = "unnamed";
 /// All that a call may leave in its folder.
@@ -33,11 +35,11 @@ pub(crate) struct PlanRequest {
     #[serde(default)]
     pub(crate) options: CallOptions,
     #[serde(default)]
-    pub(crate) engines: EngineWishes,
-    /// The most calls that it would have at once.
+    pub(crate) engines: EngineChoices,
+    /// The most calls that the plan would have at once.
     #[serde(default)]
     pub(crate) concurrency: usize,
-    /// Whether no other plan may run beside it.
+    /// Whether no other plan may run beside this one.
     #[serde(default)]
     pub(crate) alone: bool,
 }
@@ -45,7 +47,7 @@ pub(crate) struct PlanRequest {
 /// The engine settings that a plan may choose. None names a path.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct EngineWishes {
+pub(crate) struct EngineChoices {
     pub(crate) profile: Option<Profile>,
     pub(crate) no_cache: bool,
     pub(crate) strict: bool,
@@ -56,7 +58,7 @@ pub(crate) struct EngineWishes {
 /// A line of the answer to a plan. The plan lasts as long as that answer is being read.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum PlanNews {
+pub(super) enum PlanUpdate {
     Queued { ahead: usize },
     Admitted(Admission),
     Error(String),
@@ -64,23 +66,23 @@ pub(super) enum PlanNews {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Admission {
-    /// Its number in the history.
+    /// The plan's number in the history.
     pub(super) plan: i64,
     /// A secret, since whoever has it can send the plan's headers to any address.
     pub(super) ticket: String,
-    /// For each scenario.
+    /// The engines that will serve each scenario.
     pub(super) engines: Vec<EngineNames>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct RunRequest {
     pub(super) id: RunId,
-    /// Its place among the plan's.
+    /// The scenario's index among the plan's.
     pub(super) scenario: usize,
     pub(super) url: String,
     #[serde(default)]
     pub(super) send_files: bool,
-    /// Whether it stays out of the history.
+    /// Whether the run stays out of the history.
     #[serde(default)]
     pub(super) warmup: bool,
 }
@@ -88,7 +90,7 @@ pub(super) struct RunRequest {
 /// A line of the answer to a run. The outcome is the last.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum RunNews {
+pub(super) enum RunUpdate {
     Progress(Progress),
     /// The next part of a file.
     File {
@@ -105,9 +107,9 @@ pub(super) struct Amendment {
     pub(super) result: RunResult,
 }
 
-/// How a plan ended. It is kept in the history, so a new field needs a default.
+/// How a plan ended. The history keeps this, so a new field needs a default.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Ending {
+pub(crate) struct PlanResult {
     pub(crate) conclusion: Conclusion,
     /// The first thing that went wrong.
     pub(crate) reason: Option<String>,
@@ -122,12 +124,12 @@ pub(crate) struct Ending {
 pub(crate) struct BenchFigures {
     /// What `bench --json` prints.
     pub(crate) summary: serde_json::Value,
-    /// For the histograms.
+    /// Each call's figures, for the histograms.
     #[serde(default)]
     pub(crate) calls: Vec<CallFigures>,
 }
 
-impl Ending {
+impl PlanResult {
     pub(crate) fn new(conclusion: Conclusion, reason: Option<String>) -> Self {
         Self { conclusion, reason, gate: Gate::default(), not_run: 0, bench: None }
     }
@@ -144,6 +146,8 @@ pub(super) struct FalseStart {
 pub(super) struct ErrorBody {
     pub(super) error: String,
 }
+
+pub(super) type Answer<T = Response> = Result<T, ApiError>;
 
 #[derive(Debug, Clone)]
 pub(super) struct ApiError(pub(super) StatusCode, pub(super) String);

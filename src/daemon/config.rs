@@ -11,7 +11,7 @@ use etcetera::BaseStrategy;
 use etcetera::base_strategy::Xdg;
 use serde::{Deserialize, Deserializer, de};
 
-use super::ServeError;
+use super::error::{ServeError, setting};
 use super::history::Retention;
 use crate::engines::{EngineOptions, GpuDevice};
 use crate::models::Profile;
@@ -19,12 +19,13 @@ use crate::scenario::identity;
 use crate::text::{self, printable};
 
 const DEFAULT_FILE: &str = "/etc/voxcheck/voxcheck.toml";
+pub(super) const DEFAULT_SOCKET: &str = "/run/voxcheck/voxcheck.sock";
 const MOST_BYTES: u64 = 1 << 20;
 
-#[derive(Debug, PartialEq, Deserialize)]
+#[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Config {
-    pub(crate) socket: PathBuf,
+    pub(crate) socket: Option<PathBuf>,
     pub(crate) state_dir: Option<PathBuf>,
     #[serde(deserialize_with = "parsed")]
     pub(crate) listen: Option<Listen>,
@@ -62,14 +63,6 @@ pub(super) struct HistoryConfig {
     max_days: NonZeroU16,
     max_megabytes: NonZeroU32,
     pub(super) keep_calls: bool,
-}
-
-impl Default for Config {
-    fn default() -> Self {
-        let (engines, queue, history) = Default::default();
-        let socket = "/run/voxcheck/voxcheck.sock".into();
-        Self { socket, state_dir: None, listen: None, token_file: None, engines, queue, history }
-    }
 }
 
 impl Default for EngineConfig {
@@ -115,8 +108,9 @@ impl Config {
             setting(printable(&format!("{}:{line}: {}", path.display(), error.message())))
         })?;
         let Self { socket, state_dir, token_file, engines, .. } = &mut config;
-        let optional = [state_dir, token_file, &mut engines.models_dir, &mut engines.cache_dir];
-        for named in optional.into_iter().flatten().chain([socket]).chain(&mut engines.own_models) {
+        let optional =
+            [socket, state_dir, token_file, &mut engines.models_dir, &mut engines.cache_dir];
+        for named in optional.into_iter().flatten().chain(&mut engines.own_models) {
             *named = path.with_file_name("").join(&named);
         }
         Ok(config)
@@ -169,10 +163,6 @@ fn of_systemd(variable: &str) -> Option<PathBuf> {
     env::split_paths(&env::var_os(variable)?).find(|dir| dir.is_absolute())
 }
 
-pub(super) fn setting(message: impl Into<String>) -> ServeError {
-    ServeError::Setting(message.into())
-}
-
 /// A value that is written as its flag's is, in quotes or as a number.
 fn parsed<'de, D, T>(from: D) -> Result<Option<T>, D::Error>
 where
@@ -219,7 +209,7 @@ mod tests {
             load(&SHIPPED.replace("\n#", "\n").replace("\n ", "\n# ").replace("\n\n", "\n"));
         let (shown, default) = (shown.unwrap(), Config::default());
         assert!(shown.listen.is_some() && shown.engines.gpu_device.is_some());
-        assert_eq!((shown.socket, shown.queue), (default.socket, default.queue));
+        assert_eq!((shown.socket, shown.queue), (Some(DEFAULT_SOCKET.into()), default.queue));
         assert_eq!(shown.history, default.history);
     }
 

@@ -11,7 +11,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
-use super::api::{ApiError, EngineWishes, PlanRequest, UNNAMED};
+use super::api::{ApiError, EngineChoices, PlanRequest, UNNAMED};
 use crate::engines::{EngineOptions, Engines};
 use crate::outcome::EngineNames;
 use crate::report::metrics::check_name;
@@ -20,7 +20,7 @@ use crate::suite::CallOptions;
 
 /// Keeps every deadline within the clock's range.
 const LONGEST_WAIT: Duration = Duration::from_hours(24);
-/// Of one turn's pauses together, which are held in memory as silence.
+/// The limit on one turn's pauses together, which are held in memory as silence.
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 const MOST_AT_ONCE: usize = 10_000;
 
@@ -92,8 +92,8 @@ pub(super) fn accept(
     })
 }
 
-fn granted(engines: &Engines, wishes: EngineWishes) -> Engines {
-    let EngineWishes { profile, no_cache, strict, allow_small_judge, any_sound } = wishes;
+fn granted(engines: &Engines, choices: EngineChoices) -> Engines {
+    let EngineChoices { profile, no_cache, strict, allow_small_judge, any_sound } = choices;
     let own = engines.options().clone();
     let profile = profile.unwrap_or(own.profile);
     let options = EngineOptions { profile, no_cache, strict, allow_small_judge, any_sound, ..own };

@@ -1,19 +1,22 @@
 //! A plan's life in the daemon: its wait, its turn, and its end however that comes.
 
-use std::collections::HashMap;
 use std::sync::atomic::AtomicI64;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use axum::http::StatusCode;
+use jiff::Timestamp;
 use tokio::sync::{Notify, Semaphore, SetOnce, mpsc};
 use tokio::time::timeout;
-use tokio_util::sync::CancellationToken;
 
-use super::api::{Admission, ApiError, Ending, PlanNews};
+use super::api::{Admission, ApiError, PlanResult, PlanUpdate};
+use super::history::EndedPlan;
 use super::intake::Accepted;
+use super::live_plan::LivePlan;
+use super::lock::lock;
+use super::log::log;
 use super::queue::Entry;
-use super::{Daemon, lock, log};
+use super::state::Daemon;
 use crate::suite::Conclusion;
 
 /// How long a plan may keep its turn with no call, as one whose client is suspended would.
@@ -21,41 +24,11 @@ const LONGEST_IDLE: Duration = Duration::from_secs(300);
 const STOPPING: &str = "the daemon is stopping";
 const CLIENT_LEFT: &str = "its client went away";
 
-pub(super) struct LivePlan {
-    pub(super) id: i64,
-    pub(super) accepted: Accepted,
-    /// One for each call that it may have at once.
-    pub(super) slots: Semaphore,
-    /// What cancels each run that has not ended, by its number.
-    pub(super) runs: Mutex<HashMap<u32, CancellationToken>>,
-    pub(super) run_ended: Notify,
-    /// The size of its saved calls.
-    pub(super) kept_bytes: AtomicI64,
-    pub(super) cancel: CancellationToken,
-    ending: Mutex<Option<Ending>>,
-    recorded: SetOnce<Result<(), ApiError>>,
-}
-
-impl LivePlan {
-    /// Returns once the history has it.
-    pub(super) async fn end(&self, ending: Ending) -> Result<(), ApiError> {
-        *lock(&self.ending) = Some(ending);
-        self.cancel.cancel();
-        self.recorded.wait().await.clone()
-    }
-
-    async fn left_idle(&self) {
-        while timeout(LONGEST_IDLE, self.run_ended.notified()).await.is_ok()
-            || !lock(&self.runs).is_empty()
-        {}
-    }
-}
-
-/// Queues `accepted`, or refuses it at once. The plan is cancelled when its news is dropped.
+/// Queues `accepted`, or refuses it at once. Dropping the receiver cancels the plan.
 pub(super) fn enter(
     daemon: &Arc<Daemon>,
     accepted: Accepted,
-) -> Result<mpsc::Receiver<PlanNews>, ApiError> {
+) -> Result<mpsc::Receiver<PlanUpdate>, ApiError> {
     if daemon.draining.is_cancelled() {
         return Err(ApiError(StatusCode::SERVICE_UNAVAILABLE, STOPPING.into()));
     }
@@ -67,32 +40,38 @@ pub(super) fn enter(
         );
         ApiError(StatusCode::TOO_MANY_REQUESTS, message)
     })?;
-    // There is room for all that a plan is told, so no send waits.
-    let (news, inbox) = mpsc::channel(4);
-    tokio::spawn(attend(daemon.clone(), accepted, entry, news));
+    // The channel has room for all of a plan's updates, so no send waits.
+    let (updates, inbox) = mpsc::channel(4);
+    tokio::spawn(run_to_end(daemon.clone(), accepted, entry, updates));
     Ok(inbox)
 }
 
-async fn attend(
+async fn run_to_end(
     daemon: Arc<Daemon>,
     accepted: Accepted,
     entry: Entry,
-    news: mpsc::Sender<PlanNews>,
+    updates: mpsc::Sender<PlanUpdate>,
 ) {
-    let tell = |item| drop(news.try_send(item));
-    let check = accepted.check.clone();
-    let id = match daemon.with_history(move |it| it.begin(&check, jiff::Timestamp::now())).await {
+    let tell = |item| drop(updates.try_send(item));
+    let (check, started_at) = (accepted.check.clone(), Timestamp::now());
+    let end = |id, result| record(&daemon, id, check.clone(), started_at, result);
+    let name = check.clone();
+    let id = match daemon.with_history(move |it| it.begin(&name, started_at)).await {
         Ok(id) => id,
-        Err(ApiError(_, why)) => return tell(PlanNews::Error(why)),
+        Err(ApiError(_, why)) => {
+            // Noted even now, or the check's last pass would stand while nothing is checked.
+            let _ = end(None, PlanResult::new(Conclusion::Undecided, Some(why.clone()))).await;
+            return tell(PlanUpdate::Error(why));
+        }
     };
     let room = match entry {
         Entry::Now(room) => Ok(room),
         Entry::Waiting { ahead, room } => {
-            tell(PlanNews::Queued { ahead });
+            tell(PlanUpdate::Queued { ahead });
             tokio::select! {
                 biased;
                 () = daemon.draining.cancelled() => Err(STOPPING),
-                () = news.closed() => Err(CLIENT_LEFT),
+                () = updates.closed() => Err(CLIENT_LEFT),
                 room = room => Ok(room),
             }
         }
@@ -101,8 +80,8 @@ async fn attend(
         Ok(room) => room,
         Err(why) => {
             // A failure has been logged, and the client is refused anyway.
-            let _ = record(&daemon, id, &accepted.check, interrupted(why)).await;
-            return tell(PlanNews::Error(why.into()));
+            let _ = end(Some(id), interrupted(why)).await;
+            return tell(PlanUpdate::Error(why.into()));
         }
     };
 
@@ -118,15 +97,15 @@ async fn attend(
         run_ended: Notify::new(),
         kept_bytes: AtomicI64::new(0),
         cancel: daemon.stopping.child_token(),
-        ending: Mutex::default(),
+        result: Mutex::default(),
         recorded: SetOnce::new(),
     });
     lock(&daemon.live).insert(ticket.clone(), plan.clone());
-    tell(PlanNews::Admitted(admission));
+    tell(PlanUpdate::Admitted(admission));
     let why = tokio::select! {
         () = plan.cancel.cancelled() => STOPPING,
-        () = news.closed() => CLIENT_LEFT,
-        () = plan.left_idle() => "its client asked for no call in five minutes",
+        () = updates.closed() => CLIENT_LEFT,
+        () = left_idle(&plan) => "its client asked for no call in five minutes",
     };
 
     lock(&daemon.live).remove(&ticket);
@@ -134,29 +113,37 @@ async fn attend(
     let calls_over = plan.slots.acquire_many(at_once as u32).await;
     plan.slots.close();
     drop(calls_over);
-    let ending = lock(&plan.ending).take().unwrap_or_else(|| interrupted(why));
-    let recorded = record(&daemon, id, &plan.accepted.check, ending).await;
+    let result = lock(&plan.result).take().unwrap_or_else(|| interrupted(why));
+    let recorded = end(Some(id), result).await;
     drop(room);
     plan.recorded.set(recorded).expect("a plan ends once");
 }
 
-fn interrupted(why: &str) -> Ending {
-    Ending::new(Conclusion::Interrupted, Some(why.into()))
+async fn left_idle(plan: &LivePlan) {
+    while timeout(LONGEST_IDLE, plan.run_ended.notified()).await.is_ok()
+        || !lock(&plan.runs).is_empty()
+    {}
 }
 
-/// Ends the plan `id` in the history and the log.
+fn interrupted(why: &str) -> PlanResult {
+    PlanResult::new(Conclusion::Interrupted, Some(why.into()))
+}
+
+/// Ends a plan in the history and the log. One with no `id` never began.
 pub(super) async fn record(
     daemon: &Arc<Daemon>,
-    id: i64,
-    check: &str,
-    ending: Ending,
+    id: Option<i64>,
+    check: String,
+    started_at: Timestamp,
+    result: PlanResult,
 ) -> Result<(), ApiError> {
-    let conclusion = serde_json::json!(ending.conclusion);
-    let reason = ending.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-    log(&format!("plan {id}, {check}: {}{reason}", conclusion.as_str().unwrap_or_default()));
-    let now = jiff::Timestamp::now();
-    daemon.with_history(move |history| history.end(id, &ending, now)).await?;
+    let plan = id.map_or("false start".into(), |id| format!("plan {id}"));
+    let conclusion = serde_json::json!(result.conclusion);
+    let reason = result.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+    log(&format!("{plan}, {check}: {}{reason}", conclusion.as_str().unwrap_or_default()));
+    let ended = EndedPlan { id, check, started_at, ended_at: Timestamp::now(), result };
+    daemon.with_history(move |history| history.end(ended)).await?;
     // A failure has been logged, and loses nothing.
-    let _ = daemon.with_history(move |history| history.prune(now)).await;
+    let _ = daemon.with_history(|history| history.prune(Timestamp::now())).await;
     Ok(())
 }

@@ -25,7 +25,8 @@ impl Queue {
         Self { calls, max_calls, seats, max_waiting }
     }
 
-    /// Asks for room for `calls` calls, or for all the room if there is less. `None` if it is full.
+    /// Asks for room for `calls` calls, or for all the room if there is less. `None` if the queue is
+    /// full.
     pub(super) fn enter(&self, calls: usize) -> Option<Entry> {
         let count = calls.clamp(1, self.max_calls) as u32;
         if let Ok(room) = self.calls.clone().try_acquire_many_owned(count) {

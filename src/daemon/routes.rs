@@ -2,31 +2,27 @@
 
 use std::sync::Arc;
 
+use axum::Router;
 use axum::body::{Body, Bytes};
-use axum::extract::{DefaultBodyLimit, Path, Query, State};
+use axum::extract::{DefaultBodyLimit, Path, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
+use axum::middleware::{from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{delete, get, post};
-use axum::{Json, Router};
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde::Serialize;
 use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 
 use super::access::{self, Access};
-use super::api::{Amendment, ApiError, Ending, FalseStart, MOST_REQUEST_BYTES};
-use super::history::{PlanRow, Stage};
-use super::plan::LivePlan;
-use super::{Daemon, health, intake, lock, pages, plan, run};
+use super::api::{Amendment, Answer, ApiError, FalseStart, MOST_REQUEST_BYTES, PlanResult};
+use super::history::RunStage;
+use super::live_plan::LivePlan;
+use super::lock::lock;
+use super::state::{Daemon, Shared};
+use super::{error_page, health, intake, pages, plan, run, stored_plans};
 use crate::report::metrics::check_name;
 use crate::suite::Conclusion;
-
-const MOST_LISTED: u32 = 1000;
-const MOST_RESULT_BYTES: usize = 64 << 20;
-
-pub(super) type Shared = State<Arc<Daemon>>;
-pub(super) type Answer<T = Response> = Result<T, ApiError>;
 
 pub(super) fn for_socket(daemon: Arc<Daemon>) -> Router {
     reading()
@@ -36,29 +32,35 @@ pub(super) fn for_socket(daemon: Arc<Daemon>) -> Router {
         .route("/v1/false-starts", post(false_start))
         .route("/v1/checks/{name}", delete(forget_check))
         .layer(DefaultBodyLimit::max(MOST_REQUEST_BYTES))
+        .layer(from_fn(error_page::for_people))
         .with_state(daemon)
 }
 
 pub(super) fn for_tcp(daemon: Arc<Daemon>, access: Access) -> Router {
-    reading().layer(axum::middleware::from_fn_with_state(access, access::guard)).with_state(daemon)
+    reading()
+        .layer(from_fn_with_state(access, access::guard))
+        .layer(from_fn(error_page::for_people))
+        .with_state(daemon)
 }
 
 fn reading() -> Router<Arc<Daemon>> {
     Router::new()
         .route("/", get(pages::index))
         .route("/trend", get(pages::trend))
-        .route("/plans/{id}", get(pages::report))
+        .route("/plans/{id}", get(pages::plan))
+        .route("/plans/{id}/runs/{number}", get(pages::run))
         .route("/healthz", get(healthz))
         .route("/metrics", get(metrics))
-        .route("/v1/plans", get(list_plans))
-        .route("/v1/plans/{id}", get(show_plan))
-        .fallback(async || ApiError::missing("there is no such route"))
+        .route("/v1/plans", get(stored_plans::list))
+        .route("/v1/plans/{id}", get(stored_plans::show))
+        .route("/v1/plans/{id}/runs/{number}/{file}", get(stored_plans::file))
+        .fallback(async || ApiError::missing("there is nothing at this address"))
 }
 
 async fn healthz(State(daemon): Shared) -> (StatusCode, String) {
-    match health::ailment(&daemon) {
+    match health::problem(&daemon).await {
         None => (StatusCode::OK, "ok\n".into()),
-        Some(ailment) => (StatusCode::SERVICE_UNAVAILABLE, format!("{ailment}\n")),
+        Some(problem) => (StatusCode::SERVICE_UNAVAILABLE, format!("{problem}\n")),
     }
 }
 
@@ -67,51 +69,8 @@ async fn metrics(State(daemon): Shared) -> Answer {
     Ok((kind, health::metrics(&daemon).await?).into_response())
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Listing {
-    check: Option<String>,
-    before: Option<i64>,
-    limit: Option<u32>,
-}
-
-async fn list_plans(
-    State(daemon): Shared,
-    Query(it): Query<Listing>,
-) -> Answer<Json<Vec<PlanRow>>> {
-    let limit = it.limit.unwrap_or(100).min(MOST_LISTED);
-    let plans = daemon.with_history(move |all| all.plans(it.check.as_deref(), it.before, limit));
-    plans.await.map(Json)
-}
-
-#[derive(Serialize)]
-struct PlanWithResults {
-    #[serde(flatten)]
-    plan: PlanRow,
-    results: Vec<Box<RawValue>>,
-    results_left_out: usize,
-}
-
-async fn show_plan(State(daemon): Shared, Path(id): Path<i64>) -> Answer<Json<PlanWithResults>> {
-    let found = daemon.with_history(move |history| {
-        let Some(plan) = history.plan(id)? else { return Ok(None) };
-        let (mut results, mut results_left_out, mut bytes) = (Vec::new(), 0, 0);
-        history.each_record(id, |_, line| {
-            bytes += line.len();
-            if bytes <= MOST_RESULT_BYTES {
-                results.push(RawValue::from_string(line)?);
-            } else {
-                results_left_out += 1;
-            }
-            Ok(())
-        })?;
-        Ok(Some(PlanWithResults { plan, results, results_left_out }))
-    });
-    found.await?.map(Json).ok_or_else(|| ApiError::missing("the history has no such plan"))
-}
-
 async fn open_plan(State(daemon): Shared, body: Bytes) -> Answer {
-    let (engines, scratch) = (daemon.engines.clone(), daemon.history.scratch_dir());
+    let (engines, scratch) = (daemon.engines.clone(), daemon.history.folder.uploads_dir());
     let accepted =
         spawn_blocking(move || intake::accept(intake::parse(&body)?, &engines, &scratch));
     Ok(lines(plan::enter(&daemon, accepted.await.map_err(ApiError::internal)??)?))
@@ -133,7 +92,7 @@ async fn amend(
     body: Bytes,
 ) -> Answer<StatusCode> {
     let (plan, Amendment { id, result }) = (live(&daemon, &ticket)?, intake::parse(&body)?);
-    run::save(&daemon, plan.id, number, id, result, Stage::Finished { call_bytes: 0 }).await?;
+    run::save(&daemon, plan.id, number, id, result, RunStage::Finished { call_bytes: 0 }).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -144,11 +103,11 @@ async fn end_plan(State(daemon): Shared, Path(ticket): Path<String>, body: Bytes
 
 async fn false_start(State(daemon): Shared, body: Bytes) -> Answer<StatusCode> {
     let FalseStart { check, reason } = intake::parse(&body)?;
-    let name = check_name(&check).map_err(ApiError::bad)?;
-    // In a task of its own, so that a client that leaves cannot stop it halfway.
+    let check = check_name(&check).map_err(ApiError::bad)?;
+    let result = PlanResult::new(Conclusion::Undecided, reason);
+    // A task of its own, so that a client that leaves cannot stop the note halfway.
     let noted = tokio::spawn(async move {
-        let id = daemon.with_history(move |it| it.begin(&name, jiff::Timestamp::now())).await?;
-        plan::record(&daemon, id, &check, Ending::new(Conclusion::Undecided, reason)).await?;
+        plan::record(&daemon, None, check, jiff::Timestamp::now(), result).await?;
         Ok(StatusCode::NO_CONTENT)
     });
     noted.await.map_err(ApiError::internal)?
@@ -165,8 +124,9 @@ fn live(daemon: &Daemon, ticket: &str) -> Answer<Arc<LivePlan>> {
 }
 
 /// An answer of one JSON value a line, each sent as it comes.
-fn lines<T: Serialize + Send + 'static>(mut news: mpsc::Receiver<T>) -> Response {
+fn lines<T: Serialize + Send + 'static>(mut updates: mpsc::Receiver<T>) -> Response {
     let line = |item: T| serde_json::to_string(&item).map(|json| json + "\n");
-    let stream = futures_util::stream::poll_fn(move |cx| news.poll_recv(cx).map(|it| it.map(line)));
+    let stream =
+        futures_util::stream::poll_fn(move |cx| updates.poll_recv(cx).map(|it| it.map(line)));
     ([(CONTENT_TYPE, "application/x-ndjson")], Body::from_stream(stream)).into_response()
 }

@@ -1,8 +1,9 @@
-//! One call that the daemon places: its session, its place in the history, and its news.
+//! One call that the daemon places: its session, its place in the history, and its updates.
 
 use std::fs::{self, File};
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
@@ -10,23 +11,25 @@ use std::time::{Duration, Instant};
 use axum::http::StatusCode;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tokio::sync::mpsc;
-use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
-use super::api::{ApiError, CALL_FILES, RunNews, RunRequest};
-use super::history::Stage;
-use super::plan::LivePlan;
-use super::{Daemon, lock};
+use super::api::{ApiError, CALL_FILES, RunRequest, RunUpdate};
+use super::history::RunStage;
+use super::live_plan::LivePlan;
+use super::lock::lock;
+use super::state::Daemon;
+use super::stored_plans::next_part;
 use crate::outcome::Outcome;
 use crate::session::{Progress, Session};
 use crate::suite::{RunId, RunResult, harness_error};
 
-const PART_BYTES: u64 = 192 << 10;
-/// How long a client may leave its news unread.
+/// What a call's folder, and its plan's, are taken to need on disk.
+const FOLDER_BYTES: u64 = 2 * 4096;
+/// How long a client may leave its updates unread.
 const PATIENCE: Duration = Duration::from_secs(60);
 const CUT_SHORT: &str = "the daemon stopped during this call";
 
-struct Run {
+struct PlacedRun {
     daemon: Arc<Daemon>,
     plan: Arc<LivePlan>,
     number: u32,
@@ -34,13 +37,13 @@ struct Run {
     cancel: CancellationToken,
 }
 
-/// Begins the run `number` of `plan`. It is cancelled when its news is dropped.
+/// Begins the run `number` of `plan`. Dropping the receiver cancels the run.
 pub(super) fn start(
     daemon: Arc<Daemon>,
     plan: Arc<LivePlan>,
     number: u32,
     request: RunRequest,
-) -> Result<mpsc::Receiver<RunNews>, ApiError> {
+) -> Result<mpsc::Receiver<RunUpdate>, ApiError> {
     let accepted = &plan.accepted;
     let scenario = accepted.scenarios.get(request.scenario);
     let scenario = scenario.ok_or_else(|| ApiError::bad("the plan has no such scenario"))?;
@@ -51,31 +54,32 @@ pub(super) fn start(
         std::collections::hash_map::Entry::Vacant(place) => place.insert(cancel.clone()),
         _ => return Err(ApiError(StatusCode::CONFLICT, format!("run {number} is under way"))),
     };
-    let (news, inbox) = mpsc::channel(4);
-    tokio::spawn(Run { daemon, plan, number, request, cancel }.attend(session, news));
+    let (updates, inbox) = mpsc::channel(4);
+    tokio::spawn(PlacedRun { daemon, plan, number, request, cancel }.run_to_end(session, updates));
     Ok(inbox)
 }
 
-impl Run {
-    async fn attend(self, session: Session, news: mpsc::Sender<RunNews>) {
+impl PlacedRun {
+    async fn run_to_end(self, session: Session, updates: mpsc::Sender<RunUpdate>) {
         let slot = self.cancel.run_until_cancelled(self.plan.slots.acquire()).await;
         let outcome = match &slot {
-            Some(Ok(_)) => self.place(session, &news).await,
+            Some(Ok(_)) => self.place(session, &updates).await,
             _ => self.failed("the run was interrupted"),
         };
         lock(&self.plan.runs).remove(&self.number);
         self.plan.run_ended.notify_one();
-        tell(&news, RunNews::Outcome(outcome.into())).await;
+        tell(&updates, RunUpdate::Outcome(outcome.into())).await;
     }
 
-    async fn place(&self, session: Session, news: &mpsc::Sender<RunNews>) -> Outcome {
+    async fn place(&self, session: Session, updates: &mpsc::Sender<RunUpdate>) -> Outcome {
         let Self { daemon, plan, request, .. } = self;
-        let folder = daemon.history.call_dir(plan.id, self.number);
-        let keeps = daemon.keeps_calls
+        let folder = daemon.history.folder.call_dir(plan.id, self.number);
+        let retention = daemon.history.retention;
+        let may_keep = daemon.keeps_calls
             && !request.warmup
             && (request.send_files || !plan.accepted.alone)
-            && plan.kept_bytes.load(Ordering::Relaxed) < daemon.history.most_bytes_of_a_plan();
-        let session = match (request.send_files, keeps) {
+            && retention.has_room(plan.kept_bytes.load(Ordering::Relaxed), 0);
+        let session = match (request.send_files, may_keep) {
             (true, _) => session.record_to(&folder),
             (false, true) => session.record_in_passing(folder.clone()),
             (false, false) => session,
@@ -89,30 +93,35 @@ impl Run {
             bot_log: None,
             bot_log_tail: Vec::new(),
         };
-        // This is what stands if an engine takes the process down.
-        self.save(result(self.failed(CUT_SHORT)), Stage::Begun).await;
-        let outcome = self.follow(session, news).await;
-        let call_bytes = if keeps { size_of_call(&folder) } else { 0 };
-        plan.kept_bytes.fetch_add(call_bytes, Ordering::Relaxed);
-        self.save(result(outcome.clone()), Stage::Finished { call_bytes }).await;
-
-        let sent = if request.send_files { send_files(&folder, news).await } else { Ok(()) };
-        if !keeps {
+        // This record stands if an engine takes the process down.
+        self.save(result(self.failed(CUT_SHORT)), RunStage::Begun).await;
+        let outcome = self.follow(session, updates).await;
+        // Once open, the files can be sent even if the history lets them go.
+        let files = open_files(&folder);
+        let size = files.as_deref().map_or(0, size_on_disk);
+        let add = |kept| (may_keep && retention.has_room(kept, size)).then_some(kept + size);
+        let is_kept =
+            plan.kept_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).is_ok();
+        if !is_kept {
             let _ = fs::remove_dir_all(&folder);
         }
+        let call_bytes = if is_kept { size } else { 0 };
+        self.save(result(outcome.clone()), RunStage::Finished { call_bytes }).await;
+
+        let sent = if request.send_files { send_files(files, updates).await } else { Ok(()) };
         let unsent =
             sent.err().map(|why| harness_error(format!("the call could not be saved: {why}")));
         Outcome { failures: outcome.failures.iter().cloned().chain(unsent).collect(), ..outcome }
     }
 
     /// The session has a task of its own, so that no reader can hold it up and a panic is an error.
-    async fn follow(&self, session: Session, news: &mpsc::Sender<RunNews>) -> Outcome {
+    async fn follow(&self, session: Session, updates: &mpsc::Sender<RunUpdate>) -> Outcome {
         let (steps, mut inbox) = mpsc::unbounded_channel();
         let report = move |step: &Progress| drop(steps.send(step.clone()));
         let call = tokio::spawn(session.cancel_on(self.cancel.clone()).on_progress(report).run());
         let relay = async {
             while let Some(step) = inbox.recv().await {
-                if !tell(news, RunNews::Progress(step)).await {
+                if !tell(updates, RunUpdate::Progress(step)).await {
                     return false;
                 }
             }
@@ -120,7 +129,7 @@ impl Run {
         };
         let is_heard = tokio::select! {
             is_heard = relay => is_heard,
-            () = news.closed() => false,
+            () = updates.closed() => false,
         };
         if !is_heard {
             self.cancel.cancel();
@@ -128,10 +137,10 @@ impl Run {
         call.await.unwrap_or_else(|panic| self.failed(&format!("the call failed: {panic}")))
     }
 
-    async fn save(&self, result: RunResult, stage: Stage) {
+    async fn save(&self, result: RunResult, stage: RunStage) {
         if !self.request.warmup {
             let id = self.request.id.clone();
-            // It has been logged, and the client's own result stands.
+            // A failure has been logged, and the client's own result stands.
             let _ = save(&self.daemon, self.plan.id, self.number, id, result, stage).await;
         }
     }
@@ -148,36 +157,41 @@ pub(super) async fn save(
     number: u32,
     id: RunId,
     result: RunResult,
-    stage: Stage,
+    stage: RunStage,
 ) -> Result<(), ApiError> {
-    daemon.with_history(move |history| history.put_run(plan, number, &id, &result, stage)).await
+    daemon.with_history(move |history| history.put_run(plan, number, &id, &result, stage)).await?;
+    if let RunStage::Finished { .. } = stage {
+        // A long plan must stay within the history's size too. A failure has been logged.
+        let _ = daemon.with_history(|history| history.prune(jiff::Timestamp::now())).await;
+    }
+    Ok(())
 }
 
 /// Whether the client is still reading.
-async fn tell(news: &mpsc::Sender<RunNews>, item: RunNews) -> bool {
-    news.send_timeout(item, PATIENCE).await.is_ok()
+async fn tell(updates: &mpsc::Sender<RunUpdate>, item: RunUpdate) -> bool {
+    updates.send_timeout(item, PATIENCE).await.is_ok()
 }
 
-fn files_of_call(folder: &Path) -> impl Iterator<Item = (&'static str, PathBuf)> {
-    CALL_FILES.map(|name| (name, folder.join(name))).into_iter().filter(|(_, path)| path.is_file())
+/// The files that a call left, each with its name.
+fn open_files(folder: &Path) -> io::Result<Vec<(&'static str, File)>> {
+    let names = CALL_FILES.into_iter().filter(|name| folder.join(name).is_file());
+    names.map(|name| Ok((name, File::open(folder.join(name))?))).collect()
 }
 
-fn size_of_call(folder: &Path) -> i64 {
-    let sizes = files_of_call(folder).filter_map(|(_, path)| path.metadata().ok());
-    sizes.map(|file| file.len() as i64).sum()
+fn size_on_disk(files: &[(&str, File)]) -> i64 {
+    let found = files.iter().filter_map(|(_, file)| file.metadata().ok());
+    (found.map(|it| it.len().max(it.blocks() * 512)).sum::<u64>() + FOLDER_BYTES) as i64
 }
 
-async fn send_files(folder: &Path, news: &mpsc::Sender<RunNews>) -> std::io::Result<()> {
-    for (name, path) in files_of_call(folder) {
-        let file = File::open(path)?;
-        loop {
-            let mut part = Vec::new();
-            if block_in_place(|| (&file).take(PART_BYTES).read_to_end(&mut part))? == 0 {
-                break;
-            }
-            let part = RunNews::File { name: name.into(), base64: BASE64_STANDARD.encode(part) };
-            if !tell(news, part).await {
-                return Err(std::io::Error::other("the client did not read it"));
+async fn send_files(
+    files: io::Result<Vec<(&str, File)>>,
+    updates: &mpsc::Sender<RunUpdate>,
+) -> io::Result<()> {
+    for (name, file) in files? {
+        while let Some(part) = next_part(&file)? {
+            let part = RunUpdate::File { name: name.into(), base64: BASE64_STANDARD.encode(part) };
+            if !tell(updates, part).await {
+                return Err(io::Error::other("the client did not read it"));
             }
         }
     }

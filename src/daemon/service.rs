@@ -4,34 +4,38 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+use rustix::fs::Mode;
 use sd_notify::NotifyState;
 use tokio::net::{TcpListener, UnixListener};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
+use super::config::Config;
+use super::error::{ServeError, failed};
 use super::history::History;
+use super::log::log;
 use super::queue::Queue;
-use super::sockets::{self, Sockets, failed};
-use super::{Config, Daemon, ServeError, health, log, routes};
+use super::sockets::Sockets;
+use super::state::Daemon;
+use super::{connections, health, routes};
 use crate::engines::{EngineError, Engines};
 use crate::judge;
 use crate::scenario::JudgeSettings;
 
 const SOCKET_CONNECTIONS: u32 = 20_000;
-/// Readers must not use up the descriptors that calls need.
-const TCP_CONNECTIONS: usize = 64;
-const LONGEST_TCP_CONNECTION: Duration = Duration::from_secs(300);
 const LONGEST_LOAD: Duration = Duration::from_secs(15 * 60);
 /// How long cancelled calls have to hang up and be saved, and then clients to read the last answers.
 const LAST_CALLS: Duration = Duration::from_secs(5);
 const LAST_ANSWERS: Duration = Duration::from_secs(1);
-const PRUNE_EVERY: Duration = Duration::from_hours(1);
+const TEND_EVERY: Duration = Duration::from_mins(1);
 
 /// Serves until SIGTERM or Ctrl-C, and the plans under way have ended.
 pub(crate) fn serve(config: &Config) -> Result<(), ServeError> {
     let engines = Engines::new(config.engine_options()?);
     let (sockets, state_dir) = (Sockets::open(config)?, config.state_dir()?);
+    // All that is written from here on holds what callers and bots said.
+    rustix::process::umask(Mode::RWXG | Mode::RWXO);
     let history = History::open(&state_dir, config.retention()).map_err(|error| {
         ServeError::Failed(format!("cannot use the history in {state_dir:?}: {error}"))
     })?;
@@ -45,6 +49,7 @@ pub(crate) fn serve(config: &Config) -> Result<(), ServeError> {
         history,
         keeps_calls: config.history.keep_calls,
         history_errors: 0.into(),
+        corruption: Default::default(),
         queue: Queue::new(config.queue.max_calls.get().into(), config.queue.max_waiting.into()),
         live: Default::default(),
         started_at: jiff::Timestamp::now(),
@@ -87,18 +92,17 @@ async fn run(daemon: Arc<Daemon>, sockets: Sockets, drain: Duration) -> io::Resu
     };
     let ready = format!("listening on {}", sockets.shown());
     let Sockets { unix, tcp, file: _file } = sockets;
-    let connections = Arc::new(Semaphore::new(SOCKET_CONNECTIONS as usize));
+    let clients = Arc::new(Semaphore::new(SOCKET_CONNECTIONS as usize));
     unix.set_nonblocking(true)?;
     let (unix, router) = (UnixListener::from_std(unix)?, routes::for_socket(daemon.clone()));
-    tokio::spawn(sockets::accept(unix, router, connections.clone(), Duration::MAX));
+    tokio::spawn(connections::accept_clients(unix, router, clients.clone()));
     if let Some((tcp, access)) = tcp {
         tcp.set_nonblocking(true)?;
         let (tcp, router) = (TcpListener::from_std(tcp)?, routes::for_tcp(daemon.clone(), access));
-        let room = Arc::new(Semaphore::new(TCP_CONNECTIONS));
-        tokio::spawn(sockets::accept(tcp, router, room, LONGEST_TCP_CONNECTION));
+        tokio::spawn(connections::accept_readers(tcp, router));
     }
     tokio::spawn(feed_watchdog());
-    tokio::spawn(keep_pruning(daemon.clone()));
+    tokio::spawn(tend_history(daemon.clone()));
     log(&ready);
     notify(&[NotifyState::Ready, NotifyState::Status(&ready)]);
 
@@ -115,11 +119,12 @@ async fn run(daemon: Arc<Daemon>, sockets: Sockets, drain: Duration) -> io::Resu
     daemon.stopping.cancel();
     // What is left after this, the next start puts in order.
     let _ = timeout(LAST_CALLS, daemon.queue.emptied()).await;
-    let _ = timeout(LAST_ANSWERS, connections.acquire_many(SOCKET_CONNECTIONS)).await;
+    let _ = timeout(LAST_ANSWERS, clients.acquire_many(SOCKET_CONNECTIONS)).await;
+    let _ = daemon.with_history(History::flush).await;
     Ok(())
 }
 
-/// It shares the calls' threads, so it falls silent if they hang.
+/// This task shares the calls' threads, so it falls silent if they hang.
 async fn feed_watchdog() {
     let Some(period) = sd_notify::watchdog_enabled() else { return };
     while !health::is_stuck() {
@@ -129,10 +134,12 @@ async fn feed_watchdog() {
     log("error: an engine is stuck; the watchdog will restart the service");
 }
 
-async fn keep_pruning(daemon: Arc<Daemon>) {
+/// Prunes the history, and retries what a full disk turned away. Failures are logged.
+async fn tend_history(daemon: Arc<Daemon>) {
     loop {
         let _ = daemon.with_history(|history| history.prune(jiff::Timestamp::now())).await;
-        sleep(PRUNE_EVERY).await;
+        let _ = daemon.with_history(History::check_writable).await;
+        sleep(TEND_EVERY).await;
     }
 }
 

@@ -1,4 +1,4 @@
-//! The sockets that the daemon listens on, its own or systemd's, and the connections that they bring.
+//! The sockets that the daemon listens on: its own, or systemd's.
 
 use std::fs::{self, Permissions};
 use std::io;
@@ -6,22 +6,12 @@ use std::net::{SocketAddr, TcpListener};
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Duration;
 
-use axum::Router;
-use axum::serve::Listener;
-use hyper::server::conn::http1;
-use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::service::TowerToHyperService;
 use listenfd::ListenFd;
-use tokio::sync::Semaphore;
 
-use super::ServeError;
 use super::access::Access;
-use super::config::{Config, setting};
-
-const HEADER_TIMEOUT: Duration = Duration::from_secs(10);
+use super::config::{Config, DEFAULT_SOCKET, Listen};
+use super::error::{ServeError, failed, setting};
 
 pub(super) struct Sockets {
     pub(super) unix: UnixListener,
@@ -53,6 +43,7 @@ impl Sockets {
                 ));
             }
         }
+        refuse_idle_settings(config, unix.as_ref(), tcp.as_ref())?;
         let access = |address| Access::new(address, config.token_file().as_deref());
         let tcp = match (tcp, config.listen) {
             (Some(tcp), _) => Some(access(tcp.local_addr().map_err(failed)?).map(|it| (tcp, it))?),
@@ -65,11 +56,11 @@ impl Sockets {
         if let Some(unix) = unix {
             return Ok(Self { unix, tcp, file: None });
         }
-        let path = &config.socket;
+        let path = config.socket.as_deref().unwrap_or(Path::new(DEFAULT_SOCKET));
         let unix = bind_unix(path).map_err(|error| {
             setting(format!("cannot listen on {path:?}: {error}; name another with --socket"))
         })?;
-        Ok(Self { unix, tcp, file: Some(SocketFile(path.clone())) })
+        Ok(Self { unix, tcp, file: Some(SocketFile(path.into())) })
     }
 
     pub(super) fn shown(&self) -> String {
@@ -80,8 +71,38 @@ impl Sockets {
     }
 }
 
-pub(super) fn failed(error: io::Error) -> ServeError {
-    ServeError::Failed(format!("the daemon cannot start: {error}"))
+/// Refuses a setting that would have no effect, given the sockets that systemd passed.
+fn refuse_idle_settings(
+    config: &Config,
+    unix: Option<&UnixListener>,
+    tcp: Option<&TcpListener>,
+) -> Result<(), ServeError> {
+    if let (Some(named), Some(unix)) = (&config.socket, unix) {
+        let address = unix.local_addr().map_err(failed)?;
+        let passed = address.as_pathname().unwrap_or(Path::new(""));
+        if named.canonicalize().ok() != passed.canonicalize().ok() {
+            return Err(setting(format!(
+                "systemd passes the socket {passed:?}, so {named:?} would not be used; remove \
+                 --socket or `socket`, or change the socket unit"
+            )));
+        }
+    }
+    if let (Some(Listen(named)), Some(tcp)) = (config.listen, tcp) {
+        let passed = tcp.local_addr().map_err(failed)?;
+        if named != passed {
+            return Err(setting(format!(
+                "systemd passes the address {passed}, so {named} would not be used; remove \
+                 --listen or `listen`, or change the socket unit"
+            )));
+        }
+    }
+    if config.token_file.is_some() && config.listen.is_none() && tcp.is_none() {
+        return Err(setting(
+            "a token guards only TCP, and there is no TCP port; add --listen, or remove \
+             --token-file or `token_file`",
+        ));
+    }
+    Ok(())
 }
 
 fn bind_tcp(address: SocketAddr) -> Result<TcpListener, ServeError> {
@@ -107,26 +128,4 @@ fn bind_unix(path: &Path) -> io::Result<UnixListener> {
     let listener = UnixListener::bind(path)?;
     fs::set_permissions(path, Permissions::from_mode(0o660))?;
     Ok(listener)
-}
-
-/// Serves as many connections at once as `room` has permits, each for at most `longest`.
-pub(super) async fn accept(
-    mut listener: impl Listener,
-    router: Router,
-    room: Arc<Semaphore>,
-    longest: Duration,
-) {
-    loop {
-        let (stream, _) = listener.accept().await;
-        let Ok(place) = room.clone().acquire_owned().await else { return };
-        let connection = http1::Builder::new()
-            .timer(TokioTimer::new())
-            .header_read_timeout(HEADER_TIMEOUT)
-            .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router.clone()));
-        tokio::spawn(async move {
-            // A broken connection is its client's affair.
-            let _ = tokio::time::timeout(longest, connection).await;
-            drop(place);
-        });
-    }
 }

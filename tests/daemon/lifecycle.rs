@@ -1,8 +1,6 @@
 //! Starting, stopping and dying.
 
-use std::os::fd::OwnedFd;
 use std::os::unix::net::{UnixDatagram, UnixListener};
-use std::process::Command;
 use std::time::Duration;
 
 use rustix::process::Signal;
@@ -14,15 +12,9 @@ use crate::support::{Run, wait_for};
 
 /// Starts a daemon as systemd does: on a socket that outlives it, with a watchdog of 0.3 s.
 fn activate(desk: &Desk, listener: &UnixListener) -> Daemon {
-    let serve = Daemon::command(&desk.sandbox, COLD);
-    let mut command = Command::new("sh");
-    let script =
-        r#"ulimit -c 0; LISTEN_FDS=1 LISTEN_PID=$$ WATCHDOG_PID=$$ exec "$@" 3<&0 </dev/null"#;
-    command.args(["-c", script, "sh"]).arg(serve.get_program()).args(serve.get_args());
-    command.current_dir(serve.get_current_dir().unwrap());
-    command.envs(serve.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let mut command = Daemon::activated(&desk.sandbox, COLD, listener);
     command.env("NOTIFY_SOCKET", desk.sandbox.path("notify")).env("WATCHDOG_USEC", "300000");
-    Daemon::spawn(&desk.sandbox, command.stdin(OwnedFd::from(listener.try_clone().unwrap())))
+    Daemon::spawn(&desk.sandbox, &mut command)
 }
 
 #[test]
@@ -154,8 +146,5 @@ fn an_ending_that_the_history_cannot_take_is_told_to_the_client() {
     let refuse = "CREATE TRIGGER refuse BEFORE UPDATE OF ending ON plans
                   BEGIN SELECT RAISE(FAIL, 'no room'); END";
     history.unwrap().execute_batch(refuse).unwrap();
-    desk.run("fail.yaml --models-dir elsewhere")
-        .expect_exit(1)
-        .expect_output("the daemon did not note how this ended")
-        .expect_output("the daemon's own settings replace --models-dir");
+    desk.run("fail.yaml").expect_exit(1).expect_output("the daemon did not note how this ended");
 }

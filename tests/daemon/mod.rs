@@ -1,11 +1,14 @@
 //! `voxcheck serve`, and the commands that call through it.
 
 mod api;
+mod flags;
+mod history;
 mod lifecycle;
 mod monitoring;
 mod pages;
 mod process;
 mod queue;
+mod released;
 mod sameness;
 
 use std::process::{Child, Command, Stdio};

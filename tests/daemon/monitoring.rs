@@ -1,9 +1,14 @@
 //! `/metrics`, `--metrics-file` and the alert rules, each read by Prometheus's own promtool.
 
 use std::fs::File;
+use std::io::{Read, Write};
+use std::net::TcpStream;
 use std::process::Command;
+use std::time::Duration;
 
-use super::process::COLD;
+use rustix::process::Signal;
+
+use super::process::{COLD, exchange};
 use super::{Daemon, Desk, SOCKET, scenario};
 use crate::support::{Run, Sandbox, free_port, project_path, tools_dir};
 
@@ -90,4 +95,54 @@ fn the_example_alerts_fire_when_they_should() {
     let [rules, cases] = ["systemd/alerts.yml", "tests/daemon/alerts.test.yml"].map(project_path);
     Run::of(promtool().args(["check", "rules"]).arg(rules)).expect_exit(0);
     Run::of(promtool().args(["test", "rules"]).arg(cases)).expect_exit(0);
+}
+
+#[test]
+fn of_overlapping_plans_the_one_that_ended_last_counts_everywhere() {
+    let desk = Desk::new();
+    let daemon = Daemon::start(&desk.sandbox, COLD);
+    let mut began_first = desk.spawn_until_waiting("endless.yaml --check a");
+    desk.run("pass.yaml --check a").expect_exit(0);
+    daemon.await_metric(r#"voxcheck_check_up{check="a"} 1"#);
+    assert!(daemon.get("/").contains("1 check passing"));
+
+    began_first.signal(Signal::INT);
+    assert_eq!(began_first.finish().0, Some(3));
+    daemon.await_metric(r#"voxcheck_check_up{check="a"} 0"#);
+    assert!(daemon.get("/").contains("1 of 1 check not passing"));
+    assert!(daemon.get("/trend?check=a").contains(r#"<h1><span class="sign interrupted""#));
+}
+
+#[test]
+fn a_pass_that_cannot_reach_its_metrics_file_is_no_pass_in_the_daemon_either() {
+    let desk = Desk::new();
+    let daemon = Daemon::start(&desk.sandbox, &format!("{COLD}queue.max_calls = 1"));
+    let running = desk.spawn_until_waiting("endless.yaml");
+    let mut queued = desk.spawn("pass.yaml --check a --metrics-file a.prom");
+    daemon.await_metric("voxcheck_plans_waiting 1");
+    desk.sandbox.write("a.prom", "node_load1 0.5\n");
+    drop(running);
+    assert_eq!(queued.finish().0, Some(3));
+    assert_eq!(daemon.ended_plan(2)["conclusion"], "undecided");
+}
+
+#[test]
+fn idle_connections_make_way_for_a_scrape() {
+    let desk = Desk::new();
+    let daemon = Daemon::start(&desk.sandbox, &format!("{COLD}listen = 0"));
+    let connect = || {
+        let stream = TcpStream::connect(daemon.address()).unwrap();
+        // Idle connections time out by themselves after ten seconds, which is too late.
+        stream.set_read_timeout(Some(Duration::from_secs(7))).unwrap();
+        stream
+    };
+    // Each has had an answer, and is then kept open.
+    let idle = |_| {
+        let mut stream = connect();
+        stream.write_all(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
+        stream.read_exact(&mut [0; 12]).unwrap();
+        stream
+    };
+    let _idle = Vec::from_iter((0..300).map(idle));
+    assert_eq!(exchange(connect(), "GET /metrics", "Host: localhost", "").0, 200);
 }

@@ -2,7 +2,8 @@
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
-use std::os::unix::net::UnixStream;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -12,6 +13,7 @@ use super::Background;
 use crate::support::{Sandbox, wait_for};
 
 pub const SOCKET: &str = "daemon.sock";
+pub const STATE: &str = "daemon/state";
 /// For the tests whose calls are typed.
 pub const COLD: &str = "engines.preload = false\n";
 
@@ -31,13 +33,34 @@ impl Daemon {
         command
     }
 
+    /// The same, as the arguments of a shell's `script`.
+    pub fn command_after(sandbox: &Sandbox, config: &str, script: &str) -> Command {
+        let (serve, mut command) = (Self::command(sandbox, config), Command::new("sh"));
+        command.args(["-c", script, "sh"]).arg(serve.get_program()).args(serve.get_args());
+        command.current_dir(serve.get_current_dir().unwrap());
+        command.envs(serve.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        command
+    }
+
+    /// The same, with `listener` passed as systemd passes a socket.
+    pub fn activated(sandbox: &Sandbox, config: &str, listener: &UnixListener) -> Command {
+        let script =
+            r#"ulimit -c 0; LISTEN_FDS=1 LISTEN_PID=$$ WATCHDOG_PID=$$ exec "$@" 3<&0 </dev/null"#;
+        let mut command = Self::command_after(sandbox, config, script);
+        command.stdin(OwnedFd::from(listener.try_clone().unwrap()));
+        command
+    }
+
     pub fn start(sandbox: &Sandbox, config: &str) -> Self {
-        let mut daemon = Self::spawn(sandbox, &mut Self::command(sandbox, config));
+        Self::spawn(sandbox, &mut Self::command(sandbox, config)).until_listening()
+    }
+
+    pub fn until_listening(mut self) -> Self {
         wait_for("the daemon to listen", || {
-            assert!(daemon.process.0.try_wait().unwrap().is_none(), "{}", daemon.log());
-            daemon.log().contains("listening on").then_some(())
+            assert!(self.process.0.try_wait().unwrap().is_none(), "{}", self.log());
+            self.log().contains("listening on").then_some(())
         });
-        daemon
+        self
     }
 
     pub fn spawn(sandbox: &Sandbox, command: &mut Command) -> Self {

@@ -20,7 +20,7 @@ fn files(sandbox: &Sandbox, folder: &str) -> Vec<String> {
 /// The binary with the daemon's socket and an empty model store, so that it can load nothing.
 fn client(sandbox: &Sandbox, arguments: &[&str]) -> Run {
     let mut command = sandbox.command();
-    Run::of(command.args(arguments).args(["--daemon", SOCKET, "--models-dir", "no-models"]))
+    Run::of(command.args(arguments).args(["--daemon", SOCKET]).env("VOXCHECK_MODELS", "no-models"))
 }
 
 #[test]

@@ -11,7 +11,7 @@ use hyper_util::rt::TokioIo;
 use serde::de::DeserializeOwned;
 use tokio::net::UnixStream;
 
-use super::ClientError;
+use super::error::ClientError;
 use crate::daemon::api::ErrorBody;
 use crate::text::printable;
 
@@ -23,7 +23,7 @@ pub(super) async fn request(
     method: Method,
     route: String,
     body: Bytes,
-) -> Result<Lines, ClientError> {
+) -> Result<JsonLines, ClientError> {
     let stream =
         UnixStream::connect(&socket).await.map_err(|error| unreachable(&socket, &error))?;
     let handshake = hyper::client::conn::http1::handshake(TokioIo::new(stream));
@@ -35,7 +35,7 @@ pub(super) async fn request(
     let answer = sender.send_request(request).await.map_err(|_| ClientError::Lost)?;
     let (status, body) = (answer.status(), Body::new(answer.into_body()));
     if status.is_success() {
-        return Ok(Lines { body: body.into_data_stream(), unread: Vec::new(), searched: 0 });
+        return Ok(JsonLines { body: body.into_data_stream(), unread: Vec::new(), searched: 0 });
     }
     let body = axum::body::to_bytes(body, MOST_ERROR_BYTES).await.unwrap_or_default();
     let message = serde_json::from_slice::<ErrorBody>(&body).map(|body| printable(&body.error));
@@ -56,14 +56,14 @@ fn unreachable(socket: &Path, error: &io::Error) -> ClientError {
 }
 
 /// An answer of one JSON value a line.
-pub(super) struct Lines {
+pub(super) struct JsonLines {
     body: BodyDataStream,
     unread: Vec<u8>,
-    /// How much of that is known to hold no line's end.
+    /// How much of `unread` is known to hold no line's end.
     searched: usize,
 }
 
-impl Lines {
+impl JsonLines {
     /// The next value, which the caller counts on. Safe to cancel.
     pub(super) async fn next<T: DeserializeOwned>(&mut self) -> Result<T, ClientError> {
         loop {

@@ -1,5 +1,6 @@
-//! The command's side of `--daemon`. It loads no model.
+//! The command's side of `--daemon`, which loads no model.
 
+mod error;
 mod http;
 
 use std::fs::{self, File};
@@ -17,46 +18,28 @@ use serde::Serialize;
 use tokio::runtime::{Builder, Handle};
 use tokio::time::timeout;
 
+pub(crate) use error::ClientError;
+
 use super::api::{
-    Admission, Amendment, CALL_FILES, Ending, FalseStart, MOST_REQUEST_BYTES, PlanNews,
-    PlanRequest, RunNews, RunRequest,
+    Admission, Amendment, CALL_FILES, FalseStart, MOST_REQUEST_BYTES, PlanRequest, PlanResult,
+    PlanUpdate, RunRequest, RunUpdate,
 };
-use super::lock;
+use super::lock::lock;
 use crate::outcome::{EngineNames, Outcome};
 use crate::scenario::Scenario;
 use crate::suite::{Remote, RemoteCall, RunId, RunResult};
 use crate::text::printable;
-use http::Lines;
+use http::JsonLines;
 
 /// How long a note that changes no result is waited for.
 const PATIENCE: Duration = Duration::from_secs(15);
-
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum ClientError {
-    #[error("{0}")]
-    Usage(String),
-    #[error("{0}")]
-    Unreachable(String),
-    #[error("the daemon stopped before it had answered; its log says why")]
-    Lost,
-    #[error("the daemon has ended this plan; its log says why")]
-    Ended,
-    #[error("{0}")]
-    Failed(String),
-}
-
-impl ClientError {
-    pub(crate) fn is_usage(&self) -> bool {
-        matches!(self, Self::Usage(_))
-    }
-}
 
 pub(crate) struct Client {
     socket: PathBuf,
     /// Drives the connections, for the life of the process.
     runtime: Handle,
     plan: OnceLock<SentPlan>,
-    turn: Mutex<Turn>,
+    turn: Mutex<QueuePlace>,
     /// Lets one call ask for a new turn while the others wait.
     renewing: tokio::sync::Mutex<()>,
     is_warmup: AtomicBool,
@@ -67,12 +50,12 @@ struct SentPlan {
     body: Bytes,
 }
 
-enum Turn {
+enum QueuePlace {
     /// The daemon knows nothing of this command.
     Unasked,
-    /// It lasts while this answer stays open.
-    Held { admission: Admission, _answer: Lines },
-    /// The daemon ended it or went down, and has its own record of that.
+    /// The plan has its turn for as long as this answer stays open.
+    Held { admission: Admission, _answer: JsonLines },
+    /// The daemon ended the plan or went down, and has its own record of that.
     Lost,
 }
 
@@ -84,7 +67,7 @@ impl Client {
             socket,
             runtime: Box::leak(Box::new(runtime)).handle().clone(),
             plan: OnceLock::new(),
-            turn: Mutex::new(Turn::Unasked),
+            turn: Mutex::new(QueuePlace::Unasked),
             renewing: Default::default(),
             is_warmup: false.into(),
         })
@@ -102,7 +85,7 @@ impl Client {
     }
 
     pub(crate) fn first_engines(&self) -> Option<EngineNames> {
-        let Turn::Held { admission, .. } = &*lock(&self.turn) else { return None };
+        let QueuePlace::Held { admission, .. } = &*lock(&self.turn) else { return None };
         admission.engines.first().cloned()
     }
 
@@ -111,8 +94,8 @@ impl Client {
     }
 
     /// Says how the command ended. A named check that never had a plan queued is noted too.
-    pub(crate) fn end(&self, check: Option<&str>, ending: &Ending) -> Result<(), ClientError> {
-        let is_unasked = matches!(*lock(&self.turn), Turn::Unasked);
+    pub(crate) fn end(&self, check: Option<&str>, ending: &PlanResult) -> Result<(), ClientError> {
+        let is_unasked = matches!(*lock(&self.turn), QueuePlace::Unasked);
         let (route, body) = match (self.held_ticket(), check.filter(|_| is_unasked)) {
             (Some(ticket), _) => (format!("/v1/tickets/{ticket}/end"), encode(ending)?),
             (None, Some(check)) => {
@@ -124,7 +107,12 @@ impl Client {
         self.runtime.block_on(self.note(Method::POST, route, body))
     }
 
-    async fn send(&self, method: Method, route: String, body: Bytes) -> Result<Lines, ClientError> {
+    async fn send(
+        &self,
+        method: Method,
+        route: String,
+        body: Bytes,
+    ) -> Result<JsonLines, ClientError> {
         let sent = self.runtime.spawn(http::request(self.socket.clone(), method, route, body));
         sent.await.map_err(|panic| ClientError::Failed(panic.to_string()))?
     }
@@ -135,7 +123,7 @@ impl Client {
     }
 
     fn held_ticket(&self) -> Option<String> {
-        let Turn::Held { admission, .. } = &*lock(&self.turn) else { return None };
+        let QueuePlace::Held { admission, .. } = &*lock(&self.turn) else { return None };
         Some(admission.ticket.clone())
     }
 
@@ -148,21 +136,21 @@ impl Client {
         let body = self.sent_plan().body.clone();
         let sent = self.send(Method::POST, "/v1/plans".into(), body).await;
         if matches!(sent, Ok(_) | Err(ClientError::Unreachable(_))) {
-            *lock(&self.turn) = Turn::Lost;
+            *lock(&self.turn) = QueuePlace::Lost;
         }
         let mut answer = sent?;
         loop {
             match answer.next().await? {
-                PlanNews::Queued { ahead } => {
+                PlanUpdate::Queued { ahead } => {
                     crate::report::remark(&format!(
                         "note: waiting for the daemon, at place {}",
                         ahead + 1
                     ));
                 }
-                PlanNews::Error(why) => return Err(ClientError::Failed(printable(&why))),
-                PlanNews::Admitted(admission) => {
+                PlanUpdate::Error(why) => return Err(ClientError::Failed(printable(&why))),
+                PlanUpdate::Admitted(admission) => {
                     let ticket = admission.ticket.clone();
-                    *lock(&self.turn) = Turn::Held { admission, _answer: answer };
+                    *lock(&self.turn) = QueuePlace::Held { admission, _answer: answer };
                     return Ok(ticket);
                 }
             }
@@ -178,8 +166,8 @@ impl Client {
         let placed = self.place_with(&ticket, call).await;
         if let Err(ClientError::Lost | ClientError::Ended | ClientError::Unreachable(_)) = placed {
             let mut turn = lock(&self.turn);
-            if matches!(&*turn, Turn::Held { admission, .. } if admission.ticket == ticket) {
-                *turn = Turn::Lost;
+            if matches!(&*turn, QueuePlace::Held { admission, .. } if admission.ticket == ticket) {
+                *turn = QueuePlace::Lost;
             }
         }
         placed
@@ -204,8 +192,8 @@ impl Client {
         let mut answer = unless_cancelled(call, sent).await?;
         let (mut is_cancelled, mut file) = (false, None);
         loop {
-            let news = tokio::select! {
-                news = answer.next() => news?,
+            let update = tokio::select! {
+                update = answer.next() => update?,
                 // The daemon hangs up, and still sends what was recorded.
                 () = call.cancel.cancelled(), if !is_cancelled => {
                     is_cancelled = true;
@@ -213,11 +201,11 @@ impl Client {
                     continue;
                 }
             };
-            match (news, &call.call_dir) {
-                (RunNews::Progress(progress), _) => (call.report)(&progress),
-                (RunNews::Outcome(outcome), _) => return Ok(*outcome),
-                (RunNews::File { .. }, None) => {}
-                (RunNews::File { name, base64 }, Some(dir)) => {
+            match (update, &call.call_dir) {
+                (RunUpdate::Progress(progress), _) => (call.report)(&progress),
+                (RunUpdate::Outcome(outcome), _) => return Ok(*outcome),
+                (RunUpdate::File { .. }, None) => {}
+                (RunUpdate::File { name, base64 }, Some(dir)) => {
                     save_part(&mut file, dir, name, &base64).map_err(|error| {
                         let dir = dir.display();
                         ClientError::Failed(format!("the call could not be saved: {dir}: {error}"))

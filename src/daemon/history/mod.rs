@@ -2,142 +2,88 @@
 //!
 //! A run is committed before its client hears the outcome, so a kill loses none that finished.
 
+mod check_state;
+mod error;
+mod folder;
 mod read;
 mod retention;
 mod schema;
+mod summary;
 #[cfg(test)]
 mod tests;
+mod write;
 
-use std::fs::{self, DirBuilder, File, TryLockError};
-use std::io;
-use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeSet, VecDeque};
+use std::path::Path;
 use std::sync::Mutex;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use rusqlite::{Connection, OptionalExtension, params};
-use serde::{Deserialize, Serialize};
+use rusqlite::Connection;
+use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 
-pub(super) use read::PlanRow;
+pub(super) use check_state::CheckState;
+pub(super) use error::HistoryError;
+pub(super) use read::{PlanRow, Reader};
 pub(super) use retention::Retention;
+pub(super) use write::{EndedPlan, RunStage};
 
-use super::api::Ending;
-use super::lock;
-use crate::report::metrics::{CheckResult, Metrics, RunDigest};
-use crate::report::record_line;
-use crate::scenario::Measure;
-use crate::suite::{Conclusion, RunId, RunResult, Tally};
+use super::api::PlanResult;
+use super::lock::lock;
+use crate::suite::{Conclusion, RunId, RunResult};
+use check_state::RESULTS_FOR_INTERVAL;
+use folder::HistoryFolder;
 
-const DATABASE: &str = "history.sqlite3";
-/// What a plan's row and its places in the indexes are taken to weigh, beyond its texts.
-const ROW_BYTES: i64 = 256;
-const MOST_LATENCIES: usize = 500;
-const MOST_REASON_BYTES: usize = 2000;
-
-#[derive(Debug, thiserror::Error)]
-pub(super) enum HistoryError {
-    #[error("{0}")]
-    Database(#[from] rusqlite::Error),
-    #[error("{0}")]
-    File(#[from] io::Error),
-    #[error("an entry is damaged: {0}")]
-    Damaged(#[from] serde_json::Error),
-    #[error("its schema is version {0}, from a newer voxcheck; upgrade, or name another folder")]
-    Newer(u32),
-    #[error("another daemon is using it; name another folder with --state-dir")]
-    Taken,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Stage {
-    /// Not shown unless its plan ends without it having finished.
-    Begun,
-    Finished {
-        call_bytes: i64,
-    },
-}
-
-/// What a list or a trend shows of a plan that has ended.
-#[derive(Debug, Serialize, Deserialize)]
-pub(super) struct PlanSummary {
-    pub(super) conclusion: Conclusion,
-    pub(super) reason: Option<String>,
-    pub(super) total: Tally,
-    /// In order; of very many, an even sample.
-    pub(super) voice_to_voice_ms: Vec<f64>,
-}
+const MOST_UNSAVED: usize = 10_000;
+const PAGE_BYTES: i64 = 4096;
+/// How long a write waits for another program, such as a backup, to let go of the database.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(super) struct History {
-    dir: PathBuf,
-    retention: Retention,
     writer: Mutex<Connection>,
-    /// Apart, so that no page holds up a call.
-    reader: Mutex<Connection>,
-    _lock: File,
+    /// Ends of plans that could not be written yet, as on a full disk, the oldest first. They count
+    /// in [`Self::checks`] meanwhile. Lock this before `writer`.
+    unsaved: Mutex<VecDeque<EndedPlan>>,
+    pub(super) retention: Retention,
+    /// Dropped last, since it holds the lock on the state folder.
+    pub(super) folder: HistoryFolder,
 }
 
 impl History {
     /// Takes `dir` for this process, and puts in order what a killed one left.
     pub(super) fn open(dir: &Path, retention: Retention) -> Result<Self, HistoryError> {
-        // It holds what callers and bots said.
-        DirBuilder::new().recursive(true).mode(0o700).create(dir)?;
-        let guard = File::create(dir.join("history.lock"))?;
-        if let Err(TryLockError::WouldBlock) = guard.try_lock() {
-            return Err(HistoryError::Taken);
-        }
-        let mut writer = Connection::open(dir.join(DATABASE))?;
+        let folder = HistoryFolder::claim(dir)?;
+        let mut db = open_if_sound(&folder.database())?;
+        let log_bytes = retention.log_bytes();
         // With NORMAL, no commit waits for the disk, and only a power cut can undo the last few.
-        writer.execute_batch(
+        db.execute_batch(&format!(
             "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
-             PRAGMA journal_size_limit = 4194304; PRAGMA foreign_keys = ON;",
-        )?;
-        schema::migrate(&mut writer, schema::STEPS)?;
-        let reader = Connection::open(dir.join(DATABASE))?.into();
-        let history =
-            Self { dir: dir.into(), retention, writer: writer.into(), reader, _lock: guard };
-        history.recover()?;
+             PRAGMA journal_size_limit = {log_bytes}; PRAGMA wal_autocheckpoint = {};
+             PRAGMA foreign_keys = ON;",
+            log_bytes / PAGE_BYTES
+        ))?;
+        schema::migrate(&mut db, schema::STEPS)?;
+        let listed = read::column(&db, "SELECT id FROM plans", [])?;
+        folder.set_aside_unlisted(&BTreeSet::from_iter(listed))?;
+
+        let history = Self { writer: db.into(), unsaved: Mutex::default(), retention, folder };
+        let unended = history.reader()?.unended()?;
+        for PlanRow { id, check, started_at, .. } in unended {
+            let reason = "the daemon stopped before the plan had ended".to_owned();
+            let result = PlanResult::new(Conclusion::Undecided, Some(reason));
+            let ended_at = Timestamp::now();
+            history.end(EndedPlan { id: Some(id), check, started_at, ended_at, result })?;
+        }
         Ok(history)
     }
 
-    fn recover(&self) -> Result<(), HistoryError> {
-        let open = ids(&lock(&self.writer), "SELECT id FROM plans WHERE ended_ms IS NULL", [])?;
-        let reason = "the daemon stopped before the plan had ended";
-        for id in open {
-            self.end(
-                id,
-                &Ending::new(Conclusion::Undecided, Some(reason.into())),
-                Timestamp::now(),
-            )?;
-        }
-        remove_folder(&self.scratch_dir())?;
-        fs::create_dir(self.scratch_dir())?;
-        self.remove_stray_calls()
-    }
-
-    /// For files that last no longer than this process.
-    pub(super) fn scratch_dir(&self) -> PathBuf {
-        self.dir.join("history-uploads")
-    }
-
-    fn calls_dir(&self) -> PathBuf {
-        self.dir.join("history-calls")
-    }
-
-    fn plan_dir(&self, plan: i64) -> PathBuf {
-        self.calls_dir().join(plan.to_string())
-    }
-
-    pub(super) fn call_dir(&self, plan: i64, number: u32) -> PathBuf {
-        self.plan_dir(plan).join(number.to_string())
+    pub(super) fn reader(&self) -> Result<Reader, HistoryError> {
+        Reader::open(&self.folder.database())
     }
 
     /// Returns the new plan's number, which no other has had.
     pub(super) fn begin(&self, check: &str, now: Timestamp) -> Result<i64, HistoryError> {
-        let db = lock(&self.writer);
-        let insert = "INSERT INTO plans (check_name, started_ms) VALUES (?, ?)";
-        db.execute(insert, params![check, now.as_millisecond()])?;
-        Ok(db.last_insert_rowid())
+        write::begin(&lock(&self.writer), check, now)
     }
 
     /// Adds a run, or replaces what is known of it.
@@ -147,102 +93,97 @@ impl History {
         number: u32,
         id: &RunId,
         result: &RunResult,
-        stage: Stage,
+        stage: RunStage,
     ) -> Result<(), HistoryError> {
-        let (is_finished, call_bytes) = match stage {
-            Stage::Begun => (false, 0),
-            Stage::Finished { call_bytes } => (true, call_bytes),
-        };
-        let digest = serde_json::to_string(&RunDigest::new(&result.outcome))?;
-        let record = record_line(id, result);
-        lock(&self.writer).execute(
-            "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE
-             SET is_finished = ?3, call_bytes = max(call_bytes, ?4), digest = ?5, record = ?6",
-            params![plan, number, is_finished, call_bytes, digest, record.trim_end()],
-        )?;
+        write::put_run(&mut lock(&self.writer), (plan, number), id, result, stage)
+    }
+
+    /// Ends a plan. If that cannot be written, it is held in memory and tried again later.
+    pub(super) fn end(&self, plan: EndedPlan) -> Result<(), HistoryError> {
+        let (check, mut unsaved) = (plan.check.clone(), lock(&self.unsaved));
+        if unsaved.len() == MOST_UNSAVED {
+            unsaved.pop_front();
+        }
+        unsaved.push_back(plan);
+        self.save_ends_of(&check, &mut unsaved)
+    }
+
+    /// Writes the ends that are held in memory, and fails if one is left or the disk takes no more.
+    pub(super) fn check_writable(&self) -> Result<(), HistoryError> {
+        let mut unsaved = lock(&self.unsaved);
+        let checks = BTreeSet::from_iter(unsaved.iter().map(|plan| plan.check.clone()));
+        let saved = Vec::from_iter(checks.iter().map(|it| self.save_ends_of(it, &mut unsaved)));
+        drop(unsaved);
+        saved.into_iter().collect::<Result<(), _>>()?;
+        Ok(self.folder.probe()?)
+    }
+
+    /// Goes in order and stops at a failure, so that a check's last result is the last written.
+    fn save_ends_of(
+        &self,
+        check: &str,
+        unsaved: &mut VecDeque<EndedPlan>,
+    ) -> Result<(), HistoryError> {
+        while let Some(place) = unsaved.iter().position(|plan| plan.check == check) {
+            write::end(&mut lock(&self.writer), &self.folder, &unsaved[place])?;
+            unsaved.remove(place);
+        }
         Ok(())
     }
 
-    /// Ends a plan and adds it to its check's metrics, both or neither.
-    pub(super) fn end(
-        &self,
-        plan: i64,
-        ending: &Ending,
-        now: Timestamp,
-    ) -> Result<(), HistoryError> {
+    /// Every check that has a result, by name.
+    pub(super) fn checks(&self, now: Timestamp) -> Result<Vec<CheckState>, HistoryError> {
+        let (unsaved, reader) = (lock(&self.unsaved), self.reader()?);
+        let mut names = BTreeSet::from_iter(reader.check_names()?);
+        names.extend(unsaved.iter().map(|plan| plan.check.clone()));
+        let state = |name: String| {
+            let mut metrics = reader.metrics(&name)?;
+            for plan in unsaved.iter().filter(|plan| plan.check == name) {
+                metrics.add(&plan.for_metrics(&[]));
+            }
+            let end_times = reader.end_times(&name, RESULTS_FOR_INTERVAL)?;
+            Ok(CheckState::new(name, metrics, &end_times, now))
+        };
+        names.into_iter().map(state).collect()
+    }
+
+    /// Brings the history within its age and its size.
+    pub(super) fn prune(&self, now: Timestamp) -> Result<(), HistoryError> {
         let mut db = lock(&self.writer);
-        let change = db.transaction()?;
-        let cut_short = "SELECT number FROM runs WHERE plan = ? AND NOT is_finished";
-        for number in ids(&change, cut_short, [plan])? {
-            remove_folder(&self.call_dir(plan, number as u32))?;
+        if retention::prune(&mut db, &self.folder, self.retention, now)? {
+            // The files shrink only at a checkpoint.
+            checkpoint(&db)?;
         }
-        change.execute(
-            "UPDATE runs SET is_finished = 1 WHERE plan = ? AND NOT is_finished",
-            [plan],
-        )?;
-        let runs = change
-            .prepare("SELECT digest FROM runs WHERE plan = ?")?
-            .query_and_then([plan], |row| Ok(serde_json::from_str(&row.get::<_, String>(0)?)?))?
-            .collect::<Result<Vec<RunDigest>, HistoryError>>()?;
-        let summary = serde_json::to_string(&PlanSummary::new(ending, &runs))?;
-        let (check, started_ms): (String, i64) = change.query_row(
-            "UPDATE plans SET ended_ms = ?2, summary = ?3, ending = ?4,
-                 bytes = ?5 + octet_length(?3) + octet_length(?4) + (
-                     SELECT coalesce(sum(call_bytes + octet_length(digest) + octet_length(record)), 0)
-                     FROM runs WHERE plan = ?1)
-             WHERE id = ?1 RETURNING check_name, started_ms",
-            params![plan, now.as_millisecond(), summary, serde_json::to_string(ending)?, ROW_BYTES],
-            |row| row.try_into(),
-        )?;
+        Ok(())
+    }
 
-        let earlier = "SELECT metrics FROM checks WHERE name = ?";
-        let earlier: Option<String> =
-            change.query_row(earlier, [&check], |row| row.get(0)).optional()?;
-        let mut metrics = Metrics::default();
-        read_metrics(&mut metrics, &earlier.unwrap_or_default())?;
-        let took_ms = (now.as_millisecond() - started_ms).max(0) as u64;
-        metrics.add(&CheckResult {
-            check: &check,
-            conclusion: ending.conclusion,
-            ended_at: now,
-            duration: Duration::from_millis(took_ms),
-            runs: &runs,
-        });
-        let totals = params![check, now.as_millisecond(), metrics.render()];
-        change.execute("INSERT OR REPLACE INTO checks VALUES (?, ?, ?)", totals)?;
-        Ok(change.commit()?)
+    /// Leaves all that is known in the database's main file, for a daemon that is about to exit.
+    pub(super) fn flush(&self) -> Result<(), HistoryError> {
+        self.check_writable().and(checkpoint(&lock(&self.writer)))
+    }
+
+    /// Removes a check's metrics and its ended plans. Returns whether there was such a check.
+    pub(super) fn forget(&self, check: &str) -> Result<bool, HistoryError> {
+        retention::forget(&mut lock(&self.writer), &self.folder, check)
     }
 }
 
-impl PlanSummary {
-    fn new(ending: &Ending, runs: &[RunDigest]) -> Self {
-        let mut total = Tally { not_run: ending.not_run, ..Tally::default() };
-        runs.iter().for_each(|run| total.count(Some(run.status)));
-        let mut all =
-            Vec::from_iter(runs.iter().flat_map(|it| it.values_ms(Measure::VoiceToVoice)));
-        all.sort_by(f64::total_cmp);
-        let stride = all.len().div_ceil(MOST_LATENCIES).max(1);
-        let clip = |text: &str| text[..text.floor_char_boundary(MOST_REASON_BYTES)].to_owned();
-        Self {
-            conclusion: ending.conclusion,
-            reason: ending.reason.as_deref().map(clip),
-            total,
-            voice_to_voice_ms: all.into_iter().skip(stride - 1).step_by(stride).collect(),
-        }
+/// Empties the write-ahead log into the database, unless a reader is in the way.
+fn checkpoint(db: &Connection) -> Result<(), HistoryError> {
+    db.busy_timeout(Duration::ZERO)?;
+    let emptied = db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+    Ok(db.busy_timeout(BUSY_TIMEOUT).and(emptied)?)
+}
+
+/// Opens the database, or refuses a damaged one without writing to it.
+fn open_if_sound(database: &Path) -> Result<Connection, HistoryError> {
+    let db = Connection::open(database)?;
+    db.busy_timeout(BUSY_TIMEOUT)?;
+    db.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    let finding: String = db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+    if finding != "ok" {
+        return Err(HistoryError::Corrupt(finding.lines().last().unwrap_or_default().into()));
     }
-}
-
-fn ids(db: &Connection, query: &str, values: impl rusqlite::Params) -> rusqlite::Result<Vec<i64>> {
-    db.prepare(query)?.query_map(values, |row| row.get(0))?.collect()
-}
-
-fn read_metrics(metrics: &mut Metrics, text: &str) -> io::Result<()> {
-    metrics.read(text).map_err(|_| io::Error::other("a check's metrics are damaged"))
-}
-
-fn remove_folder(dir: &Path) -> io::Result<()> {
-    match fs::remove_dir_all(dir) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        removed => removed,
-    }
+    db.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
+    Ok(db)
 }

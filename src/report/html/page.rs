@@ -15,9 +15,11 @@ use crate::report::explain::shown;
 
 const STYLE: &str = include_str!("templates/style.css");
 const SCRIPT: &str = include_str!("templates/script.js");
-const TEMPLATES: [(&str, &str); 9] = [
+const TEMPLATES: [(&str, &str); 11] = [
     ("base.html", include_str!("templates/base.html")),
     ("bench.html", include_str!("templates/bench.html")),
+    ("check.html", include_str!("templates/check.html")),
+    ("error.html", include_str!("templates/error.html")),
     ("index.html", include_str!("templates/index.html")),
     ("parts.html", include_str!("templates/parts.html")),
     ("report.html", include_str!("templates/report.html")),

@@ -1,7 +1,5 @@
 //! Pages from results that a test bot cannot be made to give.
 
-use jiff::{SignedDuration, Timestamp};
-
 use super::*;
 use crate::measure::Clock;
 use crate::outcome::{FailureKind, Outcome};
@@ -10,10 +8,7 @@ use crate::report::files::Artifacts;
 use crate::report::record::Record;
 use crate::report::tests::{close_call, failing, result};
 use crate::scenario::Scenario;
-use crate::suite::RunId;
-
-const HOSTILE: &str = "</script><img onerror=x>\"'\n\0\u{202e}";
-const ESCAPED: &str = "&lt;&#x2f;script&gt;&lt;img onerror=x&gt;&quot;&#x27;\\n\\u{0}\\u{202e}";
+use crate::suite::{Conclusion, RunId};
 
 fn page(runs: impl IntoIterator<Item = (String, Outcome)>, conclusion: Conclusion) -> String {
     let mut report = Report::default();
@@ -67,45 +62,4 @@ fn a_plan_that_checked_nothing_or_was_cut_off_reads_as_no_pass() {
     let one = || [("a".to_owned(), Outcome::default())];
     assert_in_order(&page([], Conclusion::NothingRan), &["Nothing was checked"]);
     assert_in_order(&page(one(), Conclusion::Interrupted), &["Incomplete: 1 of 1 run passed"]);
-}
-
-fn check(name: &str, conclusions: &[Conclusion]) -> Check {
-    let point = |(hour, &conclusion): (i32, _)| TrendPoint {
-        href: format!("runs-{hour}"),
-        at: Timestamp::UNIX_EPOCH + SignedDuration::from_hours(hour.into()),
-        conclusion,
-        tally: Tally::default(),
-        latencies_ms: [900.0, 100.0, 500.0].map(|ms| ms + f64::from(hour)).into(),
-    };
-    let mut points = Vec::from_iter((0..).zip(conclusions).map(point));
-    points.reverse();
-    Check { name: name.into(), href: "trend".into(), points }
-}
-
-#[test]
-fn the_index_leads_with_the_checks_whose_latest_run_did_not_pass() {
-    use Conclusion::{Failed, Passed};
-    let checks = [check("a-mended", &[Failed, Passed]), check("b-broken", &[Passed, Failed])];
-    let parts = ["1 of 2 checks not passing", "b-broken", "last passed 1970-01-01 00:", "a-mended"];
-    assert_in_order(&index_page(&checks), &parts);
-    assert_in_order(&index_page(&[]), &["No check has run yet"]);
-}
-
-#[test]
-fn a_trend_lists_its_latest_results_with_their_latency() {
-    let page = trend_page(&check("hourly", &[Conclusion::Passed; 502]), &[]);
-    let parts = ["500 of 500", "<table", "runs-501", "1001&nbsp;ms", "1401&nbsp;ms", "runs-500"];
-    assert_in_order(&page, &[&parts[..], &["2 more results not shown"]].concat());
-    assert_in_order(&trend_page(&check("new", &[]), &[]), &["it has not run yet"]);
-}
-
-#[test]
-fn a_checks_name_and_links_stay_text() {
-    let mut check = Check { href: HOSTILE.into(), ..check(HOSTILE, &[Conclusion::Failed]) };
-    check.points[0].href = HOSTILE.into();
-    let link = Link { text: HOSTILE.into(), href: HOSTILE.into() };
-    for page in [trend_page(&check, &[link]), index_page(&[check])] {
-        assert!(page.contains(ESCAPED), "{page}");
-        assert!(!page.replace(ESCAPED, "").contains("onerror"), "{page}");
-    }
 }

@@ -1,4 +1,4 @@
-//! A file for the node exporter's textfile collector. Its counters go on from what it holds.
+//! A file for the node exporter's textfile collector. Counters go on from what the file holds.
 
 use std::fs::{File, Permissions};
 use std::io::{self, Write};
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use super::{CheckResult, Metrics};
+use super::checks::{CheckResult, Metrics};
 use crate::report::WriteError;
 use crate::text;
 
@@ -16,7 +16,7 @@ const MOST_BYTES: u64 = 64 << 20;
 pub(crate) struct MetricsFile(PathBuf);
 
 impl MetricsFile {
-    /// Finds now what would keep it from being written later.
+    /// Finds now what would keep the file from being written later.
     pub(crate) fn new(path: &Path) -> Result<Self, WriteError> {
         let file = Self(path.to_owned());
         file.read().and_then(|_| file.draft()).map_err(WriteError::at(path))?;

@@ -1,4 +1,5 @@
 use super::*;
+use crate::report::metrics::MetricsFile;
 
 fn run(scenario: &str, status: Status, latencies_ms: &[f64]) -> RunDigest {
     let latencies_ms = latencies_ms.iter().map(|&ms| (Measure::VoiceToVoice, ms)).collect();
