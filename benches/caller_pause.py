@@ -40,6 +40,7 @@ def call(url: str, turns: int, voxcheck: Path, flags: list[str]) -> list[tuple[f
         scenario, out = Path(folder, "pause.yaml"), Path(folder, "out")
         scenario.write_text(json.dumps({**SCENARIO, "max_turns": turns}))
         command = [str(voxcheck), "run", str(scenario), "--bot-url", url, "--json"]
+        command += ["--unsure", "pass"]
         done = subprocess.run(
             [*command, "--out", str(out), *flags],
             env={**os.environ, "XDG_CACHE_HOME": folder},

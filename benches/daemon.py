@@ -39,7 +39,9 @@ class Desk:
     def command(self, scenario: Path, bot_url: str, *flags: str | Path) -> list[str]:
         words = [self.binary, "run", scenario, "--bot-url", bot_url, "--json", *flags]
         words += ["--profile", self.profile, "--allow-small-judge", "--settle-ms", "200"]
-        words += ["--threads", str(self.threads)] if self.threads else []
+        words += ["--unsure", "pass"]
+        if self.threads and "--daemon" not in flags:
+            words += ["--threads", str(self.threads)]
         return list(map(str, [*words, "--logs-dir", self.folder / "logs"]))
 
     def call(self, scenario: Path, bot_url: str, *flags: str | Path) -> None:

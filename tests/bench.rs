@@ -1,9 +1,11 @@
 //! `voxcheck bench` and `voxcheck doctor`, against bots whose timing is known.
 
+use std::net::{Ipv4Addr, TcpListener};
 use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
 
+use crate::support::mock::Bot;
 use crate::support::{
     self, ClockBot, Pipecat, PipecatBot, Run, Sandbox, Server, free_port, real_time,
 };
@@ -135,6 +137,42 @@ fn verify_makes_the_scenarios_own_checks() {
     assert_eq!(summary["answered"], 1);
 }
 
+/// A bot that reports the end of each call's turn, and answers aloud in only the first of two calls.
+fn bot_that_answers_one_call_of_two() -> String {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+    let url = format!("ws://{}/ws", listener.local_addr().unwrap());
+    let tone = Vec::from_iter((0..3200).map(|at| ((f64::from(at) * 0.2).sin() * 8000.0) as i16));
+    std::thread::spawn(move || {
+        for samples in [tone, Vec::new()] {
+            let mut bot = Bot::ready(listener.accept().unwrap().0);
+            std::thread::spawn(move || {
+                // The microphone's frames keep time: the caller's one word is over by then.
+                for _ in 0..60 {
+                    bot.wait_for("raw-audio");
+                }
+                bot.play(&samples);
+                bot.send("user-stopped-speaking", json!({}));
+                bot.stay();
+            });
+        }
+    });
+    url
+}
+
+#[test]
+fn an_unanswered_turn_fails_its_call_whatever_the_scenario_checks() {
+    let _alone = real_time();
+    let sandbox =
+        sandbox("- name: a\n  turns: [{user: Hi., expect: [event: user_stopped_speaking]}]");
+    let flags = "-n 2 -c 2 --ramp 0 --warmup 0 --verify --any-sound --json";
+    let run = bench(&sandbox, &bot_that_answers_one_call_of_two(), &format!("{flags} --out out"));
+    let summary = run.expect_exit(1).expect_output("went unanswered").json();
+    assert_eq!([&summary["answered"], &summary["failed"]], [1, 1]);
+    assert_eq!(sandbox.read("out/junit.xml").matches("<failure").count(), 1);
+    let lenient = format!("{flags} --min-pass-rate 50%");
+    bench(&sandbox, &bot_that_answers_one_call_of_two(), &lenient).expect_exit(0);
+}
+
 #[test]
 fn a_bot_that_is_not_there_fails_at_the_warm_up_and_leaves_no_baseline() {
     let sandbox = sandbox(ASK);
@@ -144,6 +182,8 @@ fn a_bot_that_is_not_there_fails_at_the_warm_up_and_leaves_no_baseline() {
     assert_eq!((&summary["calls"], &summary["answered"]), (&json!(1), &json!(0)));
     assert_eq!(summary["voice_to_voice_ms"]["p50"], Value::Null);
     assert!(!sandbox.path("out/bench.json").exists());
+    assert!(sandbox.read("out/junit.xml").contains(r#"type="connect_failed""#));
+    assert_eq!(sandbox.read_json_lines("out/results.jsonl").len(), 1);
     assert!(!run.to_string().split_once("--- stdout").unwrap().1.contains("secret"));
 }
 
@@ -168,6 +208,9 @@ fn what_cannot_be_timed_or_compared_is_refused_before_any_call() {
         ("--baseline few", "needs 5 calls on each side"),
         ("--max latency.p95=1", "there is no measure \"latency\""),
         ("--calls 0", "--calls"),
+        ("--ramp 2", "--ramp has no effect"),
+        ("--unsure pass", "--unsure has no effect"),
+        ("--overwrite", "--overwrite has no effect"),
         ("--scenario twice", "ask/once"),
     ] {
         bench(&sandbox, &url, flags).expect_exit(2).expect_output(message);

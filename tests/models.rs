@@ -217,6 +217,9 @@ fn a_damaged_or_escaping_archive_is_refused_and_changes_nothing() {
     sandbox.voxcheck(["models", "export", "good.tar", "silero-vad", "espeak-data"]).expect_exit(0);
     let good = fs::read(sandbox.path("good.tar")).unwrap();
     sandbox.write("store/silero-vad/older", "an older copy");
+    let receipt =
+        r#"{"version": 1, "recipe": "", "files": [{"path": "older", "size": 13, "sha256": ""}]}"#;
+    sandbox.write("store/silero-vad/receipt.json", receipt);
     let mut flipped = good.clone();
     flipped[good.len() - 500_000] ^= 1;
     let absolute = sandbox.path("escaped").display().to_string();

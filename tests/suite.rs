@@ -3,10 +3,12 @@
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::thread;
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
+use crate::support::mock::Bot;
 use crate::support::{self, Pipecat, PipecatBot, Run, Sandbox};
 
 /// The clock bot, after it has noted its arguments and left a child that ignores SIGTERM.
@@ -138,7 +140,12 @@ fn each_suite_gets_a_new_run_folder_and_leaves_no_process() {
 
 #[test]
 fn no_bot_outlives_a_suite_that_is_stopped_or_killed() {
-    for (signal, code) in [(Signal::INT, Some(3)), (Signal::TERM, Some(3)), (Signal::KILL, None)] {
+    for (signal, code) in [
+        (Signal::INT, Some(3)),
+        (Signal::TERM, Some(3)),
+        (Signal::HUP, Some(3)),
+        (Signal::KILL, None),
+    ] {
         let sandbox = desk(json!([{"bot": "bot.sh", "scenarios": ["right", "endless", "wrong"]}]));
         let progress = std::fs::File::create(sandbox.path("progress")).unwrap();
         let mut child =
@@ -152,6 +159,7 @@ fn no_bot_outlives_a_suite_that_is_stopped_or_killed() {
         assert_eq!(child.wait().unwrap().code(), code);
         assert_no_process_is_left(&sandbox);
         assert_eq!(sandbox.read_json_lines("out/results.jsonl")[0]["status"], "passed");
+        assert_eq!(sandbox.path("out/report.html").exists(), code.is_some());
     }
 }
 
@@ -195,7 +203,11 @@ fn what_cannot_run_is_refused_before_any_bot_starts() {
         ("-p bot --spawn {prot}", "{prot}"),
         ("-p nobody", "nothing to run"),
         ("-k simulation", "nothing to run"),
-        ("-p bot -r 100001", "lower the repeat"),
+        ("-p bot -r 10001", "1..=10000"),
+        ("-p bot -c 10001", "1..=10000"),
+        ("-p bot --overwrite", "--overwrite has no effect"),
+        ("-p bot --python python3", "--python has no effect"),
+        ("-p bot --seed 1", "--seed has no effect"),
         ("-c 0", "--concurrency"),
     ] {
         suite(&sandbox, flags).expect_exit(2).expect_output(said);
@@ -239,6 +251,75 @@ fn a_port_that_is_in_use_is_passed_over() {
     assert!(other.accept().is_err(), "the other server was called");
 }
 
+/// When a server that is no relative of the bot's closes the bot's port.
+#[derive(Clone, Copy, PartialEq)]
+enum Closes {
+    Never,
+    AfterTheCall,
+    WithTheBot,
+}
+
+/// Runs a suite whose bot notes its port and goes on with `script`. This test takes that port, and
+/// gives the right answer.
+fn suite_answered_by_the_test(script: &str, closes: Closes) -> (Sandbox, Run) {
+    let sandbox = desk(json!([{"bot": "idle.sh", "scenarios": ["right"]}]));
+    sandbox.write(
+        "idle.sh",
+        format!("trap 'touch ended' EXIT; trap exit TERM\necho $2 > port\n{script}"),
+    );
+    let run = thread::scope(|scope| {
+        let server = scope.spawn(|| {
+            let read_port =
+                || std::fs::read_to_string(sandbox.path("port")).ok()?.trim().parse().ok();
+            let port: u16 = support::wait_for("the bot's port", read_port);
+            let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).unwrap();
+            let mut bot = Bot::ready(listener.accept().unwrap().0);
+            bot.wait_for("send-text");
+            sandbox.write("called", "");
+            bot.write("Berlin");
+            bot.stay();
+            if closes == Closes::WithTheBot {
+                support::wait_for("the bot's end", || sandbox.path("ended").exists().then_some(()));
+            }
+            (closes == Closes::Never).then_some(listener)
+        });
+        let run = suite(&sandbox, "--out out");
+        drop(server.join().unwrap());
+        run
+    });
+    (sandbox, run)
+}
+
+#[test]
+fn a_call_that_another_process_took_is_no_pass_but_one_through_a_proxy_is() {
+    const HANGS: &str = "sleep 600 & wait";
+    const DIES: &str = "until [ -e called ]; do sleep 0.05; done; exit 9";
+    thread::scope(|scope| {
+        for (script, closes, exit, said) in [
+            (HANGS, Closes::Never, 3, "still open after the bot was stopped"),
+            (DIES, Closes::Never, 1, "another process took the call"),
+            (DIES, Closes::AfterTheCall, 3, "may have gone to another process"),
+            (HANGS, Closes::WithTheBot, 0, "1 passed"),
+        ] {
+            scope.spawn(move || {
+                let (sandbox, run) = suite_answered_by_the_test(script, closes);
+                run.expect_exit(exit).expect_output(said);
+                assert_eq!(sandbox.path("out/calls/idle.sh__right__ask").exists(), exit == 0);
+            });
+        }
+    });
+}
+
+#[test]
+fn a_bots_log_keeps_its_start_and_its_end_within_a_limit() {
+    let sandbox = desk(json!([{"bot": "loud.sh", "scenarios": ["right"]}]));
+    sandbox.write("loud.sh", "echo first words; yes | head -c 40000000; echo last words");
+    suite(&sandbox, "--out out").expect_exit(1).expect_output("last words");
+    let log = sandbox.read("out/logs/loud.sh__right__ask.log");
+    assert!(log.starts_with("first words\n") && log.ends_with("last words\n"));
+    assert!(log.len() <= 16 << 20 && log.contains("voxcheck left out"), "{}", log.len());
+}
+
 #[test]
 fn an_entry_keeps_to_its_own_concurrency() {
     let sandbox = desk(json!([{"bot": "one.sh", "concurrency": 1, "scenarios": ["right"]}]));
@@ -249,10 +330,10 @@ fn an_entry_keeps_to_its_own_concurrency() {
 }
 
 #[test]
-fn repeats_report_rates_and_fail_only_below_a_minimum() {
+fn repeats_report_rates_and_any_failure_fails_unless_a_rate_is_set() {
     let sandbox = desk(json!([{"bot": "bot.sh", "scenarios": ["right", "wrong"]}]));
     let run = suite(&sandbox, "-r 2 -c 1 --json --out out");
-    run.expect_exit(0).expect_output("2/2 (100%)  right/ask").expect_output("0/2 (0%)  wrong/ask");
+    run.expect_exit(1).expect_output("2/2 (100%)  right/ask").expect_output("0/2 (0%)  wrong/ask");
     let order =
         ["bot.sh right/ask 1", "bot.sh wrong/ask 1", "bot.sh right/ask 2", "bot.sh wrong/ask 2"];
     assert_eq!(runs(&run.json_lines()), order);
@@ -260,7 +341,14 @@ fn repeats_report_rates_and_fail_only_below_a_minimum() {
 
     // Half of all runs pass, but the minimum holds for each scenario.
     suite(&sandbox, "-r 2 --min-pass-rate 0.5").expect_exit(1);
-    suite(&sandbox, "-r 1 -s wrong").expect_exit(1);
+    suite(&sandbox, "-r 2 -s wrong --min-pass-rate 0").expect_exit(0);
+
+    // As an older voxcheck, which let a repeated suite pass at any rate, summed these runs up.
+    let total = json!({"passed": 2, "failed": 2, "errors": 0, "skipped": 0, "not_run": 0});
+    let older = json!({"version": 1, "conclusion": "passed", "total": total, "gate": "any_rate"});
+    sandbox.write("out/summary.json", older.to_string());
+    sandbox.voxcheck(["replay", "out"]).expect_exit(1);
+    sandbox.voxcheck(["report", "out"]).expect_output("2 of 4 runs failed");
 }
 
 #[test]

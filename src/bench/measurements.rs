@@ -94,7 +94,7 @@ fn figures(workload: &Workload, outcome: &Outcome) -> CallFigures {
     let mut add = |series: Series, figure| {
         call.figures.entry(series.to_string()).or_default().push(figure);
     };
-    if outcome.greeting_ms.is_some() {
+    if outcome.greeting_ms.is_some() || workload.awaits_greeting {
         add(Series::Greeting, outcome.greeting_ms);
     }
     let untaken = Timing::default();

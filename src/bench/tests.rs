@@ -226,3 +226,33 @@ fn a_warm_up_that_reached_the_bot_goes_on_though_it_was_undecided() {
     let undecided = Measurements { has_connected: true, ..unreached };
     assert!(!undecided.rules_out_more_calls() && !undecided.can_be_a_baseline());
 }
+
+#[test]
+fn a_greeting_that_was_awaited_and_never_came_is_an_endless_wait() {
+    let greetings = |opening: &str| {
+        let workload =
+            workload(&format!("{opening}  - user: Hello.\n    expect: [event: response]"), LOAD);
+        let mut measurements = Measurements::default();
+        for greeting_ms in [Some(300.0), None] {
+            measurements.add(&workload, &Outcome { greeting_ms, ..Outcome::default() });
+        }
+        hold("greeting_ms.max=1000", measurements.calls)
+    };
+    assert_eq!(greetings("  - expect: [event: response]\n"), Failed);
+    assert_eq!(greetings(""), Passed);
+}
+
+#[test]
+fn only_a_turn_that_is_owed_a_reply_fails_its_call_by_having_none() {
+    let check = workload(TURNS, LOAD).plan("ws://127.0.0.1/ws").extra_check.unwrap();
+    let failed_turn = |answered: &[usize]| {
+        let timing = |&turn_index: &usize| {
+            let measures = [(Measure::VoiceToVoice, Some(700.0))].into();
+            Timing { turn_index, measures, ..Timing::default() }
+        };
+        let timings = answered.iter().map(timing).collect();
+        check(&Outcome { timings, ..Outcome::default() }).map(|failure| failure.turn_index)
+    };
+    assert_eq!(failed_turn(&[0, 2]), None);
+    assert_eq!(failed_turn(&[0, 1]), Some(Some(2)));
+}

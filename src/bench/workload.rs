@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use crate::engines::{EngineError, Engines};
 use crate::models::{sha256_hex, sha256_of_file};
-use crate::scenario::{EventKind, Expectation, Input, Modality, Plot, Scenario, Turn};
+use crate::outcome::{Failure, FailureKind, Outcome};
+use crate::scenario::{EventKind, Expectation, Input, Measure, Modality, Plot, Scenario, Turn};
 use crate::store::bench::Settings;
 use crate::suite::{Plan, RunId, Work};
 use crate::transport::shown_url;
@@ -40,6 +41,8 @@ pub(crate) struct Workload {
     /// Whether budgets or `absent` checks are set aside, which a user may take to be in force.
     pub(crate) drops_timing_checks: bool,
     pub(super) spoken: Vec<SpokenTurn>,
+    /// Whether the caller waits for the bot's voice before it sends anything.
+    pub(super) awaits_greeting: bool,
 }
 
 impl Workload {
@@ -71,6 +74,8 @@ impl Workload {
                 turn.budgets.clear();
             }
         }
+        let mut opening = script.turns.iter().take_while(|turn| turn.input.is_none());
+        let awaits_greeting = opening.any(|turn| expects(turn, &VOICE_EVENTS));
         if spoken.is_empty() {
             return Err("the caller never speaks; give a turn `user:` or `audio:`");
         }
@@ -81,11 +86,24 @@ impl Workload {
             scenario.budgets.clear();
         }
         load.concurrency = load.concurrency.min(load.calls);
-        Ok(Self { scenario: scenario.into(), load, drops_timing_checks, spoken })
+        Ok(Self { scenario: scenario.into(), load, drops_timing_checks, spoken, awaits_greeting })
     }
 
-    /// `calls` calls to the bot at `url`.
-    pub(crate) fn plan(&self, url: &str, calls: usize) -> Plan {
+    pub(crate) fn warmup_plan(&self, url: &str) -> Plan {
+        self.calls_to(url, self.load.warmup)
+    }
+
+    /// The calls that are timed. One with an unanswered turn fails, whatever its scenario checks.
+    pub(crate) fn plan(&self, url: &str) -> Plan {
+        let owed = self.spoken.iter().filter(|turn| turn.is_owed_a_reply);
+        let owed = Vec::from_iter(owed.map(|turn| turn.index));
+        let mut plan = self.calls_to(url, self.load.calls);
+        plan.extra_check =
+            Some(Box::new(move |outcome| owed.iter().find_map(|&turn| unanswered(outcome, turn))));
+        plan
+    }
+
+    fn calls_to(&self, url: &str, calls: usize) -> Plan {
         let only = RunId::only(&shown_url(url), &self.scenario);
         let mut plan = Plan::in_turn((1..=calls).map(|attempt| {
             let file_name = format!("{}__{attempt:03}", only.file_name);
@@ -96,13 +114,13 @@ impl Workload {
         plan
     }
 
-    /// The bot's address and the number of calls are not among them: either may differ.
+    /// What a baseline must share with this run. The bot's address and the number of calls may differ.
     pub(crate) fn settings(&self, engines: &Engines) -> Result<Settings, EngineError> {
         let voice = || Ok(Some(engines.speech(&self.scenario.user.speech)?.engine.name()));
         self.settings_with(engines.options().any_sound, voice)
     }
 
-    /// The same, for engines that are elsewhere.
+    /// The settings when the engines are a daemon's.
     pub(crate) fn settings_with(
         &self,
         any_sound: bool,
@@ -138,6 +156,26 @@ impl Workload {
         Ok(given.map(|(name, value)| (name.to_owned(), value)).collect())
     }
 }
+
+/// The failure of a turn that the bot's voice never followed.
+fn unanswered(outcome: &Outcome, turn: usize) -> Option<Failure> {
+    let timing = outcome.timings.iter().find(|timing| timing.turn_index == turn);
+    if timing.is_some_and(|timing| timing.get(Measure::VoiceToVoice).is_some()) {
+        return None;
+    }
+    let why = timing.and_then(|timing| timing.missing.get(&Measure::VoiceToVoice));
+    let reason =
+        format!("the turn went unanswered: {}", why.map_or("it was not timed", String::as_str));
+    let failure = Failure::new(FailureKind::Timeout, Measure::VoiceToVoice.name(), reason);
+    Some(Failure { turn_index: Some(turn), ..failure })
+}
+
+const VOICE_EVENTS: [EventKind; 4] = [
+    EventKind::Response,
+    EventKind::TtsResponse,
+    EventKind::BotStartedSpeaking,
+    EventKind::BotStoppedSpeaking,
+];
 
 const REPLY_EVENTS: [EventKind; 5] = [
     EventKind::Response,

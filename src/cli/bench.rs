@@ -5,18 +5,18 @@ use std::time::Duration;
 
 use clap::value_parser;
 
-use super::engine_flags::EngineFlags;
+use super::engine_flags::{EngineFlags, refuse_daemons_settings};
 use super::execute::execute_watched;
 use super::monitor::{Monitor, MonitorFlags};
-use super::run_flags::{ConnectionFlags, OutputFlags, VerdictFlags};
-use super::{Exit, Refusal, descriptors};
+use super::run_flags::{ConnectionFlags, OutputFlags, VerdictFlags, refuse_urls};
+use super::{Exit, Refusal, TypedFlags, descriptors};
 use crate::bench::{
     FEWEST_CALLS, Gates, Limit, Load, Measurements, Tolerance, Workload, differences,
 };
-use crate::report::{self, BenchReport, OutputPaths, Style};
+use crate::report::{self, BenchReport, OutputPaths, Reports, Style};
 use crate::scenario::{self, Scenario, WireKind};
 use crate::store::bench::{BENCH, Bench, CallFigures, Settings};
-use crate::suite::{CallOptions, Gate};
+use crate::suite::{CallOptions, RunEvent};
 use crate::text::printable;
 use crate::transport::shown_url;
 
@@ -80,13 +80,17 @@ pub(super) struct Args {
     engines: EngineFlags,
 }
 
-pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
-    Monitor::new(&args.monitor, &args.engines)?.watch(|monitor| run_watched(args, monitor))
+pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
+    Monitor::new(&args.monitor, &args.engines)?.watch(|monitor| run_watched(args, typed, monitor))
 }
 
-fn run_watched(args: Args, monitor: &mut Monitor) -> Result<Exit, Refusal> {
+fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<Exit, Refusal> {
+    if monitor.has_daemon() {
+        refuse_daemons_settings(typed)?;
+    }
+    args.refuse_idle_flags(typed)?;
     let options = CallOptions {
-        engines: args.engines.engines(),
+        engines: args.engines.engines()?,
         fail_when_unsure: args.verdict.fail_when_unsure(),
         timing_only: !args.verify,
         ..args.connection.options()?
@@ -103,7 +107,7 @@ fn run_watched(args: Args, monitor: &mut Monitor) -> Result<Exit, Refusal> {
     let name = printable(&scenario.name);
     let workload = Workload::new(scenario, load)
         .map_err(|why| Refusal::usage(format!("{name} cannot be benchmarked: {why}")))?;
-    let options = monitor.admit_alone(options, &workload.plan(&args.bot_url, load.calls))?;
+    let options = monitor.admit_alone(options, &workload.plan(&args.bot_url))?;
     let settings = match monitor.remote_engines() {
         Some(names) => {
             workload.settings_with(options.engines.options().any_sound, || Ok(names.speech))?
@@ -121,21 +125,29 @@ fn run_watched(args: Args, monitor: &mut Monitor) -> Result<Exit, Refusal> {
     }
 
     let style = Style { is_summed_up: true, ..args.output.style() };
-    let mut place_calls = |calls, paths, is_warmup| {
+    let mut place_calls = |plan, paths, is_warmup| {
         monitor.set_warmup(is_warmup);
-        let (plan, mut measurements) =
-            (workload.plan(&args.bot_url, calls), Measurements::default());
-        let gate = args.verdict.gate_or(Gate::AllPass);
-        let watch = |event: &_| {
+        let (mut measurements, mut warmup_events) = (Measurements::default(), Vec::new());
+        let watch = |event: &RunEvent| {
             measurements.read(&workload, event);
             monitor.read(event);
+            if is_warmup && !matches!(event, RunEvent::Progress { .. }) {
+                warmup_events.push(event.clone());
+            }
         };
-        execute_watched(plan, options.clone(), gate, paths, style, watch).map(|_| measurements)
+        execute_watched(plan, options.clone(), args.verdict.gate(), paths, style, watch)
+            .map(|_| (measurements, warmup_events))
     };
-    let warmup = (load.warmup > 0).then(|| place_calls(load.warmup, OutputPaths::default(), true));
-    let measurements = match warmup.transpose()?.filter(Measurements::rules_out_more_calls) {
-        Some(warmup) => warmup,
-        None => place_calls(load.calls, OutputPaths::new(folder, args.save_calls), false)?,
+    let paths = OutputPaths::new(folder, args.save_calls);
+    let warmup = (load.warmup > 0)
+        .then(|| place_calls(workload.warmup_plan(&args.bot_url), OutputPaths::default(), true));
+    let measurements = match warmup.transpose()? {
+        // The warm-up's calls are then the result, and are saved as any others.
+        Some((warmup, events)) if warmup.rules_out_more_calls() => {
+            Reports::new(paths, Style { verbose: false, ..style }).read_all(events, || {})?;
+            warmup
+        }
+        _ => place_calls(workload.plan(&args.bot_url), paths, false)?.0,
     };
 
     let gates = Gates { limits: args.max, baseline, tolerance: args.tolerance };
@@ -163,6 +175,16 @@ fn run_watched(args: Args, monitor: &mut Monitor) -> Result<Exit, Refusal> {
 }
 
 impl Args {
+    fn refuse_idle_flags(&self, typed: &TypedFlags) -> Result<(), Refusal> {
+        if !self.verify {
+            typed.refuse(&["unsure", "allow-small-judge", "gpu-layers"], "without --verify")?;
+        }
+        if self.concurrency.min(self.calls) == 1 && !self.ramp.is_zero() {
+            typed.refuse(&["ramp"], "on one call at a time, which --concurrency would raise")?;
+        }
+        self.output.check()
+    }
+
     /// The baseline's calls, and how its settings differ. All that could refuse it comes before
     /// the first call.
     fn baseline(
@@ -205,6 +227,7 @@ impl Args {
 
 /// Figures of different scenarios do not mix.
 fn one_scenario(path: &Path, name: Option<&str>, wire: WireKind) -> Result<Scenario, Refusal> {
+    refuse_urls([path])?;
     let loaded = scenario::load_paths(&[path.to_owned()], wire).map_err(Refusal::usage)?;
     let mut scenarios = Vec::from_iter(loaded.files.into_iter().flat_map(|file| file.1));
     let names = Vec::from_iter(scenarios.iter().map(|scenario| printable(&scenario.name)));

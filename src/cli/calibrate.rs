@@ -6,7 +6,7 @@ use std::time::Instant;
 use indicatif::ProgressBar;
 
 use super::engine_flags::EngineFlags;
-use super::{Exit, Refusal};
+use super::{Exit, Refusal, TypedFlags};
 use crate::judge::{FitError, Judge, JudgedCase, LocalJudge, read_cases};
 use crate::report::{agreement, print_line, remark};
 use crate::scenario::JudgeSettings;
@@ -29,12 +29,13 @@ pub(super) struct Args {
     engines: EngineFlags,
 }
 
-pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
+    typed.refuse(&["any-sound"], "on `calibrate`, which hears nothing")?;
     let cases = read_cases(&args.cases).map_err(Refusal::usage)?;
     let mut settings = JudgeSettings::default();
     settings.engine.service = Some("llama".into());
     settings.engine.model = args.model;
-    let engines = args.engines.engines();
+    let engines = args.engines.engines()?;
     let mut judge = LocalJudge::new(&engines, &settings)?.engine;
 
     let bar = ProgressBar::new(cases.len() as u64);

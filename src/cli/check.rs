@@ -21,7 +21,7 @@ pub(super) struct Args {
     json: bool,
     /// Prints a JSON Schema for editors, and checks nothing
     #[arg(long, value_name = "OF", num_args = 0..=1, default_missing_value = "scenario")]
-    #[arg(conflicts_with = "paths")]
+    #[arg(conflicts_with_all = ["paths", "wire"])]
     schema: Option<Format>,
 }
 

@@ -1,7 +1,7 @@
 //! `voxcheck demo`.
 
 use super::engine_flags::EngineFlags;
-use super::run_flags::OutputFlags;
+use super::run_flags::{OutputFlags, UnsureFlag};
 use super::{Exit, Refusal};
 use crate::demo::{self, Bot, DemoOptions};
 use crate::engines::Engines;
@@ -16,13 +16,16 @@ const SCENARIO_FILE: &str = "scenarios/demo.yaml";
 #[derive(clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]
+    unsure: UnsureFlag,
+    #[command(flatten)]
     output: OutputFlags,
     #[command(flatten)]
     engines: EngineFlags,
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
-    let engines = args.engines.engines();
+    args.output.check()?;
+    let engines = args.engines.engines()?;
     let mut scenarios = scenarios()?;
     for scenario in &mut scenarios {
         drop_evals_without_a_judge(scenario, &engines)?;
@@ -32,7 +35,8 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     let bot = runtime.map_err(Refusal::undecided)?.block_on(start)?;
 
     let plan = Plan::against(&bot.url(), scenarios).map_err(Refusal::usage)?;
-    let options = CallOptions { engines, ..CallOptions::default() };
+    let options =
+        CallOptions { engines, fail_when_unsure: args.unsure.fails(), ..CallOptions::default() };
     options.check(&plan)?;
     let paths = OutputPaths::new(args.output.folder()?, true);
     let style = Style { verbose: true, ..args.output.style() };

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::engine_flags::EngineFlags;
-use super::{Exit, Refusal, descriptors};
+use super::{Exit, Refusal, TypedFlags, descriptors};
 use crate::demo::{Bot, DemoError, DemoOptions};
 
 #[derive(clap::Args)]
@@ -31,17 +31,25 @@ impl From<DemoError> for Refusal {
     }
 }
 
-pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
+    typed.refuse(
+        &["allow-small-judge", "any-sound", "gpu-layers"],
+        "on `demo-bot`, which checks nothing",
+    )?;
+    if args.timing_only {
+        let idle = ["profile", "models-dir", "cache-dir", "threads", "gpu-device"];
+        typed.refuse(&idle, "with --timing-only, which loads no model")?;
+    }
     descriptors::allow_many();
     let options = DemoOptions {
         port: args.port,
-        engines: args.engines.engines(),
+        engines: args.engines.engines()?,
         timing_only: args.timing_only.then(|| Duration::from_millis(args.delay_ms)),
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let bot = runtime.map_err(Refusal::undecided)?.block_on(Bot::start(options))?;
     crate::report::print_line(&format!("listening on {}", bot.url()))?;
-    // It has nothing to save, so a signal may simply end it.
+    // The bot has nothing to save, so a signal may simply end it.
     loop {
         std::thread::park();
     }

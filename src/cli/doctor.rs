@@ -2,7 +2,7 @@
 
 use super::bench::MOST_AT_ONCE;
 use super::engine_flags::EngineFlags;
-use super::{Exit, Refusal, descriptors};
+use super::{Exit, Refusal, TypedFlags, descriptors};
 use crate::doctor::Checkup;
 use crate::report;
 
@@ -19,10 +19,12 @@ pub(super) struct Args {
     engines: EngineFlags,
 }
 
-pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
+    let idle = ["cache-dir", "strict-engines", "allow-small-judge"];
+    typed.refuse(&idle, "on `doctor`, which runs no scenario of yours")?;
     descriptors::allow_many();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let engines = args.engines.engines();
+    let engines = args.engines.engines()?;
     let checkup = Checkup::make(&engines, args.concurrency as usize);
     let checkup = runtime.map_err(Refusal::undecided)?.block_on(checkup);
     report::print_checkup(&checkup, args.json)?;

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use super::{Refusal, TypedFlags};
 use crate::daemon::EngineChoices;
 use crate::engines::{EngineOptions, Engines, GpuDevice};
 use crate::models::Profile;
@@ -57,7 +58,7 @@ pub(super) struct EngineFlags {
 }
 
 impl EngineFlags {
-    /// Those that a daemon heeds.
+    /// The settings that a daemon heeds.
     pub(super) fn choices(&self) -> EngineChoices {
         EngineChoices {
             profile: self.store.profile,
@@ -68,20 +69,11 @@ impl EngineFlags {
         }
     }
 
-    /// Those that were given, and that a daemon settles for itself.
-    pub(super) fn idle_with_daemon(&self) -> Vec<&'static str> {
-        let given = [
-            ("--models-dir", self.store.models_dir.is_some()),
-            ("--cache-dir", self.cache_dir.is_some()),
-            ("--threads", self.threads.is_some()),
-            ("--gpu-device", self.gpu_device.is_some()),
-            ("--gpu-layers", self.gpu_layers.is_some()),
-        ];
-        given.into_iter().filter_map(|(flag, is_given)| is_given.then_some(flag)).collect()
-    }
-
-    pub(super) fn engines(&self) -> Engines {
-        Engines::new(EngineOptions {
+    pub(super) fn engines(&self) -> Result<Engines, Refusal> {
+        if self.no_cache && self.cache_dir.is_some() {
+            return Err(Refusal::usage("--cache-dir has no effect with --no-cache; leave it out"));
+        }
+        Ok(Engines::new(EngineOptions {
             cache_dir: self.cache_dir.clone(),
             no_cache: self.no_cache,
             strict: self.strict_engines,
@@ -91,6 +83,12 @@ impl EngineFlags {
             gpu_device: self.gpu_device,
             gpu_layers: self.gpu_layers,
             ..self.store.options()
-        })
+        }))
     }
+}
+
+/// Refuses the flags whose settings are a daemon's own.
+pub(super) fn refuse_daemons_settings(typed: &TypedFlags) -> Result<(), Refusal> {
+    let flags = ["models-dir", "cache-dir", "threads", "gpu-device", "gpu-layers"];
+    typed.refuse(&flags, "with --daemon or VOXCHECK_DAEMON, since the daemon's own config sets it")
 }

@@ -22,7 +22,7 @@ pub(super) struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Replaces that file if it exists
-    #[arg(long)]
+    #[arg(long, requires = "output")]
     overwrite: bool,
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::engine_flags::EngineFlags;
-use super::{Exit, Refusal};
+use super::{Exit, Refusal, TypedFlags};
 use crate::report::{print_line, remark};
 use crate::scenario::{EngineChoice, TranscriptionSettings};
 use crate::{audio, text};
@@ -25,7 +25,9 @@ pub(super) struct Args {
     engines: EngineFlags,
 }
 
-pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
+    let idle = ["cache-dir", "allow-small-judge", "any-sound", "gpu-layers"];
+    typed.refuse(&idle, "on `hear`, which only transcribes")?;
     let recording = match args.channel {
         Some(channel) => audio::read_channel(&args.file, usize::from(channel - 1)),
         None => audio::read(&args.file),
@@ -35,7 +37,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         engine: EngineChoice { model: args.model, ..EngineChoice::default() },
         language: Some(args.language),
     };
-    let chosen = args.engines.engines().transcriber(&settings)?;
+    let chosen = args.engines.engines()?.transcriber(&settings)?;
     if let Some(stand_in) = chosen.stand_in {
         remark(&format!("note: {stand_in}"));
     }

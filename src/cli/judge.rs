@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::engine_flags::EngineFlags;
 use super::run_flags::UnsureFlag;
-use super::{Exit, Refusal};
+use super::{Exit, Refusal, TypedFlags};
 use crate::judge;
 use crate::outcome::Status;
-use crate::report::{self, JudgedFiles, Style};
+use crate::report::{self, FileKind, JudgedFiles, Style};
 use crate::scenario::{Modality, Rubric};
 use crate::simulation::{Panel, judge_conversation};
 use crate::store::read_conversation;
@@ -46,7 +46,11 @@ pub(super) struct Args {
     engines: EngineFlags,
 }
 
-pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
+    typed.refuse(&["any-sound"], "on `judge`, which hears nothing")?;
+    if args.concurrency.is_some_and(|count| count.get() > 1) {
+        report::remark("note: --concurrency is Pipecat's; one conversation is judged at a time");
+    }
     let rubrics = Rubric::load(&args.file).map_err(Refusal::usage)?;
     let mut rubric = pick(rubrics, args.scenario.as_deref())?;
     let conversations = args.conversations.iter().map(|path| read_conversation(path));
@@ -55,9 +59,10 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     {
         return Err(Refusal::usage("--output is one of the files to read; name another"));
     }
+    FileKind::Verdicts.check_replaceable(&args.output)?;
 
     rubric.judge.explain_below = Some(EXPLAIN_ALL);
-    let chosen = judge::local(&args.engines.engines(), &rubric.judge)?;
+    let chosen = judge::local(&args.engines.engines()?, &rubric.judge)?;
     chosen.stand_in.iter().for_each(|note| report::warn(&printable(note)));
     chosen.engine.prepare()?;
     let style = Style { json: args.json, verbose: args.verbose, ..Style::default() };

@@ -22,13 +22,16 @@ mod run;
 mod run_flags;
 mod say;
 mod serve;
+mod signals;
 mod suite;
+mod typed_flags;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use exit::{Exit, Refusal};
+use typed_flags::TypedFlags;
 
 #[derive(Parser)]
 #[command(name = "voxcheck", version, about)]
@@ -78,23 +81,26 @@ enum Command {
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     descriptors::reserve();
-    let result = match Cli::parse().command {
+    let matches = Cli::command().get_matches();
+    let typed = TypedFlags::of(&matches);
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let result = match cli.command {
         Command::Demo(args) => demo::run(args),
-        Command::Run(args) => run::run(args),
-        Command::Suite(args) => suite::run(args),
+        Command::Run(args) => run::run(args, &typed),
+        Command::Suite(args) => suite::run(args, &typed),
         Command::Check(args) => check::run(args),
-        Command::Replay(args) => replay::run(args),
+        Command::Replay(args) => replay::run(args, &typed),
         Command::Report(args) => report::run(args),
-        Command::Judge(args) => judge::run(args),
+        Command::Judge(args) => judge::run(args, &typed),
         Command::Freeze(args) => freeze::run(args),
-        Command::Bench(args) => bench::run(args),
-        Command::Doctor(args) => doctor::run(args),
-        Command::Calibrate(args) => calibrate::run(args),
-        Command::Say(args) => say::run(args),
-        Command::Hear(args) => hear::run(args),
-        Command::Models(args) => models::run(args),
+        Command::Bench(args) => bench::run(args, &typed),
+        Command::Doctor(args) => doctor::run(args, &typed),
+        Command::Calibrate(args) => calibrate::run(args, &typed),
+        Command::Say(args) => say::run(args, &typed),
+        Command::Hear(args) => hear::run(args, &typed),
+        Command::Models(args) => models::run(args, &typed),
         Command::Serve(args) => serve::run(args),
-        Command::DemoBot(args) => demo_bot::run(args),
+        Command::DemoBot(args) => demo_bot::run(args, &typed),
         Command::HelpFiles(args) => help_files::run(args, Cli::command()),
     };
     result.unwrap_or_else(Refusal::print).into()

@@ -7,12 +7,12 @@ use indicatif::{DecimalBytes, ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 
 use super::engine_flags::StoreFlags;
-use super::{Exit, Refusal};
+use super::{Exit, Refusal, TypedFlags};
 use crate::engines::EngineOptions;
 use crate::models::{
     self, Hub, Installed, Kind, Model, ModelError, Profile, Pulled, Store, Unusable, catalogue,
 };
-use crate::report::{WriteError, print_line, remark};
+use crate::report::{FileKind, WriteError, print_line, remark};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -51,7 +51,16 @@ enum Action {
     },
 }
 
-pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
+    match &args.action {
+        Action::List { .. } | Action::Import { .. } => {
+            typed.refuse(&["profile"], "on this action, which takes every model")?;
+        }
+        Action::Pull { names } | Action::Export { names, .. } if !names.is_empty() => {
+            typed.refuse(&["profile"], "beside the names of models")?;
+        }
+        _ => {}
+    }
     let options = args.store.options();
     let store = options.store()?;
     match args.action {
@@ -208,6 +217,7 @@ fn export(
     file: &Path,
     options: &EngineOptions,
 ) -> Result<(), Refusal> {
+    FileKind::ModelArchive.check_replaceable(file)?;
     let exported = models::export(&verified(store, models, options)?, file);
     let sha256 = exported.map_err(|error| match &error {
         ModelError::Io { source, .. } if WriteError::is_lack_of_room(source) => {

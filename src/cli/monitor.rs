@@ -48,10 +48,6 @@ impl Monitor {
     pub(super) fn new(flags: &MonitorFlags, engines: &EngineFlags) -> Result<Self, Refusal> {
         let socket = flags.daemon.as_ref().filter(|socket| !socket.is_empty());
         let client = socket.map(|socket| Client::new(socket.into())).transpose()?;
-        let idle = engines.idle_with_daemon();
-        if client.is_some() && !idle.is_empty() {
-            report::remark(&format!("note: the daemon's own settings replace {}", idle.join(", ")));
-        }
         let file = flags.metrics_file.as_ref().map(|path| {
             let stem = || path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
             MetricsFile::new(path).map(|file| (file, flags.check.clone().unwrap_or_else(stem)))
@@ -150,6 +146,10 @@ impl Monitor {
             })?;
         }
         Ok(options)
+    }
+
+    pub(super) fn has_daemon(&self) -> bool {
+        self.client.is_some()
     }
 
     /// The engines that the daemon has for the plan's first scenario.

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use super::engine_flags::EngineFlags;
 use super::run_flags::{OutputFlags, VerdictFlags};
-use super::{Exit, Refusal};
+use super::{Exit, Refusal, TypedFlags};
 use crate::outcome::{Failure, FailureKind, Outcome, Status};
 use crate::report::{self, OutputPaths, PlanEnding, SavedRun};
 use crate::scenario::{self, Scenario, WireKind};
 use crate::store::call_folder;
-use crate::suite::{CallOptions, Conclusion, Gate, Plan, RunId, Work};
+use crate::suite::{CallOptions, Conclusion, Plan, RunId, Work};
 
 type Runs = Vec<(RunId, Work)>;
 
@@ -30,7 +30,9 @@ pub(super) struct Args {
     engines: EngineFlags,
 }
 
-pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
+    typed.refuse(&["any-sound"], "on a replay, whose calls were heard already")?;
+    args.output.check()?;
     let (mut runs, ending) = saved(&args.dir)?;
     if !args.scenario.is_empty() {
         let loaded =
@@ -42,7 +44,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         return Err(Refusal::usage("--out holds the calls to replay; name another folder"));
     }
     let options = CallOptions {
-        engines: args.engines.engines(),
+        engines: args.engines.engines()?,
         fail_when_unsure: args.verdict.fail_when_unsure(),
         ..CallOptions::default()
     };
@@ -59,7 +61,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     if plan.is_incomplete {
         report::warn("the saved run did not come to its end, so its replay cannot pass");
     }
-    let gate = args.verdict.gate_or(Gate::AllPass);
+    let gate = args.verdict.gate();
     super::execute::execute(plan, options, gate, paths, args.output.style())
 }
 

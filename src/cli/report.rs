@@ -25,6 +25,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     if extension != "html" && extension != "htm" {
         return Err(Refusal::usage(format!("{output:?} is no name for a page; end it in .html")));
     }
+    report::FileKind::Page.check_replaceable(&output)?;
     let (mut report, mut seen) = (Report::merged(), HashSet::new());
     for dir in &dirs {
         if dir.canonicalize().is_ok_and(|dir| !seen.insert(dir)) {

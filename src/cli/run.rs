@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::engine_flags::EngineFlags;
+use super::engine_flags::{EngineFlags, refuse_daemons_settings};
 use super::execute::execute_watched;
 use super::monitor::{Monitor, MonitorFlags};
-use super::run_flags::{CallFlags, OutputFlags, VerdictFlags};
-use super::{Exit, Refusal};
+use super::run_flags::{CallFlags, OutputFlags, VerdictFlags, refuse_urls};
+use super::{Exit, Refusal, TypedFlags};
 use crate::report::{self, OutputPaths, RunFolder};
 use crate::scenario;
-use crate::suite::{CallOptions, Gate, Plan};
+use crate::suite::{CallOptions, Plan};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -43,18 +43,41 @@ pub(super) struct Args {
     engines: EngineFlags,
 }
 
-pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
-    Monitor::new(&args.monitor, &args.engines)?.watch(|monitor| run_watched(args, monitor))
+impl Args {
+    fn refuse_idle_flags(&self, typed: &TypedFlags) -> Result<(), Refusal> {
+        let wire = self.calls.connection.wire;
+        if !self.calls.audio {
+            typed.refuse(&["record-dir"], "without --audio")?;
+        }
+        if !wire.capabilities().data {
+            typed.refuse(&["trigger-disconnect"], &format!("on the {wire} wire"))?;
+        }
+        if self.stop_bot {
+            report::remark(
+                "note: --stop-bot adds nothing, since every call ends the bot's session",
+            );
+        }
+        self.output.check()
+    }
 }
 
-fn run_watched(args: Args, monitor: &mut Monitor) -> Result<Exit, Refusal> {
+pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
+    Monitor::new(&args.monitor, &args.engines)?.watch(|monitor| run_watched(args, typed, monitor))
+}
+
+fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<Exit, Refusal> {
+    if monitor.has_daemon() {
+        refuse_daemons_settings(typed)?;
+    }
     let options = CallOptions {
-        engines: args.engines.engines(),
+        engines: args.engines.engines()?,
         trigger_disconnect: args.trigger_disconnect,
         fail_when_unsure: args.verdict.fail_when_unsure(),
         seed: args.calls.seed,
         ..args.calls.connection.options()?
     };
+    args.refuse_idle_flags(typed)?;
+    refuse_urls(&args.paths)?;
     let loaded =
         scenario::load_paths(&args.paths, args.calls.connection.wire).map_err(Refusal::usage)?;
     loaded.warnings.iter().for_each(|warning| report::warn(warning));
@@ -72,8 +95,8 @@ fn run_watched(args: Args, monitor: &mut Monitor) -> Result<Exit, Refusal> {
     let mut paths = OutputPaths::new(folder, true).with_logs(logs, args.calls.debug)?;
     paths.shard = args.calls.shard;
     if args.calls.audio {
-        paths = paths.with_recordings(recordings)?;
+        paths = paths.with_recordings(recordings, &plan)?;
     }
-    let (gate, style) = (args.verdict.gate_or(Gate::AllPass), args.output.style());
+    let (gate, style) = (args.verdict.gate(), args.output.style());
     execute_watched(plan, options, gate, paths, style, |event| monitor.read(event))
 }

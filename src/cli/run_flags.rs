@@ -1,13 +1,14 @@
 //! The flags that `run`, `suite`, `replay` and `demo` share.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::Refusal;
-use crate::report::{FolderError, RunFolder, Style, WriteError};
-use crate::scenario::WireKind;
+use crate::report::{self, FolderError, ForeignFile, RunFolder, Style, WriteError};
+use crate::scenario::{Modality, Plot, Scenario, WireKind};
 use crate::suite::{CallOptions, Gate, PassRate, Plan, PreflightError, Shard};
 use crate::text;
 
@@ -38,6 +39,13 @@ impl OutputFlags {
         Style { json: self.json, verbose: self.verbose, is_summed_up: false }
     }
 
+    pub(super) fn check(&self) -> Result<(), Refusal> {
+        if self.overwrite && self.out.is_none() {
+            return Err(Refusal::usage("--overwrite has no effect without --out; leave it out"));
+        }
+        Ok(())
+    }
+
     /// The folder that `--out` names.
     pub(super) fn folder(&self) -> Result<Option<RunFolder>, FolderError> {
         self.out.as_deref().map(|dir| RunFolder::claim(dir, self.overwrite)).transpose()
@@ -56,9 +64,10 @@ pub(super) struct VerdictFlags {
 }
 
 #[derive(clap::Args)]
+#[command(next_help_heading = "Verdict")]
 pub(super) struct UnsureFlag {
-    /// What to do with a verdict that the judge is unsure of
-    #[arg(long, value_enum, default_value_t = Unsure::Mark)]
+    /// What to do with a pass that the judge is unsure of
+    #[arg(long, value_enum, default_value_t = Unsure::Fail)]
     unsure: Unsure,
 }
 
@@ -70,10 +79,11 @@ impl UnsureFlag {
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Unsure {
-    /// Keep it, and mark it in every report
-    Mark,
     /// Count the run as undecided
     Fail,
+    /// Accept it, and mark it in every report
+    #[value(alias = "mark")]
+    Pass,
 }
 
 impl VerdictFlags {
@@ -81,8 +91,8 @@ impl VerdictFlags {
         self.unsure.fails()
     }
 
-    pub(super) fn gate_or(&self, default: Gate) -> Gate {
-        self.min_pass_rate.map_or(default, Gate::AtLeast)
+    pub(super) fn gate(&self) -> Gate {
+        self.min_pass_rate.map_or(Gate::AllPass, Gate::AtLeast)
     }
 }
 
@@ -166,10 +176,21 @@ impl ConnectionFlags {
 }
 
 impl CallFlags {
-    /// This shard's share of `plan`, which must hold something to run.
+    /// This shard's share of `plan`, which must hold something to run. The flags are held against the
+    /// whole plan, since every shard is given the same ones.
     pub(super) fn share_of(&self, mut plan: Plan, why_empty: &str) -> Result<Plan, Refusal> {
         if plan.is_empty() {
             return Err(Refusal::usage(format!("nothing to run: {why_empty}")));
+        }
+        let scenarios = plan.scenarios();
+        if self.seed.is_some() && !scenarios.iter().any(|it| matches!(it.plot, Plot::Simulation(_)))
+        {
+            return Err(Refusal::usage("--seed has no effect without a simulation; leave it out"));
+        }
+        let is_spoken =
+            |it: &Arc<Scenario>| [it.user.modality, it.judge.modality].contains(&Modality::Audio);
+        if self.audio && !scenarios.iter().any(is_spoken) {
+            report::remark("note: no scenario is in audio, so --audio saves nothing");
         }
         if let Some(shard) = self.shard {
             plan.keep_shard(shard);
@@ -180,6 +201,17 @@ impl CallFlags {
         }
         Ok(plan)
     }
+}
+
+/// Refuses a URL that was typed where a file belongs, since a file's error quotes its path.
+pub(super) fn refuse_urls(
+    paths: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<(), Refusal> {
+    let is_url = |path: &Path| path.to_string_lossy().contains("://") && !path.exists();
+    if paths.into_iter().any(|path| is_url(path.as_ref())) {
+        return Err(Refusal::usage("a URL stands where a file belongs; put --bot-url before it"));
+    }
+    Ok(())
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
@@ -258,8 +290,16 @@ impl From<FolderError> for Refusal {
     fn from(error: FolderError) -> Self {
         match error {
             FolderError::Write(error) => error.into(),
-            FolderError::Taken(_) | FolderError::Busy(_) => Self::usage(error),
+            FolderError::Taken(_) | FolderError::Busy(_) | FolderError::Foreign(_) => {
+                Self::usage(error)
+            }
         }
+    }
+}
+
+impl From<ForeignFile> for Refusal {
+    fn from(error: ForeignFile) -> Self {
+        Self::usage(error)
     }
 }
 

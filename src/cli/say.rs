@@ -4,9 +4,9 @@ use std::io::Cursor;
 use std::path::PathBuf;
 
 use super::engine_flags::EngineFlags;
-use super::{Exit, Refusal};
+use super::{Exit, Refusal, TypedFlags};
 use crate::audio::{self, SampleRate};
-use crate::report::WriteError;
+use crate::report::{FileKind, WriteError};
 use crate::scenario::{EngineChoice, SpeechSettings};
 
 #[derive(clap::Args)]
@@ -50,14 +50,17 @@ fn sample_rate(text: &str) -> Parsed<SampleRate> {
     Ok(text.parse::<u32>()?.try_into()?)
 }
 
-pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
+pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
+    let idle = ["allow-small-judge", "any-sound", "gpu-device", "gpu-layers"];
+    typed.refuse(&idle, "on `say`, which only speaks, on the processor")?;
+    FileKind::Speech.check_replaceable(&args.output)?;
     let settings = SpeechSettings {
         engine: EngineChoice { service: Some("piper".into()), model: args.voice, factory: None },
         language: args.language,
         speed: args.speed,
         sample_rate: args.sample_rate,
     };
-    let speech = args.engines.engines().speech(&settings)?.engine;
+    let speech = args.engines.engines()?.speech(&settings)?.engine;
     let pcm = speech.speak(&args.text, settings.sample_rate)?;
     // Built in memory, because the output may be a pipe.
     let mut wav = Cursor::new(Vec::new());

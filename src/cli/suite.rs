@@ -1,20 +1,21 @@
 //! `voxcheck suite`.
 
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::engine_flags::EngineFlags;
+use super::engine_flags::{EngineFlags, refuse_daemons_settings};
 use super::monitor::{Monitor, MonitorFlags};
 use super::run_flags::{CallFlags, OutputFlags, VerdictFlags};
-use super::{Exit, Refusal};
+use super::{Exit, Refusal, TypedFlags};
 use crate::engines::Engines;
 use crate::report::{self, FolderError, OutputPaths, RunFolder};
 use crate::scenario::{Manifest, ManifestFolders, WireKind};
-use crate::suite::{CallOptions, Gate, Plan, ScenarioKind, Selection};
+use crate::suite::{CallOptions, Plan, ScenarioKind, Selection};
 
 /// How long a spawned bot has to start listening.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
+/// The limit of a manifest's `repeat` and `concurrency`.
+const MOST_COUNT: i64 = 10_000;
 const DEFAULT_RUNS_DIR: &str = "eval-runs";
 
 #[derive(clap::Args)]
@@ -61,10 +62,12 @@ struct Overrides {
     scenarios_dir: Option<PathBuf>,
     /// How many runs go at once [default: 4]
     #[arg(short, long, value_name = "N")]
-    concurrency: Option<NonZeroUsize>,
-    /// Runs each bot's scenarios N times and reports rates; see --min-pass-rate
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=MOST_COUNT))]
+    concurrency: Option<u16>,
+    /// Runs each bot's scenarios N times and reports rates; all must pass, or --min-pass-rate of them
     #[arg(short, long, value_name = "N")]
-    repeat: Option<NonZeroUsize>,
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=MOST_COUNT))]
+    repeat: Option<u16>,
     /// Where the search for free ports starts [default: 7900]
     #[arg(long, value_name = "PORT")]
     base_port: Option<u16>,
@@ -93,19 +96,32 @@ impl Overrides {
     }
 }
 
-pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
-    Monitor::new(&args.monitor, &args.engines)?.watch(|monitor| run_watched(args, monitor))
+pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
+    Monitor::new(&args.monitor, &args.engines)?.watch(|monitor| run_watched(args, typed, monitor))
 }
 
-fn run_watched(args: Args, monitor: &mut Monitor) -> Result<Exit, Refusal> {
+fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<Exit, Refusal> {
+    if monitor.has_daemon() {
+        refuse_daemons_settings(typed)?;
+    }
     let options = args.calls.connection.options()?;
     let manifest = args.overrides.load(&args.manifest, args.calls.connection.wire)?;
     manifest.warnings.iter().for_each(|warning| report::warn(warning));
     let selection = Selection { pattern: args.pattern, scenario: args.scenario, kind: args.kind };
     let plan = Plan::suite(&manifest, &selection).map_err(Refusal::usage)?;
+    if args.output.out.is_none() && args.name.is_none() {
+        typed.refuse(&["overwrite"], "without --out or --name")?;
+    }
+    if !plan.is_empty() && !plan.uses_python() {
+        typed.refuse(&["python"], "on a `spawn` command without {python}")?;
+    }
+    let wire = args.calls.connection.wire;
+    if !plan.is_empty() && plan.scenarios().iter().all(|scenario| scenario.wire != wire) {
+        typed.refuse(&["wire"], "when each entry of the manifest names another")?;
+    }
     let plan = args.calls.share_of(plan, "no scenario of the manifest is selected")?;
 
-    let mut engine_options = args.engines.engines().options().clone();
+    let mut engine_options = args.engines.engines()?.options().clone();
     engine_options.cache_dir = engine_options.cache_dir.or(manifest.cache_dir.clone());
     let options = CallOptions {
         engines: Engines::new(engine_options),
@@ -122,10 +138,9 @@ fn run_watched(args: Args, monitor: &mut Monitor) -> Result<Exit, Refusal> {
         .with_logs(logs, args.calls.debug)?;
     paths.shard = args.calls.shard;
     if args.calls.audio || manifest.record {
-        paths = paths.with_recordings(recordings)?;
+        paths = paths.with_recordings(recordings, &plan)?;
     }
-    let measuring = manifest.repeat.is_some_and(|repeat| repeat > 1);
-    let gate = args.verdict.gate_or(if measuring { Gate::AnyRate } else { Gate::AllPass });
+    let gate = args.verdict.gate();
     let watch = |event: &_| monitor.read(event);
     super::execute::execute_watched(plan, options, gate, paths, args.output.style(), watch)
 }

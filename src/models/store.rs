@@ -137,6 +137,7 @@ impl Store {
     pub(super) fn publish(&self, model: &Model, ready: &Path) -> Result<(), ModelError> {
         let place = self.folder.join(&model.name);
         if place.exists() {
+            refuse_foreign_files(&place, ready).map_err(at(&place))?;
             if renameat_with(CWD, ready, CWD, &place, RenameFlags::EXCHANGE).is_ok() {
                 return Ok(());
             }
@@ -145,6 +146,24 @@ impl Store {
         }
         fs::rename(ready, &place).map_err(at(&place))
     }
+}
+
+/// Refuses to replace the folder `place` if it holds a file that neither its receipt lists nor
+/// `ready` has a new copy of.
+fn refuse_foreign_files(place: &Path, ready: &Path) -> io::Result<()> {
+    let receipt = fs::read(place.join(RECEIPT)).ok();
+    let receipt = receipt.and_then(|json| serde_json::from_slice::<Receipt>(&json).ok());
+    let listed = receipt.map(|receipt| receipt.files).unwrap_or_default();
+    for entry in WalkDir::new(place) {
+        let entry = entry?;
+        let path = entry.path().strip_prefix(place).map_err(io::Error::other)?;
+        let is_ours = ready.join(path).exists() || listed.iter().any(|file| file.path == path);
+        if !is_ours && !entry.file_type().is_dir() {
+            let why = format!("it holds {path:?}, which is not voxcheck's; move that away");
+            return Err(io::Error::other(why));
+        }
+    }
+    Ok(())
 }
 
 /// Flushes the files in `folder` to disk, and lists them in a receipt there.

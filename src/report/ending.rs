@@ -41,18 +41,22 @@ impl PlanEnding {
     /// The one in the run folder `dir`, which holds `results` results, if its plan came to an end.
     pub(crate) fn open(dir: &Path, results: usize) -> Result<Option<Self>, StoreError> {
         let path = dir.join(SUMMARY);
-        let ending: Self = match text::read_file(&path, MAX_BYTES) {
+        let mut ending: Self = match text::read_file(&path, MAX_BYTES) {
             Ok(text) => parse_versioned(&text, &path)?,
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             Err(error) => return Err(StoreError::new(&path, error)),
         };
         let Tally { passed, failed, errors, skipped, .. } = ending.total;
         let made = [passed, failed, errors, skipped].into_iter().fold(0, usize::saturating_add);
-        // A benchmark that gave up in its warm-up counts calls that it did not save.
+        // An older benchmark that gave up in its warm-up counts calls that it did not save.
         if results != made && (results > 0 || ending.bench.is_none()) {
             let results = terminal::count(results, "result");
             let why = format!("it holds {results}, and {SUMMARY} counts {made}; copy it again");
             return Err(StoreError::new(&dir.join(RESULTS), why));
+        }
+        if ending.gate == Gate::AnyRate {
+            ending.gate = Gate::AllPass;
+            ending.conclusion = ending.conclusion.max(ending.total.against(ending.gate));
         }
         Ok(Some(ending))
     }

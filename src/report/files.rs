@@ -1,16 +1,17 @@
 //! Each run's logs and recording, under the names that Pipecat gives them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
 use super::folder::PAGE;
-use super::{RunFolder, WriteError, explain};
+use super::{FileKind, FolderError, ForeignFile, RunFolder, WriteError, explain};
 use crate::outcome::Outcome;
+use crate::scenario::Scenario;
 use crate::store::call_folder::{CONVERSATION, RECORDING};
-use crate::suite::{RunId, RunResult, Shard};
+use crate::suite::{Plan, RunId, RunResult, Shard};
 use crate::text::printable;
 
 /// Where a plan's files go. What has no place is not written.
@@ -54,8 +55,13 @@ impl OutputPaths {
         Ok(Self { logs: Some(dir), debug_logs: debug, ..self })
     }
 
-    /// Each call's audio goes to `dir`.
-    pub(crate) fn with_recordings(mut self, dir: PathBuf) -> Result<Self, WriteError> {
+    /// The audio of each of `plan`'s calls goes to `dir`.
+    pub(crate) fn with_recordings(
+        mut self,
+        dir: PathBuf,
+        plan: &Plan,
+    ) -> Result<Self, FolderError> {
+        check_recordings(&dir, plan)?;
         fs::create_dir_all(&dir).map_err(WriteError::at(&dir))?;
         if self.calls.is_none() {
             let scratch = TempDir::with_prefix_in(".calls-", &dir).map_err(WriteError::at(&dir))?;
@@ -117,7 +123,7 @@ impl OutputPaths {
         }
         let recording = call_dir.join(RECORDING);
         if let Some(dir) = self.recordings.as_ref().filter(|_| recording.is_file()) {
-            let copy = dir.join(format!("{}.wav", id.file_name));
+            let copy = recording_path(dir, &id.file_name);
             fs::copy(&recording, &copy).map_err(WriteError::at(&copy))?;
             artifacts.files.insert("recording", copy);
         }
@@ -155,6 +161,26 @@ impl OutputPaths {
         }
         Ok(())
     }
+}
+
+fn recording_path(dir: &Path, file_name: &str) -> PathBuf {
+    dir.join(format!("{file_name}.wav"))
+}
+
+/// Refuses a plan whose recordings would replace anything but earlier ones that it does not play.
+fn check_recordings(dir: &Path, plan: &Plan) -> Result<(), ForeignFile> {
+    let mut played = HashSet::new();
+    for scenario in plan.scenarios() {
+        let mut scenario = Scenario::clone(&scenario);
+        played.extend(scenario.files_mut().iter().filter_map(|file| file.canonicalize().ok()));
+    }
+    for path in plan.file_names().map(|name| recording_path(dir, name)) {
+        if path.canonicalize().is_ok_and(|file| played.contains(&file)) {
+            return Err(ForeignFile { path: path.into(), what: "output, but a scenario's input" });
+        }
+        FileKind::CallRecording.check_replaceable(&path)?;
+    }
+    Ok(())
 }
 
 fn debug_log(outcome: &Outcome) -> Vec<String> {

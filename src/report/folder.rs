@@ -1,20 +1,26 @@
 //! The run folder: it holds one run, never a mixture.
 
+use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::WriteError;
 use super::ending::SUMMARY;
 use super::results::{RESULTS, saved_runs};
+use super::{FileKind, ForeignFile, WriteError};
 use crate::store::bench::BENCH;
-use crate::store::call_folder::{OUTCOME, TIMELINE};
+use crate::store::call_folder::{self, OUTCOME, TIMELINE};
 use crate::store::whole_file;
 
 const JUNIT: &str = "junit.xml";
 pub(super) const PAGE: &str = "report.html";
 /// The files that are written when a run ends.
-const CLOSING_FILES: [&str; 4] = [JUNIT, BENCH, SUMMARY, PAGE];
+const CLOSING_FILES: [(&str, FileKind); 4] = [
+    (JUNIT, FileKind::Junit),
+    (BENCH, FileKind::Bench),
+    (SUMMARY, FileKind::Summary),
+    (PAGE, FileKind::Page),
+];
 const CALLS: &str = "calls";
 const LOGS: &str = "logs";
 const RECORDINGS: &str = "recordings";
@@ -26,6 +32,8 @@ pub(crate) enum FolderError {
     Taken(PathBuf),
     #[error("another voxcheck is writing to {0:?}; name another folder")]
     Busy(PathBuf),
+    #[error(transparent)]
+    Foreign(#[from] ForeignFile),
     #[error(transparent)]
     Write(#[from] WriteError),
 }
@@ -40,6 +48,9 @@ pub(crate) struct RunFolder {
 impl RunFolder {
     /// Takes `dir`. With `overwrite`, the files of an earlier run in it are removed, and no others.
     pub(crate) fn claim(dir: &Path, overwrite: bool) -> Result<Self, FolderError> {
+        for (name, kind) in CLOSING_FILES.into_iter().chain([(RESULTS, FileKind::Results)]) {
+            kind.check_replaceable(&dir.join(name))?;
+        }
         fs::create_dir_all(dir).map_err(WriteError::at(dir))?;
         let path = dir.join(RESULTS);
         let results =
@@ -105,7 +116,7 @@ impl RunFolder {
 
     fn holds_a_run(&self) -> bool {
         self.results.metadata().is_ok_and(|results| results.len() > 0)
-            || CLOSING_FILES.iter().any(|name| self.dir.join(name).exists())
+            || CLOSING_FILES.iter().any(|(name, _)| self.dir.join(name).exists())
             || !self.saved_calls().is_empty()
     }
 
@@ -118,19 +129,29 @@ impl RunFolder {
     }
 
     fn remove_earlier_run(&self) -> io::Result<()> {
-        // Only a listed file's name is believed, so that nothing outside this folder can be named.
         let runs = saved_runs(&self.dir).ok().flatten().unwrap_or_default();
-        let names =
-            runs.iter().flat_map(|run| run.artifacts.values()).filter_map(|path| path.file_name());
-        let listed =
-            names.flat_map(|name| [self.logs_dir().join(name), self.recordings_dir().join(name)]);
-        for file in listed
-            .chain(CLOSING_FILES.map(|name| self.dir.join(name)))
-            .filter(|file| file.is_file())
-        {
-            fs::remove_file(file)?;
+        // Only the last two parts of a listed path are believed: the folder may have been moved,
+        // and nothing outside it may be named.
+        let own_file = |listed: &PathBuf| {
+            let folder = [LOGS, RECORDINGS]
+                .into_iter()
+                .find(|name| listed.parent().is_some_and(|it| it.ends_with(name)))?;
+            Some(self.dir.join(folder).join(listed.file_name()?))
+        };
+        let listed = runs.iter().flat_map(|run| run.artifacts.values()).filter_map(own_file);
+        let files = listed.chain(CLOSING_FILES.map(|(name, _)| self.dir.join(name)));
+        files.filter(|file| file.is_file()).try_for_each(fs::remove_file)?;
+
+        // A whole call that the results do not list is a copy that the user made.
+        let calls: HashSet<_> =
+            runs.iter().filter_map(|run| run.call.as_ref()?.file_name()).collect();
+        for dir in self.saved_calls() {
+            let is_cut_short = !dir.join(OUTCOME).exists()
+                && FileKind::Timeline.check_replaceable(&dir.join(TIMELINE)).is_ok();
+            if is_cut_short || dir.file_name().is_some_and(|name| calls.contains(name)) {
+                call_folder::remove(&dir)?;
+            }
         }
-        self.saved_calls().into_iter().try_for_each(fs::remove_dir_all)?;
         self.results.set_len(0)
     }
 }

@@ -50,7 +50,13 @@ impl Junit {
 
 fn case(id: &RunId, status: TestCaseStatus) -> TestCase {
     let mut case = TestCase::new(xml(&explain::title(id)), status);
-    case.set_classname(xml(&explain::shown(&id.label)));
+    // CI services follow a test by its class, and a URL changes with the port or the deployment.
+    let file = id.scenario.split('/').next().unwrap_or_default();
+    case.set_classname(xml(&explain::shown(if id.label.contains("://") {
+        file
+    } else {
+        &id.label
+    })));
     case
 }
 

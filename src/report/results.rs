@@ -5,10 +5,11 @@ use std::fs::File;
 use std::io::{self, BufReader};
 use std::path::{Component, Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use crate::outcome::FailureKind;
 use crate::suite::ScenarioKind;
+use crate::transport::shown_url;
 
 pub(super) const RESULTS: &str = "results.jsonl";
 /// A record's version, raised only when a field goes or changes its meaning.
@@ -19,7 +20,9 @@ pub(super) const SCHEMA: u32 = 1;
 pub(crate) struct SavedRun {
     #[serde(default)]
     schema: u32,
+    #[serde(deserialize_with = "masked_if_url")]
     pub(crate) bot: String,
+    #[serde(deserialize_with = "masked_if_url")]
     pub(crate) name: String,
     pub(crate) scenario: String,
     pub(crate) kind: ScenarioKind,
@@ -37,6 +40,16 @@ pub(crate) struct SavedFailure {
     pub(crate) event_name: String,
     pub(crate) kind: FailureKind,
     pub(crate) reason: String,
+}
+
+/// Reads a bot's name. Older results show a URL's whole path, which must not be copied onward.
+pub(super) fn masked_if_url<'de, D: Deserializer<'de>>(field: D) -> Result<String, D::Error> {
+    let name = String::deserialize(field)?;
+    Ok(if name.starts_with("ws://") || name.starts_with("wss://") {
+        shown_url(&name)
+    } else {
+        name
+    })
 }
 
 /// The runs that the run folder `dir` holds, or `None` if it is no run folder.

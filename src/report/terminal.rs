@@ -248,9 +248,6 @@ fn conclusion(summary: &Summary) -> Option<String> {
     match (summary.conclusion, summary.gate) {
         (Conclusion::Interrupted, _) => Some("interrupted before every run had ended".into()),
         (Conclusion::NothingRan, _) => Some("every run was skipped, so nothing was checked".into()),
-        (Conclusion::Passed, Gate::AnyRate) if summary.total.failed > 0 => {
-            Some("a repeated suite only measures; --min-pass-rate makes it fail".into())
-        }
         (Conclusion::Passed, Gate::AtLeast(PassRate(least))) => {
             Some(format!("the minimum pass rate of {least} was met"))
         }

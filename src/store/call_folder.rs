@@ -145,6 +145,17 @@ fn write_line(to: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     to.write_all(b"\n")
 }
 
+/// Removes a saved call, and its folder unless a user has put other files there.
+pub(crate) fn remove(folder: &Path) -> io::Result<()> {
+    if folder.is_symlink() {
+        return fs::remove_file(folder);
+    }
+    let files = [TIMELINE, RECORDING, CONVERSATION, OUTCOME].map(|name| folder.join(name));
+    files.iter().filter(|file| file.is_file()).try_for_each(fs::remove_file)?;
+    let _ = fs::remove_dir(folder);
+    Ok(())
+}
+
 /// The scenario that a saved call played.
 pub(crate) fn saved_scenario(folder: &Path) -> Result<Scenario, StoreError> {
     open_timeline(folder).map(|(header, _)| header.scenario)

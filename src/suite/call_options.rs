@@ -15,7 +15,7 @@ use crate::transport::AddressError;
 
 /// What is asked of every call. Where a field is `None`, the session's default holds.
 /// This type is also the `options` of the daemon's API.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct CallOptions {
     #[serde(skip)]
@@ -36,6 +36,25 @@ pub(crate) struct CallOptions {
     pub(crate) timing_only: bool,
     /// For each simulation's first run; each further run takes the next number.
     pub(crate) seed: Option<u32>,
+}
+
+impl Default for CallOptions {
+    fn default() -> Self {
+        Self {
+            engines: Engines::default(),
+            remote: None,
+            headers: Vec::new(),
+            parameters: Vec::new(),
+            connect_timeout: None,
+            ready_timeout: None,
+            default_timeout: None,
+            settle: None,
+            trigger_disconnect: false,
+            fail_when_unsure: true,
+            timing_only: false,
+            seed: None,
+        }
+    }
 }
 
 /// Why a plan cannot begin.
@@ -116,5 +135,17 @@ impl CallOptions {
             session = session.settle(settle);
         }
         Ok(session)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_request_must_ask_for_unsure_passes() {
+        let fails = |json| serde_json::from_str::<CallOptions>(json).unwrap().fail_when_unsure;
+        assert!(fails("{}"));
+        assert!(!fails(r#"{"fail_when_unsure": false}"#));
     }
 }

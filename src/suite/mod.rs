@@ -1,5 +1,6 @@
 //! Many runs: a [`Plan`] goes in, and [`RunEvent`]s come out for reporters to read.
 
+mod attempt;
 mod call_options;
 mod event;
 mod file_names;
@@ -13,11 +14,12 @@ mod runner;
 mod spawn;
 mod summary;
 
+pub(crate) use attempt::harness_error;
 pub(crate) use call_options::{CallOptions, PreflightError};
 pub(crate) use event::{RunEvent, RunResult};
 pub(crate) use manifest::Selection;
 pub(crate) use plan::{Plan, Shard, Work};
 pub(crate) use remote::{Remote, RemoteCall};
 pub(crate) use run_id::{RunId, ScenarioKind};
-pub(crate) use runner::{Runner, harness_error};
+pub(crate) use runner::Runner;
 pub(crate) use summary::{Conclusion, Gate, PassRate, Summary, Tally};

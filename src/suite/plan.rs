@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::RunId;
 use super::file_names::FileNames;
 use super::spawn::BotCommand;
-use crate::outcome::Outcome;
+use crate::outcome::{Failure, Outcome};
 use crate::scenario::Scenario;
 
 /// The most runs in one plan.
@@ -38,8 +38,12 @@ pub(crate) struct Plan {
     pub(crate) ramp: Duration,
     /// Whether these are only the runs that an interrupted plan got to.
     pub(crate) is_incomplete: bool,
+    /// Applied to each run that passed its scenario's own checks.
+    pub(crate) extra_check: Option<Box<ExtraCheck>>,
     file_names: FileNames,
 }
+
+pub(crate) type ExtraCheck = dyn Fn(&Outcome) -> Option<Failure>;
 
 /// One attempt at one scenario with one bot.
 pub(super) struct Run {
@@ -126,6 +130,17 @@ impl Plan {
             Work::Replay { .. } | Work::Restate(_) => None,
         });
         called.collect()
+    }
+
+    /// What each run's files are named, less their suffixes.
+    pub(crate) fn file_names(&self) -> impl Iterator<Item = &str> {
+        self.runs.iter().map(|run| run.id.file_name.as_str())
+    }
+
+    /// Whether any bot's command has `{python}` in it.
+    pub(crate) fn uses_python(&self) -> bool {
+        let names_python = |run: &Run| matches!(&run.work, Work::Spawn { command, .. } if command.template.names_python());
+        self.runs.iter().any(names_python)
     }
 
     /// The most runs that go at once.

@@ -1,8 +1,6 @@
-//! Runs a plan: each run becomes a [`Session`], and all that happens becomes events.
+//! Runs a plan: starts each run in its turn, and tells all that happens as events.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::path::PathBuf;
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
@@ -10,17 +8,12 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use tokio_util::sync::CancellationToken;
 
-use super::plan::Run;
+use super::attempt::Attempt;
+use super::plan::{ExtraCheck, Run};
 use super::queue::Queue;
-use super::spawn::{self, BotCommand, BotProcess, Port, SpawnError, spawned_url};
-use super::{CallOptions, Gate, Plan, RemoteCall, RunEvent, RunResult, Summary, Work};
-use crate::outcome::{Failure, FailureKind, Outcome, Status};
-use crate::scenario::Scenario;
-use crate::session::{Progress, Session};
-
-/// How long a session has to report for itself that its bot died between the connection and
-/// being ready.
-const TIME_TO_NOTICE_EXIT: Duration = Duration::from_millis(250);
+use super::{CallOptions, Gate, Plan, RunEvent, RunResult, Summary, Work};
+use crate::outcome::Status;
+use crate::store::call_folder::TIMELINE;
 
 /// Runs one plan.
 pub(crate) struct Runner {
@@ -39,7 +32,7 @@ pub(crate) struct Runner {
 impl Runner {
     /// Returns when every run has ended and every spawned bot is gone.
     pub(crate) async fn run(self, plan: Plan) -> Summary {
-        let Plan { runs, concurrency, ramp, is_incomplete, .. } = plan;
+        let Plan { runs, concurrency, ramp, is_incomplete, extra_check, .. } = plan;
         let began = Instant::now();
         let ids = runs.iter().map(|run| run.id.clone()).collect();
         self.emit(RunEvent::Planned { runs: ids, concurrency });
@@ -53,7 +46,8 @@ impl Runner {
             {
                 let share =
                     if index < concurrency { index as f64 / concurrency as f64 } else { 0.0 };
-                running.push(self.run_one(index, &runs[index], ramp.mul_f64(share)));
+                let delay = ramp.mul_f64(share);
+                running.push(self.run_one(index, &runs[index], delay, extra_check.as_deref()));
             }
             let Some((index, status)) = running.next().await else { break };
             statuses[index] = Some(status);
@@ -71,171 +65,49 @@ impl Runner {
         let _ = self.events.send(event);
     }
 
-    async fn run_one(&self, index: usize, run: &Run, delay: Duration) -> (usize, Status) {
+    async fn run_one(
+        &self,
+        index: usize,
+        run: &Run,
+        delay: Duration,
+        extra_check: Option<&ExtraCheck>,
+    ) -> (usize, Status) {
         if !delay.is_zero() {
             self.cancel.run_until_cancelled(tokio::time::sleep(delay)).await;
         }
         self.emit(RunEvent::Started { run: index });
         let (started_at, began) = (jiff::Timestamp::now(), Instant::now());
-        let mut attempt = Attempt::new(self, index, run);
-        let outcome = match &run.work {
+        let call_dir = self.calls_dir.as_ref().map(|dir| dir.join(&run.id.file_name));
+        let cancel = self.cancel.child_token();
+        let mut attempt =
+            Attempt::new(index, &run.id, &self.options, &self.events, call_dir.as_deref(), cancel);
+        let mut outcome = match &run.work {
             Work::Call { scenario, url } => attempt.call(scenario, url).await,
-            Work::Spawn { scenario, command } => attempt.spawn_and_call(scenario, command).await,
+            Work::Spawn { scenario, command } => {
+                attempt.spawn_and_call(scenario, command, &self.logs_dir).await
+            }
             Work::Replay { call_dir, edited } => attempt.replay(call_dir, edited.as_deref()).await,
             Work::Restate(outcome) => outcome.as_ref().clone(),
         };
+        let extra_failure = extra_check.filter(|_| outcome.passed()).and_then(|it| it(&outcome));
+        let is_news_to_remote = extra_failure.is_some()
+            || (matches!(run.work, Work::Spawn { .. }) && !outcome.failures.is_empty());
+        outcome.failures.extend(extra_failure);
         let status = outcome.status();
         let result = RunResult {
             started_at,
             duration_ms: began.elapsed().as_millis() as u64,
-            call_dir: attempt.call_dir().filter(|dir| dir.is_dir()),
-            bot_log_tail: attempt.log_tail(&outcome),
-            bot_log: attempt.bot_log,
+            call_dir: call_dir.clone().filter(|dir| dir.join(TIMELINE).is_file()),
+            bot_log_tail: attempt.log_tail(&outcome).await,
+            bot_log: attempt.log_path(),
             outcome,
         };
-        if let (Some(remote), Work::Spawn { .. }) = (&self.options.remote, &run.work)
-            && !result.outcome.failures.is_empty()
-        {
+        if let Some(remote) = self.options.remote.as_ref().filter(|_| is_news_to_remote) {
             remote.amend(index, &run.id, &result).await;
         }
         // The result goes out first, since a bot may take seconds to stop.
         self.emit(RunEvent::Finished { run: index, result: Box::new(result) });
-        if let Some((bot, _port)) = attempt.bot {
-            bot.stop().await;
-        }
+        attempt.stop_bot().await;
         (index, status)
     }
-}
-
-/// One run in progress.
-struct Attempt<'a> {
-    runner: &'a Runner,
-    index: usize,
-    run: &'a Run,
-    cancel: CancellationToken,
-    connected: Arc<AtomicBool>,
-    bot: Option<(BotProcess, Port)>,
-    bot_log: Option<PathBuf>,
-}
-
-impl<'a> Attempt<'a> {
-    fn new(runner: &'a Runner, index: usize, run: &'a Run) -> Self {
-        let cancel = runner.cancel.child_token();
-        Self { runner, index, run, cancel, connected: Arc::default(), bot: None, bot_log: None }
-    }
-
-    fn call_dir(&self) -> Option<PathBuf> {
-        Some(self.runner.calls_dir.as_ref()?.join(&self.run.id.file_name))
-    }
-
-    async fn call(&self, scenario: &Scenario, url: &str) -> Outcome {
-        let (run, events, connected) =
-            (self.index, self.runner.events.clone(), self.connected.clone());
-        let report = move |progress: &Progress| {
-            connected.fetch_or(matches!(progress, Progress::Connected), Ordering::Relaxed);
-            let _ = events.send(RunEvent::Progress { run, progress: progress.clone() });
-        };
-        let (options, id) = (&self.runner.options, &self.run.id);
-        if let Some(remote) = &options.remote {
-            let (call_dir, cancel) = (self.call_dir(), &self.cancel);
-            let call = RemoteCall { run, id, scenario, url, call_dir, cancel, report: &report };
-            return remote.call(call).await.unwrap_or_else(|why| {
-                report(&Progress::Failed(harness_error(&why)));
-                self.failed(harness_error(why))
-            });
-        }
-        let mut session = match options.attempt(scenario, url, id.attempt) {
-            Ok(session) => session,
-            Err(error) => return self.failed(harness_error(error)),
-        };
-        if let Some(dir) = self.call_dir() {
-            session = session.record_to(dir);
-        }
-        session.cancel_on(self.cancel.clone()).on_progress(report).run().await
-    }
-
-    async fn spawn_and_call(&mut self, scenario: &Scenario, command: &BotCommand) -> Outcome {
-        let first = u16::try_from(usize::from(command.base_port) + self.index);
-        let port = match Port::claim(first.unwrap_or(command.base_port)) {
-            Ok(port) => port,
-            Err(error) => {
-                return self.failed(harness_error(format!("no port for the bot: {error}")));
-            }
-        };
-        let file =
-            |suffix| self.runner.logs_dir.join(format!("{}.{suffix}", self.run.id.file_name));
-        let log = file("log");
-        let spawned = BotProcess::spawn(command, port.number, &log, &file("body.json"));
-        self.bot_log = log.is_file().then_some(log);
-        let mut bot = match spawned {
-            Ok(bot) => bot,
-            Err(error @ SpawnError::Command { .. }) => return self.failed(never_started(error)),
-            Err(error) => return self.failed(harness_error(error)),
-        };
-        let outcome = self.call_while_alive(scenario, &spawned_url(port.number), &mut bot).await;
-        self.bot = Some((bot, port));
-        outcome
-    }
-
-    /// The session retries until the bot listens, which a dead bot never will.
-    async fn call_while_alive(
-        &self,
-        scenario: &Scenario,
-        url: &str,
-        bot: &mut BotProcess,
-    ) -> Outcome {
-        let mut call = std::pin::pin!(self.call(scenario, url));
-        let status = tokio::select! {
-            outcome = &mut call => return outcome,
-            status = bot.exited() => status,
-        };
-        if self.connected.load(Ordering::Relaxed) || self.cancel.is_cancelled() {
-            return call.await;
-        }
-        if let Ok(outcome) = tokio::time::timeout(TIME_TO_NOTICE_EXIT, &mut call).await {
-            return outcome;
-        }
-        self.cancel.cancel();
-        let failure = never_started(format!("its process ended ({status}) before it took a call"));
-        let outcome = call.await;
-        // What the session saved tells of a cancelled call, and there was no call.
-        if let Some(dir) = self.call_dir() {
-            let _ = std::fs::remove_dir_all(dir);
-        }
-        Outcome { failures: vec![failure], ..outcome }
-    }
-
-    async fn replay(&self, call_dir: &Path, edited: Option<&Scenario>) -> Outcome {
-        let CallOptions { engines, fail_when_unsure, .. } = &self.runner.options;
-        let replay = Session::replay(call_dir, edited.cloned(), engines.clone(), *fail_when_unsure);
-        match self.cancel.run_until_cancelled(replay).await {
-            Some(Ok(outcome)) => outcome,
-            Some(Err(error)) => self.failed(harness_error(error)),
-            None => self.failed(harness_error("the replay was interrupted")),
-        }
-    }
-
-    fn failed(&self, failure: Failure) -> Outcome {
-        let scenario = self.run.id.scenario.clone();
-        Outcome { scenario, failures: vec![failure], ..Outcome::default() }
-    }
-
-    /// The end of the bot's log, for the failures whose cause is likely to be there.
-    fn log_tail(&self, outcome: &Outcome) -> Vec<String> {
-        use FailureKind::{BotEnded, ClosedBeforeReady, ConnectFailed, HandshakeTimeout};
-        let in_log = |failure: &Failure| {
-            matches!(failure.kind, ConnectFailed | ClosedBeforeReady | HandshakeTimeout | BotEnded)
-        };
-        let log = self.bot_log.as_ref().filter(|_| outcome.failures.iter().any(in_log));
-        log.and_then(|log| spawn::tail(log).ok()).unwrap_or_default()
-    }
-}
-
-/// A failure that says nothing of the bot.
-pub(crate) fn harness_error(reason: impl ToString) -> Failure {
-    Failure::new(FailureKind::Error, "<harness>", reason.to_string())
-}
-
-fn never_started(why: impl std::fmt::Display) -> Failure {
-    Failure::new(FailureKind::ConnectFailed, "<connect>", format!("the bot never started: {why}"))
 }

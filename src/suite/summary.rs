@@ -39,7 +39,7 @@ pub(crate) enum Conclusion {
 pub(crate) enum Gate {
     #[default]
     AllPass,
-    /// Only that each pair has a rate: the runs are a measurement.
+    /// Only in older results, where a repeated suite passed at any rate. Read as `AllPass`.
     AnyRate,
     /// This rate for each repeated pair, or over all runs when none is repeated.
     AtLeast(PassRate),
@@ -90,11 +90,10 @@ impl Tally {
     }
 
     /// Passed only if it would be whichever way the errors had gone, and failed likewise.
-    fn against(&self, gate: Gate) -> Conclusion {
+    pub(crate) fn against(&self, gate: Gate) -> Conclusion {
         let made = self.decided() + self.errors;
         let least = match gate {
-            Gate::AllPass => 1.0,
-            Gate::AnyRate => 0.0,
+            Gate::AllPass | Gate::AnyRate => 1.0,
             Gate::AtLeast(PassRate(least)) => least,
         };
         let enough = |passed: usize| passed as f64 / made as f64 >= least;
@@ -151,9 +150,9 @@ mod tests {
             (Gate::AllPass, [99, 1, 1, 0], Failed),
             (Gate::AllPass, [99, 0, 1, 0], Undecided),
             (Gate::AllPass, [0, 0, 0, 3], NothingRan),
-            (Gate::AnyRate, [0, 4, 1, 0], Passed),
-            (Gate::AnyRate, [0, 0, 5, 0], Undecided),
-            (Gate::AnyRate, [0, 0, 0, 5], NothingRan),
+            (Gate::AnyRate, [0, 4, 1, 0], Failed),
+            (Gate::AtLeast(PassRate(0.0)), [0, 4, 1, 0], Passed),
+            (Gate::AtLeast(PassRate(0.0)), [0, 0, 5, 0], Undecided),
             (nine_in_ten, [9, 1, 0, 0], Passed),
             (nine_in_ten, [9, 0, 1, 0], Passed),
             (nine_in_ten, [8, 1, 1, 0], Undecided),

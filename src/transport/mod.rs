@@ -4,10 +4,12 @@ mod address;
 mod dial;
 pub(crate) mod limits;
 mod link;
+mod masking;
 mod mic;
 
+pub(crate) use address::Address;
 pub use address::AddressError;
-pub(crate) use address::{Address, shown_url};
 pub(crate) use dial::DialError;
 pub(crate) use link::{Crossing, Link};
+pub(crate) use masking::shown_url;
 pub(crate) use mic::Mic;

@@ -65,7 +65,8 @@ fn what_is_no_run_folder_is_refused_and_nothing_is_replaced() {
         sandbox.write(&format!("{name}/results.jsonl"), results);
         sandbox.write(&format!("{name}/summary.json"), &summary);
     }
-    sandbox.write("report.html", "earlier");
+    let earlier = sandbox.read("two/report.html");
+    sandbox.write("report.html", &earlier);
     for (arguments, code, message) in [
         ("absent", 2, "absent: there is no such folder"),
         ("one/calls", 2, "it holds no results.jsonl"),
@@ -80,7 +81,7 @@ fn what_is_no_run_folder_is_refused_and_nothing_is_replaced() {
         let run = sandbox.voxcheck(["report"].into_iter().chain(arguments.split(' ')));
         run.expect_exit(code).expect_output(message);
     }
-    assert_eq!(sandbox.read("report.html"), "earlier");
+    assert_eq!(sandbox.read("report.html"), earlier);
     assert_eq!(sandbox.read("one/results.jsonl"), results);
 }
 

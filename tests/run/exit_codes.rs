@@ -1,7 +1,7 @@
 //! How a run ends.
 
 use std::fs::File;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -129,4 +129,31 @@ fn ctrl_c_keeps_what_had_finished_and_is_no_pass() {
     assert_eq!(column(&records, "status"), ["passed", "error"]);
     let junit = desk.sandbox.read("out/junit.xml");
     assert!(junit.contains(r#"tests="3""#) && junit.contains(r#"errors="2""#), "{junit}");
+}
+
+#[test]
+fn a_hang_up_ends_the_run_with_its_reports_unless_it_is_ignored() {
+    for (trap, code, status) in [(":", 3, "error"), ("trap '' HUP", 1, "failed")] {
+        let desk = Desk::new();
+        desk.sandbox
+            .write("quiet.yaml", PASSING.replace("user: Berlin", &format!("user: {IGNORED}")));
+        let voxcheck = desk.command("quiet.yaml -t 2 --out out");
+        let mut child = Command::new("sh")
+            .args(["-c", &format!("{trap}; exec \"$@\""), "sh"])
+            .arg(voxcheck.get_program())
+            .args(voxcheck.get_args())
+            .current_dir(desk.sandbox.dir())
+            .env_clear()
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap();
+        support::wait_for("the call", || desk.bot.seen().contains(IGNORED).then_some(()));
+        // A closing terminal and its shell each send one.
+        for _ in 0..2 {
+            kill_process(Pid::from_child(&child), Signal::HUP).unwrap();
+        }
+        assert_eq!(child.wait().unwrap().code(), Some(code));
+        assert_eq!(column(&desk.sandbox.read_json_lines("out/results.jsonl"), "status"), [status]);
+        assert!(desk.sandbox.path("out/report.html").is_file());
+    }
 }

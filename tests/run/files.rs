@@ -92,7 +92,9 @@ fn secrets_reach_the_bot_and_no_output() {
     let desk = Desk::new();
     desk.sandbox.write("headers.txt", "\u{feff}# a note\r\n\r\nX-File: s3cret-file\r\n");
     let call = |port: u16, out: &str| {
-        let url = format!("ws://ann:s3cret@127.0.0.1:{port}/ws?token=s3cret-query");
+        let url = format!(
+            "ws://ann:s3cret@127.0.0.1:{port}/s3cret-path/ws?token=s3cret-query&s3cret==&s3cret"
+        );
         let mut command = desk.sandbox.command();
         command.args([
             "run",
@@ -110,17 +112,22 @@ fn secrets_reach_the_bot_and_no_output() {
     let mut runs =
         vec![call(desk.bot.port, "out/reached"), call(support::free_port(), "out/refused")];
     let basic = "YW5uOnMzY3JldA";
-    for sent in ["x-key: s3cret-flag", "x-file: s3cret-file", "token=s3cret-query", basic] {
+    for sent in
+        ["/s3cret-path/", "x-key: s3cret-flag", "x-file: s3cret-file", "token=s3cret-query", basic]
+    {
         assert!(desk.bot.seen().contains(sent), "no {sent} in {}", desk.bot.seen());
     }
 
     desk.sandbox.write("bare.txt", "Bearer s3cret\n");
-    for typed in
-        ["--header s3cret", "--header Authorization: Bearer s3cret", "--header-file bare.txt"]
-    {
+    for typed in [
+        "--header s3cret",
+        "--header Authorization: Bearer s3cret",
+        "--header-file bare.txt",
+        "ws://127.0.0.1/s3cret",
+    ] {
         runs.push(desk.run(&format!("pass.yaml {typed}")));
     }
-    assert_eq!(runs.iter().map(|run| run.code.unwrap()).collect::<Vec<_>>(), [1, 1, 2, 2, 2]);
+    assert_eq!(runs.iter().map(|run| run.code.unwrap()).collect::<Vec<_>>(), [1, 1, 2, 2, 2, 2]);
     let printed = runs.into_iter().flat_map(|run| [run.stdout, run.stderr]);
     let saved = desk.files("out").into_iter().map(|file| desk.sandbox.read(&format!("out/{file}")));
     for text in printed.chain(saved) {

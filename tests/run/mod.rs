@@ -2,9 +2,11 @@
 
 mod exit_codes;
 mod files;
+mod flags;
 mod hearing;
 mod output;
 mod replay;
+mod users_files;
 
 use std::path::Path;
 use std::process::Command;

@@ -68,8 +68,10 @@ metrics: [{measure: voice_to_voice_ms, max_value: 20000}]
     fn a_judged_call_and_a_simulated_one_pass_and_find_a_wrong_answer() {
         let _alone = real_time();
         let (bot, sandbox) = (PipecatBot::start(Pipecat::V1_19, &[]), Sandbox::new());
-        let flags = ["--profile", "cpu", "--seed", "1"];
-        let run = |file: &str, fault| call(&sandbox, file, &bot.url(), fault, &flags);
+        let run =
+            |file: &str, fault| call(&sandbox, file, &bot.url(), fault, &["--profile", "cpu"]);
+        let flags = ["--profile", "cpu", "--seed", "1", "--unsure", "pass"];
+        let simulate = |file: &str, fault| call(&sandbox, file, &bot.url(), fault, &flags);
 
         let judged = run(&ready("capital"), "").expect_exit(0).json();
         assert_eq!(judged["engines"]["judge"], "llama/smollm3-3b");
@@ -77,10 +79,10 @@ metrics: [{measure: voice_to_voice_ms, max_value: 20000}]
 
         let unexplained = IN_AUDIO.replace("judge: {", "judge: {eval: {explainer: false}, ");
         sandbox.write("sound.yaml", format!("{unexplained}{SIMULATION}max_turns: 6"));
-        let simulated = run("sound.yaml", "").expect_exit(0).json();
+        let simulated = simulate("sound.yaml", "").expect_exit(0).json();
         assert!(simulated["succeeded"] == true && simulated["metrics"][0]["passed"] == true);
         sandbox.write("faulty.yaml", format!("{unexplained}{SIMULATION}max_turns: 1"));
-        let misled = run("faulty.yaml", "wrong-answer");
+        let misled = simulate("faulty.yaml", "wrong-answer");
         assert_eq!(misled.expect_exit(1).expect_output("Germany is").json()["succeeded"], false);
     }
 }

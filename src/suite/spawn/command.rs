@@ -27,6 +27,10 @@ impl Template {
         words.iter().map(|word| parts(word)).collect::<Result<_, _>>().map(Self)
     }
 
+    pub(crate) fn names_python(&self) -> bool {
+        self.0.iter().flatten().any(|part| *part == WordPart::Python)
+    }
+
     pub(super) fn fill(&self, python: &OsStr, bot: &Path, port: u16) -> Vec<OsString> {
         let fill_word = |parts: &Vec<WordPart>| {
             let mut word = OsString::new();

@@ -1,8 +1,7 @@
 //! A spawned bot: its start, and its certain end.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, PipeWriter};
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
@@ -14,12 +13,10 @@ use super::BotCommand;
 use crate::scenario::RunnerBody;
 
 /// How long a bot has to exit once it is asked to.
-const GRACE: Duration = Duration::from_secs(10);
-const TAIL_LINES: usize = 20;
-const TAIL_BYTES: u64 = 8 * 1024;
+pub(super) const GRACE: Duration = Duration::from_secs(10);
 
-/// Kills its process group when its input closes, which is when voxcheck ends in any way at all:
-/// no handler of ours runs on SIGKILL, or on an abort inside an engine.
+/// A script that kills its process group when its input closes, which is when voxcheck ends
+/// in any way at all: no handler of ours runs on SIGKILL, or on an abort inside an engine.
 const GUARD: &str = "trap '' HUP INT TERM; read -r _; kill -s KILL 0";
 
 /// Why a bot was not started.
@@ -32,6 +29,8 @@ pub(crate) enum SpawnError {
     Write { path: PathBuf, source: io::Error },
     #[error("cannot start the /bin/sh that guards the bot's process group: {0}")]
     Guard(io::Error),
+    #[error("cannot take the bot's output: {0}")]
+    Output(io::Error),
 }
 
 /// A running bot in a process group of its own. Dropping it kills the group.
@@ -43,17 +42,13 @@ pub(crate) struct BotProcess {
 }
 
 impl BotProcess {
-    /// Starts the bot with its output going to `log`. An inline body is written to `body_file`.
+    /// Starts the bot with all that it prints going to `output`. An inline body is written to `body_file`.
     pub(crate) fn spawn(
         how: &BotCommand,
         port: u16,
-        log: &Path,
+        output: PipeWriter,
         body_file: &Path,
     ) -> Result<Self, SpawnError> {
-        let unwritable = |path: &Path| {
-            let path = path.to_owned();
-            |source| SpawnError::Write { path, source }
-        };
         let mut words = how.template.fill(&how.python, &how.bot_path, port);
         let program = words.remove(0);
         let mut command = Command::new(&program);
@@ -64,17 +59,17 @@ impl BotProcess {
             }
             Some(RunnerBody::Data(data)) => {
                 let json = serde_json::Value::from(data.clone()).to_string();
+                let unwritable = |source| SpawnError::Write { path: body_file.into(), source };
                 let written = std::fs::write(body_file, json);
                 let path = written.and_then(|()| std::path::absolute(body_file));
-                command.arg("--runner-body").arg(path.map_err(unwritable(body_file))?);
+                command.arg("--runner-body").arg(path.map_err(unwritable)?);
             }
             None => {}
         }
         if std::env::var_os("OMP_NUM_THREADS").is_none() {
             command.env("OMP_NUM_THREADS", how.threads.to_string());
         }
-        let output = File::create(log).map_err(unwritable(log))?;
-        command.stderr(output.try_clone().map_err(unwritable(log))?).stdout(output);
+        command.stderr(output.try_clone().map_err(SpawnError::Output)?).stdout(output);
 
         let (guard, group) = spawn_guard().map_err(SpawnError::Guard)?;
         let bot = command.process_group(group.as_raw_pid()).spawn();
@@ -85,6 +80,10 @@ impl BotProcess {
         })
     }
 
+    pub(crate) fn group(&self) -> Pid {
+        self.group
+    }
+
     /// Waits until the bot's own process exits.
     pub(crate) async fn exited(&mut self) -> ExitStatus {
         match self.bot.wait().await {
@@ -93,7 +92,7 @@ impl BotProcess {
         }
     }
 
-    /// Asks the whole group to exit, and kills what is left of it when the bot has, or has not in time.
+    /// Asks the whole group to exit, and kills what is left once the bot has exited or had its time.
     pub(crate) async fn stop(mut self) {
         // Each of these fails only when there is nothing left to stop.
         let _ = kill_process_group(self.group, Signal::TERM);
@@ -110,28 +109,4 @@ fn spawn_guard() -> io::Result<(Child, Pid)> {
     let guard = command.process_group(0).spawn()?;
     let group = guard.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
     Ok((guard, group.ok_or(io::ErrorKind::NotFound)?))
-}
-
-/// The last lines of the log at `path`.
-pub(crate) fn tail(path: &Path) -> io::Result<Vec<String>> {
-    let mut file = File::open(path)?;
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
-    let mut bytes = Vec::new();
-    file.take(TAIL_BYTES).read_to_end(&mut bytes)?;
-    let text = String::from_utf8_lossy(&bytes);
-    let lines: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).collect();
-    Ok(lines[lines.len().saturating_sub(TAIL_LINES)..].iter().map(|&line| line.into()).collect())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_tail_of_a_long_log_is_its_last_lines() {
-        let log = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&log, (0..9000).map(|n| format!("{n}\n")).collect::<String>()).unwrap();
-        let expected: Vec<_> = (8980..9000).map(|n| n.to_string()).collect();
-        assert_eq!(tail(log.path()).unwrap(), expected);
-    }
 }

@@ -1,8 +1,8 @@
 <?xml version="N" encoding="UTF-8"?>
 <testsuites name="voxcheck" tests="2" skipped="0" failures="1" errors="0" time="N">
     <testsuite name="ws://127.0.0.1:N/ws" tests="2" skipped="0" errors="0" failures="1" time="N">
-        <testcase name="echo/right" classname="ws://127.0.0.1:N/ws" time="N"/>
-        <testcase name="echo/wrong" classname="ws://127.0.0.1:N/ws" time="N">
+        <testcase name="echo/right" classname="echo" time="N"/>
+        <testcase name="echo/wrong" classname="echo" time="N">
             <failure message="text_mismatch (turn 0, llm_response): &quot;You said: Sydney&quot; does not contain &quot;Berlin&quot;" type="text_mismatch">text_mismatch (turn 0, llm_response): &quot;You said: Sydney&quot; does not contain &quot;Berlin&quot;
   --&gt; fail.yaml:7
     7 |           - event: response
