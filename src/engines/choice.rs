@@ -55,14 +55,14 @@ impl ModelFile {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Role<'a> {
+pub(super) enum EngineRole<'a> {
     /// A voice in this language, if one is asked for.
     Speech(Option<&'a Language>),
     Transcription,
     LanguageModel,
 }
 
-impl Role<'_> {
+impl EngineRole<'_> {
     fn service(self) -> &'static str {
         match self {
             Self::Speech(_) => "piper",
@@ -114,7 +114,7 @@ impl Role<'_> {
 
 pub(super) fn choose(
     options: &EngineOptions,
-    role: Role,
+    role: EngineRole,
     choice: &EngineChoice,
 ) -> Result<Chosen<ModelFile>, EngineError> {
     let service = choice.service.as_deref();
@@ -137,7 +137,7 @@ pub(super) fn choose(
             return stored_file(options, role, model).map(exactly);
         }
         // Pipecat has a `whisper` service too, with more models than the catalogue.
-        if service.is_some() && !matches!(role, Role::Transcription) {
+        if service.is_some() && !matches!(role, EngineRole::Transcription) {
             let (service, names) = (role.service(), offer(role));
             return Err(EngineError::Unavailable(format!("{service} has no {name:?}; {names}")));
         }
@@ -158,18 +158,18 @@ pub(super) fn choose(
     Ok(Chosen { stand_in: Some(format!("{} stands in for {asked}", engine.name)), engine })
 }
 
-fn offer(role: Role) -> String {
+fn offer(role: EngineRole) -> String {
     let names = Vec::from_iter(role.models().map(|model| &*model.name));
     format!("name one of {}, or the path of a .{} file", names.join(", "), role.extension())
 }
 
-fn default_file(options: &EngineOptions, role: Role) -> Result<ModelFile, EngineError> {
+fn default_file(options: &EngineOptions, role: EngineRole) -> Result<ModelFile, EngineError> {
     let defaults = catalogue().defaults(options.profile);
     let model = match role {
-        Role::Speech(Some(language)) => voice_for(options, language)?,
-        Role::Speech(None) => catalogue().known(&defaults.voice),
-        Role::Transcription => catalogue().known(&defaults.whisper),
-        Role::LanguageModel => catalogue().known(&defaults.llama),
+        EngineRole::Speech(Some(language)) => voice_for(options, language)?,
+        EngineRole::Speech(None) => catalogue().known(&defaults.voice),
+        EngineRole::Transcription => catalogue().known(&defaults.whisper),
+        EngineRole::LanguageModel => catalogue().known(&defaults.llama),
     };
     stored_file(options, role, model)
 }
@@ -195,13 +195,13 @@ fn voice_for(options: &EngineOptions, wanted: &Language) -> Result<&'static Mode
 
 fn stored_file(
     options: &EngineOptions,
-    role: Role,
+    role: EngineRole,
     model: &'static Model,
 ) -> Result<ModelFile, EngineError> {
     Ok(ModelFile::stored(role.name_of(&model.name), model, installed(options, model)?))
 }
 
-fn own_file(role: Role, path: &Path) -> Result<ModelFile, EngineError> {
+fn own_file(role: EngineRole, path: &Path) -> Result<ModelFile, EngineError> {
     let refusal = |reason: &dyn std::fmt::Display| {
         EngineError::Unavailable(format!(
             "cannot use {path:?} as a {} model: {reason}",

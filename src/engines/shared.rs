@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::thread::available_parallelism;
 
-use super::choice::{ModelFile, Role, choose};
+use super::choice::{EngineRole, ModelFile, choose};
 use super::language::Language;
 use super::piper::{Piper, Voice};
 use super::silero::Silero;
@@ -28,7 +28,7 @@ pub struct Engines(Arc<Shared>, Arc<EngineOptions>);
 struct Shared {
     caches: Mutex<HashMap<String, DiskCache>>,
     voices: LoadedModels<Voice>,
-    whispers: LoadedModels<whisper::Model>,
+    whispers: LoadedModels<whisper::WhisperModel>,
     silero: Mutex<Option<Silero>>,
 }
 
@@ -113,7 +113,7 @@ impl Engines {
     ) -> Result<Chosen<Arc<dyn Speech>>, EngineError> {
         let language = settings.language.as_deref().map(Language::new);
         let Chosen { engine: file, stand_in } =
-            choose(self.options(), Role::Speech(language.as_ref()), &settings.engine)?;
+            choose(self.options(), EngineRole::Speech(language.as_ref()), &settings.engine)?;
         let name = file.name.clone();
         let voice =
             self.0.voices.get(file, |file| Voice::open(file, self.options(), self.threads()))?;
@@ -132,12 +132,17 @@ impl Engines {
         settings: &TranscriptionSettings,
     ) -> Result<Chosen<Arc<dyn Transcriber>>, EngineError> {
         let Chosen { engine: file, stand_in } =
-            choose(self.options(), Role::Transcription, &settings.engine)?;
+            choose(self.options(), EngineRole::Transcription, &settings.engine)?;
         // Whisper works while the bot speaks, and its threads spin when they lack a core.
         let spare_cores = || (cores() - 1).clamp(1, MOST_THREADS);
         let threads = self.options().threads.map_or_else(spare_cores, NonZeroUsize::get);
         let open = |file| {
-            Ok(whisper::Model::new(file, Silero::find(self.options())?, threads, self.backend()?))
+            Ok(whisper::WhisperModel::new(
+                file,
+                Silero::find(self.options())?,
+                threads,
+                self.backend()?,
+            ))
         };
         let language = Language::new(settings.language.as_deref().unwrap_or("en"));
         let whisper = Whisper::new(self.0.whispers.get(file, open)?, &language)?;
@@ -156,7 +161,7 @@ impl Engines {
         &self,
         choice: &EngineChoice,
     ) -> Result<Chosen<LanguageModelFile>, EngineError> {
-        let chosen = choose(self.options(), Role::LanguageModel, choice)?;
+        let chosen = choose(self.options(), EngineRole::LanguageModel, choice)?;
         let backend = self.backend()?;
         Ok(chosen.map(|file| LanguageModelFile {
             backend,

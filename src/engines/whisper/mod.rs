@@ -9,7 +9,7 @@ mod windows;
 
 use std::sync::Arc;
 
-pub(super) use model::Model;
+pub(super) use model::WhisperModel;
 
 use super::language::Language;
 use super::{EngineError, Transcriber, worker};
@@ -17,12 +17,12 @@ use crate::audio::{Pcm, is_audible};
 
 /// A model, pinned to one language.
 pub(super) struct Whisper {
-    model: Arc<Model>,
+    model: Arc<WhisperModel>,
     language: &'static str,
 }
 
 impl Whisper {
-    pub(super) fn new(model: Arc<Model>, language: &Language) -> Result<Self, EngineError> {
+    pub(super) fn new(model: Arc<WhisperModel>, language: &Language) -> Result<Self, EngineError> {
         let code = match language.code() {
             "nb" => "no",
             "fil" => "tl",

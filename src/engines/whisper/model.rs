@@ -32,7 +32,7 @@ const LOWEST_CREST_FACTOR: f32 = 2.5;
 /// The mean log-probability of tokens that such sound must reach, to count as words.
 const CONFIDENT: f32 = -0.6;
 
-pub(in crate::engines) struct Model {
+pub(in crate::engines) struct WhisperModel {
     file: ModelFile,
     silero: Silero,
     threads: usize,
@@ -60,7 +60,7 @@ impl Decoding {
     }
 }
 
-impl Model {
+impl WhisperModel {
     pub(in crate::engines) fn new(
         file: ModelFile,
         silero: Silero,
