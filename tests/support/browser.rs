@@ -29,11 +29,11 @@ const FLAGS: [&str; 8] = [
 ];
 
 /// The text of each figure that is outside its card, and of each label that is outside its chart.
-const CUT_OFF: &str = "[...document.querySelectorAll('.card td, .tile dd, .histogram text, .wait text')]
+const CUT_OFF: &str = "[...document.querySelectorAll('.card td, .tile dd, .histogram text, .short :is(.wait, .tick) text')]
     .filter((it) => {
         const range = new Range();
         range.selectNodeContents(it);
-        const [text, box] = [range, it.closest('.card, .tile, .axis')].map((it) => it.getBoundingClientRect());
+        const [text, box] = [range, it.closest('.card, .tile, .scroll')].map((it) => it.getBoundingClientRect());
         return text.width && (text.left < box.left || text.right > box.right);
     })
     .map((it) => it.textContent)";

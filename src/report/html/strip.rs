@@ -25,6 +25,9 @@ const LEAD_IN: Duration = Duration::from_secs(60);
 pub(super) const MOST_MARKS: usize = 5_000;
 const PIXELS_A_SECOND: f64 = 24.0;
 const PIXELS: Range<f64> = 640.0..24_000.0;
+/// A call of up to this many seconds is squeezed into a phone's width, so that it needs no scrolling.
+const MOST_SECONDS_ON_A_PHONE: f64 = 20.0;
+const PIXELS_ON_A_PHONE: f64 = 280.0;
 const PIXELS_A_TICK: f64 = 80.0;
 const PIXELS_A_LETTER: f64 = 6.5;
 /// Half the width of a label such as "12345 ms".
@@ -33,8 +36,9 @@ const HALF_A_WAIT_LABEL: f64 = 32.0;
 #[derive(Serialize)]
 pub(super) struct Strip {
     seconds: f64,
-    /// The least width that the strip is drawn in; a narrower screen scrolls.
+    /// The least width that the strip is drawn in; a narrower screen scrolls a long call.
     pixels: usize,
+    fits_a_phone: bool,
     columns: usize,
     ticks: Vec<Tick>,
     turns: Vec<TurnMark>,
@@ -140,6 +144,8 @@ impl Strip {
         let timeline = &call.timeline;
         let seconds = length.as_secs_f64();
         let pixels = (seconds * PIXELS_A_SECOND).clamp(PIXELS.start, PIXELS.end);
+        let fits_a_phone = seconds <= MOST_SECONDS_ON_A_PHONE;
+        let narrowest = if fits_a_phone { PIXELS_ON_A_PHONE } else { pixels };
         let x = |at: Duration| chart::place(at.as_secs_f64(), seconds);
         let span =
             |from, until: Duration| Span { x: x(from), width: x(until.saturating_sub(from)) };
@@ -169,7 +175,7 @@ impl Strip {
             let from = timeline.sent(timing.turn_index)?.utterance()?.last_audible;
             let wait = Duration::try_from_secs_f64(ms / 1000.0).ok()?;
             let span = span(from, from.saturating_add(wait));
-            let margin = 100.0 * HALF_A_WAIT_LABEL / pixels;
+            let margin = 100.0 * HALF_A_WAIT_LABEL / narrowest;
             let label_x = (span.x + span.width / 2.0).clamp(margin, 100.0 - margin);
             Some(Wait { ms, span, label_x })
         });
@@ -189,6 +195,7 @@ impl Strip {
         Self {
             seconds,
             pixels: pixels as usize,
+            fits_a_phone,
             columns: (pixels / 2.0).max(PIXELS.start) as usize,
             ticks: chart::ticks(seconds * 1000.0, (pixels / PIXELS_A_TICK) as usize + 2),
             turns: turns.collect(),
