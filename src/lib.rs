@@ -4,6 +4,9 @@
 //! [`Outcome`]. The local [`Engines`] speak, listen and judge, unless the session is given a
 //! [`Speech`], a [`Transcriber`] or a [`Judge`] of your own. `examples/check_bot.rs` is a whole
 //! program.
+//!
+//! Structs gain fields and enums gain variants from one release to the next: start from a
+//! constructor, and give each `match` a last arm for the rest.
 
 #[doc(hidden)]
 pub mod cli;
@@ -26,28 +29,18 @@ use voxcheck_core::{
     timeline, wire,
 };
 
-pub use audio::line::{LinePreset, LineSettings, Noise, NoiseKind};
-#[doc(hidden)]
-pub use session::pcm_path;
-
 pub use audio::{Pcm, SampleRate};
 pub use conversation::Message;
-pub use engines::{EngineError, Speech, Transcriber};
-pub use engines::{EngineOptions, Engines, GpuDevice};
+pub use engines::{EngineError, EngineOptions, Engines, GpuDevice, Speech, Transcriber};
 pub use judge::{Answer, Judge, Question, Subject, Verdict};
-pub use measure::{Clock, Timing};
+pub use measure::Timing;
 pub use models::Profile;
-pub use outcome::{Assessment, EndCall, Ending, MetricOutcome, SimulationOutcome};
-pub use outcome::{
-    EngineNames, ExpectationOutcome, Failure, FailureKind, Judgement, Outcome, Status, TurnOutcome,
-    TurnStatus,
-};
+pub use outcome::{Failure, FailureKind, Outcome, Status};
 pub use scenario::{
-    Budget, CheckFrom, EngineChoice, EventKind, Expectation, ExpectedCall, Input, JudgeSettings,
-    Location, MarkerKind, Measure, Modality, Part, Plot, Scenario, Script, SendAfter,
-    SpeechSettings, TranscriptionSettings, Turn, UserSettings,
+    Budget, EventKind, Expectation, ExpectedCall, LoadError, Measure, Modality, Phrases, Scenario,
+    Turn, WireKind,
 };
-pub use scenario::{LoadError, Metric, Quantity, Scoring, Simulation, WireKind};
+#[doc(hidden)]
+pub use session::pcm_path;
 pub use session::{Progress, Session};
-pub use store::StoreError;
 pub use transport::AddressError;

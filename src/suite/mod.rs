@@ -1,5 +1,6 @@
 //! Many runs: a [`Plan`] goes in, and [`RunEvent`]s come out for reporters to read.
 
+mod attempt;
 mod call_options;
 mod event;
 mod file_names;

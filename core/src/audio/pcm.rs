@@ -65,6 +65,7 @@ pub struct Pcm {
 }
 
 impl Pcm {
+    #[doc(hidden)]
     pub fn silence(rate: SampleRate, duration: Duration) -> Self {
         Self { rate, samples: vec![0; rate.samples_in(duration)] }
     }
@@ -75,6 +76,7 @@ impl Pcm {
     }
 
     /// When its first and last audible samples play.
+    #[doc(hidden)]
     pub fn audible_span(&self) -> Option<(Duration, Duration)> {
         let first = self.samples.iter().position(|&sample| is_audible(sample))?;
         let last = self.samples.iter().rposition(|&sample| is_audible(sample))?;

@@ -101,6 +101,7 @@ named_enum! {
 }
 
 impl Status {
+    #[doc(hidden)]
     pub fn of(failures: &[Failure]) -> Self {
         if failures.iter().any(|failure| !failure.kind.is_ours()) {
             Self::Failed

@@ -73,6 +73,7 @@ named_enum! {
 }
 
 impl FailureKind {
+    #[doc(hidden)]
     pub fn of_closing(closing: &Closing) -> Self {
         match closing {
             Closing::HungUp | Closing::Crashed(_) => Self::BotEnded,
@@ -116,6 +117,7 @@ impl Failure {
     #[doc(hidden)]
     pub const HARNESS: &str = "<harness>";
 
+    #[doc(hidden)]
     pub fn new(
         kind: FailureKind,
         event_name: impl Into<String>,
@@ -141,6 +143,7 @@ impl Failure {
     }
 
     /// Adds the errors that the bot had reported by `time`, and its last events.
+    #[doc(hidden)]
     pub fn in_light_of(mut self, timeline: &Timeline, time: Duration) -> Self {
         let mut errors: Vec<_> =
             timeline.errors.iter().filter(|(at, _)| *at <= time).map(|(_, text)| text).collect();

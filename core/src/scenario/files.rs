@@ -7,6 +7,7 @@ use crate::audio::line::NoiseKind;
 
 impl Scenario {
     /// Every file that its call reads, but for models. The daemon relies on this being complete.
+    #[doc(hidden)]
     pub fn files_mut(&mut self) -> Vec<&mut PathBuf> {
         let mut files = Vec::new();
         if let Plot::Script(script) = &mut self.plot {

@@ -82,6 +82,7 @@ impl Scenario {
     }
 
     /// How many calls it asks for.
+    #[doc(hidden)]
     pub fn runs(&self) -> usize {
         match &self.plot {
             Plot::Script(_) => 1,

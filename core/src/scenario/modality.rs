@@ -87,6 +87,7 @@ impl fmt::Display for MissingAudio {
 impl Scenario {
     /// Why its modality or its wire cannot serve one of its turns or checks, if so. A file with
     /// such a scenario does not load.
+    #[doc(hidden)]
     pub fn unservable(&self) -> Option<String> {
         let speaking = SpeakingSides::of(self.user.modality, self.judge.modality);
         let mut measures: Vec<_> = self.budgets.iter().map(|budget| budget.measure).collect();

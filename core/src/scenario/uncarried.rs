@@ -15,11 +15,13 @@ pub(super) struct Uncarried<'a> {
 
 impl Scenario {
     /// The rate of the caller's speech.
+    #[doc(hidden)]
     pub fn speech_rate(&self) -> SampleRate {
         self.wire.capabilities().line_rate.unwrap_or(self.user.speech.sample_rate)
     }
 
     /// The microphone's rate, if the call has one.
+    #[doc(hidden)]
     pub fn mic_rate(&self) -> Option<SampleRate> {
         let is_always_on = self.wire.capabilities().line_rate.is_some();
         (is_always_on || self.user.modality == Modality::Audio).then(|| self.speech_rate())

@@ -34,6 +34,7 @@ pub struct Capabilities {
 }
 
 impl WireKind {
+    #[doc(hidden)]
     pub fn capabilities(self) -> Capabilities {
         use EventKind::*;
         match self {
@@ -59,6 +60,7 @@ impl WireKind {
     }
 
     /// This wire, unless it is the default.
+    #[doc(hidden)]
     pub fn unless_default(self) -> Option<Self> {
         (self != Self::default()).then_some(self)
     }

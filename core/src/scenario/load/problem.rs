@@ -48,6 +48,7 @@ pub struct LoadError {
 }
 
 impl LoadError {
+    #[doc(hidden)]
     pub fn problems(&self) -> &[Problem] {
         &self.problems
     }
