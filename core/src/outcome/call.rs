@@ -3,9 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Failure, SimulationOutcome};
+use super::{Failure, Judgement, SimulationOutcome};
 use crate::conversation::Message;
-use crate::engine::{Question, Verdict};
 use crate::measure::{Clock, Timing};
 use crate::named_enum::named_enum;
 use crate::scenario::{EventKind, Input, Plot, Scenario, Turn};
@@ -153,27 +152,6 @@ pub struct ExpectationOutcome {
     pub matched: String,
     /// The verdicts that decided it.
     pub judgements: Vec<Judgement>,
-}
-
-/// A question that the judge was asked, and its answer.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Judgement {
-    /// The question.
-    pub question: Question,
-    /// The answer.
-    pub verdict: Verdict,
-    /// One sentence on why, for a "no" or a close call.
-    pub reason: Option<String>,
-}
-
-impl Judgement {
-    /// Its reason, or else the bare verdict.
-    pub fn grounds(&self) -> String {
-        let Self { verdict, reason, .. } = self;
-        let answer = if verdict.passed() { "yes" } else { "no" };
-        let bare = || format!("the judge said {answer}, with confidence {:.2}", verdict.confidence);
-        reason.clone().unwrap_or_else(bare)
-    }
 }
 
 /// The engines that served a call.

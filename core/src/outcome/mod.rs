@@ -2,10 +2,10 @@
 
 mod call;
 mod failure;
+mod judgement;
 mod simulation;
 
-pub use call::{
-    EngineNames, ExpectationOutcome, Judgement, Outcome, Status, TurnOutcome, TurnStatus,
-};
+pub use call::{EngineNames, ExpectationOutcome, Outcome, Status, TurnOutcome, TurnStatus};
 pub use failure::{Failure, FailureKind};
+pub use judgement::Judgement;
 pub use simulation::{Assessment, EndCall, Ending, MetricOutcome, SimulationOutcome};

@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Breaks core/src/assess one line at a time with cargo-mutants, to see that a test notices.
+# It fails on a surviving mutant that benches/mutants.harmless does not list, with the reason why
+# that mutant cannot turn a failure into a pass. Arguments go to cargo-mutants, such as --re NAME.
+# It edits the sources in place, so commit first and edit nothing while it runs.
+
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/../scripts/common.sh"
+
+git diff --quiet core || {
+  echo "core/ has changes that are not committed." >&2
+  exit 2
+}
+PATH=$tools/mutants/bin:$PATH
+command -v cargo-mutants >/dev/null || cargo install --locked --debug --root "$tools/mutants" cargo-mutants
+
+work=$(realpath -m "${MUTANTS_DIR:-target/mutants}")
+mkdir -p "$work"
+export CARGO_PROFILE_DEV_DEBUG=false RUST_BACKTRACE=0
+
+# Exit 2 means that a mutant survived, and 3 that one hung a test, which is to be noticed too.
+mutate() {
+  cargo mutants --package voxcheck-core --file 'core/src/assess/**' --in-place --output "$work" \
+    --cargo-arg --lib "$@" || (($? == 2 || $? == 3))
+}
+
+calls=(tests::scripts tests::simulations)
+slow=(--skip every_check --skip properties --skip thousands --skip a_broken_connection --skip flood)
+step "The quick tests" mutate --timeout 30 "$@" -- -- "${calls[@]}" "${slow[@]}"
+step "All of them, on the survivors" mutate --timeout 300 --iterate "$@" -- -- "${calls[@]}"
+
+# Without its line and column, so that the list outlasts an edit.
+unlisted=$(sed -E 's|^core/src/assess/||; s|:[0-9]+:[0-9]+:|:|' "$work/mutants.out/missed.txt" |
+  grep --invert-match --line-regexp --fixed-strings --file benches/mutants.harmless) || true
+if [[ -n $unlisted ]]; then
+  printf 'No test notices these:\n%s\n' "$unlisted" >&2
+  exit 1
+fi
+echo "$(wc -l <"$work/mutants.out/missed.txt") mutants survive, and each is listed as harmless."
