@@ -52,7 +52,7 @@ prepare() {
       ;;
     pattern)
       sed -n '/^const PATTERNS/,/^";/{s/   /\n/g;p}' core/src/text/tests/pattern.rs | each_line "$2"
-      strings_in core/src/text/pattern.rs
+      strings_in core/src/text/pattern
       ;;
     wav)
       for encoding in signed:16 signed:24 unsigned:8 float:32 u-law:8 a-law:8 ima-adpcm:4 ms-adpcm:4; do
