@@ -18,8 +18,6 @@ use crate::store::call_folder::{CONVERSATION, OUTCOME, RECORDING, TIMELINE};
 use crate::suite::{CallOptions, Conclusion, Gate, RunId, RunResult};
 
 pub(super) const MOST_REQUEST_BYTES: usize = 128 << 20;
-/// How much of a call's file is read and sent at a time.
-pub(super) const FILE_PART_BYTES: u64 = 192 << 10;
 /// The check of a plan that names none.
 pub(super) const UNNAMED: &str = "unnamed";
 /// All that a call may leave in its folder.

@@ -6,6 +6,7 @@
 
 mod access;
 mod api;
+mod call_files;
 mod client;
 mod config;
 mod connections;

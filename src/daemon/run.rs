@@ -1,9 +1,7 @@
-//! One call that the daemon places: its session, its place in the history, and its updates.
+//! One call that the daemon places: its session, its place in the history, and the updates to its client.
 
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
@@ -13,19 +11,17 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use super::api::{ApiError, CALL_FILES, RunRequest, RunUpdate};
+use super::api::{ApiError, RunRequest, RunUpdate};
+use super::call_files;
 use super::history::RunStage;
 use super::live_plan::LivePlan;
 use super::lock::lock;
 use super::state::Daemon;
-use super::stored_plans::next_part;
 use crate::outcome::Outcome;
 use crate::session::{Progress, Session, harness_error};
 use crate::suite::{RunId, RunResult};
 
-/// What a call's folder, and its plan's, are taken to need on disk.
-const FOLDER_BYTES: u64 = 2 * 4096;
-/// How long a client may leave its updates unread.
+/// How long a client may leave a run's updates unread.
 const PATIENCE: Duration = Duration::from_secs(60);
 const CUT_SHORT: &str = "the daemon stopped during this call";
 
@@ -97,8 +93,8 @@ impl PlacedRun {
         self.save(result(self.failed(CUT_SHORT)), RunStage::Begun).await;
         let outcome = self.follow(session, updates).await;
         // Once open, the files can be sent even if the history lets them go.
-        let files = open_files(&folder);
-        let size = files.as_deref().map_or(0, size_on_disk);
+        let files = call_files::open_all(&folder);
+        let size = call_files::size_on_disk(&folder);
         let add = |kept| (may_keep && retention.has_room(kept, size)).then_some(kept + size);
         let is_kept =
             plan.kept_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).is_ok();
@@ -172,23 +168,12 @@ async fn tell(updates: &mpsc::Sender<RunUpdate>, item: RunUpdate) -> bool {
     updates.send_timeout(item, PATIENCE).await.is_ok()
 }
 
-/// The files that a call left, each with its name.
-fn open_files(folder: &Path) -> io::Result<Vec<(&'static str, File)>> {
-    let names = CALL_FILES.into_iter().filter(|name| folder.join(name).is_file());
-    names.map(|name| Ok((name, File::open(folder.join(name))?))).collect()
-}
-
-fn size_on_disk(files: &[(&str, File)]) -> i64 {
-    let found = files.iter().filter_map(|(_, file)| file.metadata().ok());
-    (found.map(|it| it.len().max(it.blocks() * 512)).sum::<u64>() + FOLDER_BYTES) as i64
-}
-
 async fn send_files(
     files: io::Result<Vec<(&str, File)>>,
     updates: &mpsc::Sender<RunUpdate>,
 ) -> io::Result<()> {
     for (name, file) in files? {
-        while let Some(part) = next_part(&file)? {
+        while let Some(part) = call_files::next_part(&file)? {
             let part = RunUpdate::File { name: name.into(), base64: BASE64_STANDARD.encode(part) };
             if !tell(updates, part).await {
                 return Err(io::Error::other("the client did not read it"));

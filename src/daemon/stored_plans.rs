@@ -1,7 +1,6 @@
 //! The API's routes that read the history: its plans, their runs, and the runs' files.
 
 use std::fs::File;
-use std::io::{self, Read};
 
 use axum::Json;
 use axum::body::Body;
@@ -10,9 +9,9 @@ use axum::http::header::{CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::response::IntoResponse;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use tokio::task::block_in_place;
 
-use super::api::{Answer, ApiError, CALL_FILES, FILE_PART_BYTES};
+use super::api::{Answer, ApiError, CALL_FILES};
+use super::call_files;
 use super::history::PlanRow;
 use super::state::Shared;
 
@@ -65,8 +64,7 @@ pub(super) async fn show(
             (stored, bytes) = (stored + 1, bytes + line.len());
             if bytes <= MOST_RESULT_BYTES {
                 let folder = history.folder.call_dir(id, number);
-                let files = CALL_FILES.into_iter().filter(|name| folder.join(name).is_file());
-                runs.push(StoredRun { number, files: files.collect() });
+                runs.push(StoredRun { number, files: call_files::names(&folder).collect() });
                 results.push(RawValue::from_string(line)?);
             }
             Ok(())
@@ -90,7 +88,7 @@ pub(super) async fn file(
         Ok(is_whole.then(|| File::open(path)).transpose()?)
     });
     let file = opened.await?.ok_or_else(missing)?;
-    let parts = std::iter::from_fn(move || next_part(&file).transpose());
+    let parts = std::iter::from_fn(move || call_files::next_part(&file).transpose());
     let kind = match name.rsplit('.').next() {
         Some("wav") => "audio/wav",
         Some("jsonl") => "application/x-ndjson",
@@ -98,11 +96,4 @@ pub(super) async fn file(
     };
     let body = Body::from_stream(futures_util::stream::iter(parts));
     Ok(([(CONTENT_TYPE, kind), (X_CONTENT_TYPE_OPTIONS, "nosniff")], body).into_response())
-}
-
-/// The next bytes of `file`, or `None` at its end.
-pub(super) fn next_part(file: &File) -> io::Result<Option<Vec<u8>>> {
-    let mut part = Vec::new();
-    let length = block_in_place(|| file.take(FILE_PART_BYTES).read_to_end(&mut part))?;
-    Ok((length > 0).then_some(part))
 }

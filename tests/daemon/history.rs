@@ -50,7 +50,9 @@ fn a_full_disk_is_unhealthy_hides_no_failure_and_loses_no_result() {
     limit_files(&daemon, None);
     assert_eq!(daemon.get("/healthz"), "ok\n");
     expect_both_down();
-    assert_eq!(daemon.ended_plan(3)["conclusion"], "interrupted");
+    let cut_short = daemon.ended_plan(3);
+    assert_eq!(cut_short["conclusion"], "interrupted");
+    assert_eq!(cut_short["results"][0]["error"], "the run was interrupted");
     assert_eq!(daemon.ended_plan(4)["check"], "late");
 }
 

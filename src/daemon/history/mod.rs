@@ -11,9 +11,10 @@ mod schema;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod unsaved;
 mod write;
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Mutex;
 use std::time::Duration;
@@ -33,17 +34,18 @@ use super::lock::lock;
 use crate::suite::{Conclusion, RunId, RunResult};
 use check_state::RESULTS_FOR_INTERVAL;
 use folder::HistoryFolder;
+use unsaved::Unsaved;
+use write::RunRow;
 
-const MOST_UNSAVED: usize = 10_000;
 const PAGE_BYTES: i64 = 4096;
 /// How long a write waits for another program, such as a backup, to let go of the database.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(super) struct History {
     writer: Mutex<Connection>,
-    /// Ends of plans that could not be written yet, as on a full disk, the oldest first. They count
-    /// in [`Self::checks`] meanwhile. Lock this before `writer`.
-    unsaved: Mutex<VecDeque<EndedPlan>>,
+    /// A run or an end that fails to be written stays here, and is tried again. Lock this before
+    /// `writer`.
+    unsaved: Mutex<Unsaved>,
     pub(super) retention: Retention,
     /// Dropped last, since it holds the lock on the state folder.
     pub(super) folder: HistoryFolder,
@@ -95,50 +97,36 @@ impl History {
         result: &RunResult,
         stage: RunStage,
     ) -> Result<(), HistoryError> {
-        write::put_run(&mut lock(&self.writer), (plan, number), id, result, stage)
+        let (run, mut unsaved) =
+            (RunRow::new(plan, number, id, result, stage)?, lock(&self.unsaved));
+        unsaved.add_run(run);
+        unsaved.save_runs(&mut lock(&self.writer), plan)
     }
 
-    /// Ends a plan. If that cannot be written, it is held in memory and tried again later.
     pub(super) fn end(&self, plan: EndedPlan) -> Result<(), HistoryError> {
         let (check, mut unsaved) = (plan.check.clone(), lock(&self.unsaved));
-        if unsaved.len() == MOST_UNSAVED {
-            unsaved.pop_front();
-        }
-        unsaved.push_back(plan);
-        self.save_ends_of(&check, &mut unsaved)
+        unsaved.add_plan(plan);
+        unsaved.save_plans(&mut lock(&self.writer), &self.folder, &check)
     }
 
-    /// Writes the ends that are held in memory, and fails if one is left or the disk takes no more.
+    /// Writes the plans that wait in memory, and fails if one is left or the disk takes no more.
     pub(super) fn check_writable(&self) -> Result<(), HistoryError> {
-        let mut unsaved = lock(&self.unsaved);
-        let checks = BTreeSet::from_iter(unsaved.iter().map(|plan| plan.check.clone()));
-        let saved = Vec::from_iter(checks.iter().map(|it| self.save_ends_of(it, &mut unsaved)));
-        drop(unsaved);
-        saved.into_iter().collect::<Result<(), _>>()?;
-        Ok(self.folder.probe()?)
-    }
-
-    /// Goes in order and stops at a failure, so that a check's last result is the last written.
-    fn save_ends_of(
-        &self,
-        check: &str,
-        unsaved: &mut VecDeque<EndedPlan>,
-    ) -> Result<(), HistoryError> {
-        while let Some(place) = unsaved.iter().position(|plan| plan.check == check) {
-            write::end(&mut lock(&self.writer), &self.folder, &unsaved[place])?;
-            unsaved.remove(place);
+        let (mut unsaved, mut saved) = (lock(&self.unsaved), Ok(()));
+        for check in unsaved.checks() {
+            saved = saved.and(unsaved.save_plans(&mut lock(&self.writer), &self.folder, &check));
         }
-        Ok(())
+        drop(unsaved);
+        saved.and_then(|()| Ok(self.folder.probe()?))
     }
 
-    /// Every check that has a result, by name.
+    /// Every check that has a result, by name. Results that wait in memory count too.
     pub(super) fn checks(&self, now: Timestamp) -> Result<Vec<CheckState>, HistoryError> {
         let (unsaved, reader) = (lock(&self.unsaved), self.reader()?);
         let mut names = BTreeSet::from_iter(reader.check_names()?);
-        names.extend(unsaved.iter().map(|plan| plan.check.clone()));
+        names.extend(unsaved.checks());
         let state = |name: String| {
             let mut metrics = reader.metrics(&name)?;
-            for plan in unsaved.iter().filter(|plan| plan.check == name) {
+            for plan in unsaved.plans_of(&name) {
                 metrics.add(&plan.for_metrics(&[]));
             }
             let end_times = reader.end_times(&name, RESULTS_FOR_INTERVAL)?;

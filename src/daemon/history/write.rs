@@ -50,19 +50,38 @@ pub(super) fn begin(db: &Connection, check: &str, at: Timestamp) -> Result<i64, 
     Ok(db.last_insert_rowid())
 }
 
-pub(super) fn put_run(
-    db: &mut Connection,
-    (plan, number): (i64, u32),
-    id: &RunId,
-    result: &RunResult,
-    stage: RunStage,
-) -> Result<(), HistoryError> {
-    let (is_finished, call_bytes) = match stage {
-        RunStage::Begun => (false, 0),
-        RunStage::Finished { call_bytes } => (true, call_bytes),
-    };
-    let digest = serde_json::to_string(&RunDigest::new(&result.outcome))?;
-    let record = record_line(id, result);
+pub(super) struct RunRow {
+    pub(super) plan: i64,
+    number: u32,
+    is_finished: bool,
+    call_bytes: i64,
+    digest: String,
+    record: String,
+}
+
+impl RunRow {
+    pub(super) fn new(
+        plan: i64,
+        number: u32,
+        id: &RunId,
+        result: &RunResult,
+        stage: RunStage,
+    ) -> Result<Self, HistoryError> {
+        let (is_finished, call_bytes) = match stage {
+            RunStage::Begun => (false, 0),
+            RunStage::Finished { call_bytes } => (true, call_bytes),
+        };
+        let digest = serde_json::to_string(&RunDigest::new(&result.outcome))?;
+        Ok(Self { plan, number, is_finished, call_bytes, digest, record: record_line(id, result) })
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.digest.len() + self.record.len()
+    }
+}
+
+pub(super) fn put_run(db: &mut Connection, run: &RunRow) -> Result<(), HistoryError> {
+    let RunRow { plan, number, is_finished, call_bytes, digest, record } = run;
     let change = db.transaction()?;
     change.execute(
         "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE
