@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::value_parser;
 
-use super::engine_flags::{EngineFlags, refuse_daemons_settings};
+use super::engine_flags::EngineFlags;
 use super::execute::execute_watched;
 use super::monitor::{Monitor, MonitorFlags};
 use super::run_flags::{ConnectionFlags, OutputFlags, VerdictFlags, refuse_urls};
@@ -81,13 +81,11 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
-    Monitor::new(&args.monitor, &args.engines)?.watch(|monitor| run_watched(args, typed, monitor))
+    Monitor::new(&args.monitor, &args.engines, typed)?
+        .watch(|monitor| run_watched(args, typed, monitor))
 }
 
 fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<Exit, Refusal> {
-    if monitor.has_daemon() {
-        refuse_daemons_settings(typed)?;
-    }
     args.refuse_idle_flags(typed)?;
     let options = CallOptions {
         engines: args.engines.engines()?,

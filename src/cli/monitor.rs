@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::engine_flags::EngineFlags;
-use super::{Exit, Refusal};
+use super::engine_flags::{EngineFlags, refuse_daemons_settings};
+use super::typed_flags::TypedFlags;
+use super::{Exit, Refusal, signals};
 use crate::daemon::{BenchFigures, Client, ClientError, EngineChoices, PlanRequest, PlanResult};
 use crate::outcome::EngineNames;
 use crate::report::metrics::{CheckResult, MetricsFile, RunDigest, check_name};
@@ -45,8 +46,15 @@ pub(super) struct Monitor {
 }
 
 impl Monitor {
-    pub(super) fn new(flags: &MonitorFlags, engines: &EngineFlags) -> Result<Self, Refusal> {
+    pub(super) fn new(
+        flags: &MonitorFlags,
+        engines: &EngineFlags,
+        typed: &TypedFlags,
+    ) -> Result<Self, Refusal> {
         let socket = flags.daemon.as_ref().filter(|socket| !socket.is_empty());
+        if socket.is_none() && flags.metrics_file.is_none() {
+            typed.refuse(&["check"], "without --daemon or --metrics-file")?;
+        }
         let client = socket.map(|socket| Client::new(socket.into())).transpose()?;
         let file = flags.metrics_file.as_ref().map(|path| {
             let stem = || path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
@@ -57,7 +65,7 @@ impl Monitor {
             check: flags.check.clone(),
             choices: engines.choices(),
             file: None,
-            refusal: None,
+            refusal: socket.and_then(|_| refuse_daemons_settings(typed).err()),
             is_warmup: false,
             runs: Vec::new(),
             result: PlanResult::new(Conclusion::Undecided, None),
@@ -135,7 +143,8 @@ impl Monitor {
         options.remote = self.client.clone().map(|client| client as _);
         options.check(plan)?;
         if let Some(client) = &self.client {
-            client.open(PlanRequest {
+            let interrupted = signals::interruption().map_err(Refusal::undecided)?;
+            let request = PlanRequest {
                 check: self.check.clone(),
                 scenarios: plan.scenarios(),
                 files: Default::default(),
@@ -143,13 +152,10 @@ impl Monitor {
                 engines: self.choices,
                 concurrency: plan.width(),
                 alone,
-            })?;
+            };
+            client.open(request, &interrupted)?;
         }
         Ok(options)
-    }
-
-    pub(super) fn has_daemon(&self) -> bool {
-        self.client.is_some()
     }
 
     /// The engines that the daemon has for the plan's first scenario.

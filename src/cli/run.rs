@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::engine_flags::{EngineFlags, refuse_daemons_settings};
+use super::engine_flags::EngineFlags;
 use super::execute::execute_watched;
 use super::monitor::{Monitor, MonitorFlags};
 use super::run_flags::{CallFlags, OutputFlags, VerdictFlags, refuse_urls};
@@ -62,13 +62,11 @@ impl Args {
 }
 
 pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
-    Monitor::new(&args.monitor, &args.engines)?.watch(|monitor| run_watched(args, typed, monitor))
+    Monitor::new(&args.monitor, &args.engines, typed)?
+        .watch(|monitor| run_watched(args, typed, monitor))
 }
 
 fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<Exit, Refusal> {
-    if monitor.has_daemon() {
-        refuse_daemons_settings(typed)?;
-    }
     let options = CallOptions {
         engines: args.engines.engines()?,
         trigger_disconnect: args.trigger_disconnect,

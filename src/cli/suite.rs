@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::engine_flags::{EngineFlags, refuse_daemons_settings};
+use super::engine_flags::EngineFlags;
 use super::monitor::{Monitor, MonitorFlags};
 use super::run_flags::{CallFlags, OutputFlags, VerdictFlags};
 use super::{Exit, Refusal, TypedFlags};
@@ -97,13 +97,11 @@ impl Overrides {
 }
 
 pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
-    Monitor::new(&args.monitor, &args.engines)?.watch(|monitor| run_watched(args, typed, monitor))
+    Monitor::new(&args.monitor, &args.engines, typed)?
+        .watch(|monitor| run_watched(args, typed, monitor))
 }
 
 fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<Exit, Refusal> {
-    if monitor.has_daemon() {
-        refuse_daemons_settings(typed)?;
-    }
     let options = args.calls.connection.options()?;
     let manifest = args.overrides.load(&args.manifest, args.calls.connection.wire)?;
     manifest.warnings.iter().for_each(|warning| report::warn(warning));

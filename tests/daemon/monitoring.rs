@@ -7,6 +7,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use rustix::process::Signal;
+use serde_json::json;
 
 use super::process::{COLD, exchange};
 use super::{Daemon, Desk, SOCKET, scenario};
@@ -98,6 +99,35 @@ fn the_example_alerts_fire_when_they_should() {
 }
 
 #[test]
+fn a_repeated_suite_that_fails_is_down_unless_its_pass_rate_allows_that() {
+    let desk = Desk::new();
+    let daemon = Daemon::start(&desk.sandbox, COLD);
+    let manifest = json!({
+        "spawn": format!("{:?} demo-bot --timing-only --port {{port}}", env!("CARGO_BIN_EXE_voxcheck")),
+        "repeat": 2,
+        "suite": [{"bot": "fail.yaml", "scenarios": ["fail.yaml"]}],
+    });
+    desk.sandbox.write("manifest.yaml", format!("{manifest:#}"));
+    for (id, rate, code, up, index, sign) in [
+        (1, None, 1, 0, "1 of 1 check not passing", "failed"),
+        (2, Some("--min-pass-rate=0"), 0, 1, "1 check passing", "passed"),
+    ] {
+        let suite = "suite manifest.yaml --scenarios-dir . --check twice --metrics-file a.prom";
+        let arguments = suite.split(' ').chain(["--daemon", SOCKET]).chain(rate);
+        desk.sandbox.voxcheck(arguments).expect_exit(code).expect_output("2 failed");
+        let line = format!(r#"voxcheck_check_up{{check="twice"}} {up}"#);
+        for text in [daemon.get("/metrics"), desk.sandbox.read("a.prom")] {
+            expect_metrics(&desk.sandbox, &text, &[&line]);
+        }
+        assert!(daemon.get("/").contains(index));
+        let heading = format!(r#"<h1><span class="sign {sign}""#);
+        for route in ["/trend?check=twice", &format!("/plans/{id}")] {
+            assert!(daemon.get(route).contains(&heading), "{route}");
+        }
+    }
+}
+
+#[test]
 fn of_overlapping_plans_the_one_that_ended_last_counts_everywhere() {
     let desk = Desk::new();
     let daemon = Daemon::start(&desk.sandbox, COLD);
@@ -111,6 +141,27 @@ fn of_overlapping_plans_the_one_that_ended_last_counts_everywhere() {
     daemon.await_metric(r#"voxcheck_check_up{check="a"} 0"#);
     assert!(daemon.get("/").contains("1 of 1 check not passing"));
     assert!(daemon.get("/trend?check=a").contains(r#"<h1><span class="sign interrupted""#));
+}
+
+#[test]
+fn a_command_that_is_stopped_while_queued_is_down_in_its_metrics_file() {
+    let desk = Desk::new();
+    let daemon = Daemon::start(&desk.sandbox, &format!("{COLD}queue.max_calls = 1"));
+    let check = "pass.yaml --check a --metrics-file a.prom";
+    desk.run(check).expect_exit(0);
+    let _running = desk.spawn_until_waiting("endless.yaml");
+    let mut queued = desk.spawn(check);
+    daemon.await_metric("voxcheck_plans_waiting 1");
+    queued.signal(Signal::TERM);
+    assert_eq!(queued.finish().0, Some(3));
+
+    let lines = [
+        r#"voxcheck_check_up{check="a"} 0"#,
+        r#"voxcheck_check_results_total{check="a",result="undecided"} 1"#,
+    ];
+    expect_metrics(&desk.sandbox, &desk.sandbox.read("a.prom"), &lines);
+    daemon.ended_plan(3);
+    expect_metrics(&desk.sandbox, &daemon.get("/metrics"), &lines);
 }
 
 #[test]

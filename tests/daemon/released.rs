@@ -80,6 +80,8 @@ fn every_plan_run_file_and_metric_is_served() {
         assert_eq!(daemon.request(&format!("GET /v1/plans/1/runs/0/{name}"), "").0, 404);
     }
 
+    assert!(daemon.get("/plans/3").contains("passed a repeated suite at any rate"));
+
     let (scraped, now) = (sandbox.read(&format!("{STATE}/scraped.prom")), daemon.get("/metrics"));
     for line in scraped.lines().filter(|line| !line.contains("timestamp")) {
         assert!(now.lines().any(|it| it == line), "no {line} in\n{now}");

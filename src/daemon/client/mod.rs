@@ -17,6 +17,7 @@ use hyper::Method;
 use serde::Serialize;
 use tokio::runtime::{Builder, Handle};
 use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 
 pub(crate) use error::ClientError;
 
@@ -73,15 +74,21 @@ impl Client {
         })
     }
 
-    /// Sends the plan with the files that it names, and waits for its turn.
-    pub(crate) fn open(&self, mut request: PlanRequest) -> Result<(), ClientError> {
+    /// Sends the plan with the files that it names, and waits for its turn unless `interrupted`.
+    pub(crate) fn open(
+        &self,
+        mut request: PlanRequest,
+        interrupted: &CancellationToken,
+    ) -> Result<(), ClientError> {
         attach_files(&mut request)?;
         let body = encode(&request)?;
         if body.len() > MOST_REQUEST_BYTES {
             return Err(too_large());
         }
         self.plan.get_or_init(|| SentPlan { scenarios: request.scenarios, body });
-        self.runtime.block_on(self.ticket()).map(drop)
+        let ticket = self.runtime.block_on(interrupted.run_until_cancelled(self.ticket()));
+        let left = || ClientError::Failed("interrupted while waiting for the daemon".into());
+        ticket.ok_or_else(left)?.map(drop)
     }
 
     pub(crate) fn first_engines(&self) -> Option<EngineNames> {
