@@ -77,8 +77,14 @@ fn between_turns() {
 }
 
 #[test]
-fn after_the_last_check_the_verdict_stands() {
-    Trial::of(ASK).once_asked(|mut bot| bot.write("Berlin.")).passes();
+fn just_after_its_last_check_was_met() {
+    Trial::of(ASK).once_asked(|mut bot| bot.write("Berlin.")).fails("bot_ended", CRASH);
+    let hang_up = |mut bot: Bot| {
+        bot.write("Berlin.");
+        bot.0.close(None).unwrap();
+        bot.stay();
+    };
+    Trial::of(ASK).once_asked(hang_up).passes();
 }
 
 #[test]

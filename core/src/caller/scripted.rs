@@ -153,6 +153,12 @@ impl<'a> ScriptedCaller<'a> {
 
     /// The moment at which a caller who lets the bot finish takes the floor.
     fn floor(&self, scope: &Scope<'_>, from: Duration) -> Pending<Duration> {
+        // A bot that cancels its call does so at once, as a rule. After the next input, that would
+        // look like the caller's doing.
+        let from = self
+            .exchange
+            .open_call_since(scope)
+            .map_or(from, |called| from.max(called + self.rules.settle));
         let silent =
             scope.silence(from, if self.rules.bot_audio { BREATH } else { Duration::ZERO })?;
         if self.hearing_out != HearingOut::EveryReply {
@@ -177,7 +183,7 @@ impl<'a> ScriptedCaller<'a> {
             HearingOut::EveryReply => (settle, default_timeout),
             HearingOut::LastReply => (settle, LAST_WORD_WAIT),
             HearingOut::Speech if bot_audio => (BREATH, LAST_WORD_WAIT),
-            HearingOut::Speech if !has_failed && self.exchange.rests_on_open_call(scope) => {
+            HearingOut::Speech if !has_failed && self.exchange.open_call_since(scope).is_some() => {
                 (Duration::ZERO, LAST_WORD_WAIT)
             }
             HearingOut::Speech => return Ok(ScriptedAction::HangUp),

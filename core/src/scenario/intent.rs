@@ -97,7 +97,7 @@ impl Expectation {
         self.is_about_words() && (self.eval.is_some() || !self.text_matches.is_empty())
     }
 
-    fn is_about_words(&self) -> bool {
+    pub(crate) fn is_about_words(&self) -> bool {
         matches!(self.event, EventKind::Response | EventKind::LlmResponse | EventKind::TtsResponse)
     }
 

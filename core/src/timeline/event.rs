@@ -29,8 +29,9 @@ pub struct Event {
 pub enum Detail {
     ToolCall {
         call: Box<ToolCall>,
-        /// When the call was cancelled, if it has been.
-        cancelled_at: Option<Duration>,
+        /// When the call ended, if it has.
+        ended_at: Option<Duration>,
+        cancelled: bool,
     },
     ToolEnd {
         end: Box<ToolEnd>,
@@ -64,10 +65,15 @@ impl Event {
         }
     }
 
+    /// When the tool call that this event begins ended, if it has.
+    pub fn ended_at(&self) -> Option<Duration> {
+        if let Detail::ToolCall { ended_at, .. } = self.detail { ended_at } else { None }
+    }
+
     /// When the tool call that this event begins or ends began and was cancelled, if it was.
     pub fn cancelled_span(&self) -> Option<(Duration, Duration)> {
         match &self.detail {
-            Detail::ToolCall { cancelled_at, .. } => Some((self.at, (*cancelled_at)?)),
+            Detail::ToolCall { ended_at, cancelled: true, .. } => Some((self.at, (*ended_at)?)),
             Detail::ToolEnd { end, called_at } if end.cancelled => Some(((*called_at)?, self.at)),
             _ => None,
         }

@@ -57,7 +57,8 @@ impl EventLog {
             }
             (Report::ToolCalled(call), _) => {
                 self.open_calls.entry(call.id.clone()).or_default().push_back(self.all.len());
-                let detail = Detail::ToolCall { call: call.into(), cancelled_at: None };
+                let detail =
+                    Detail::ToolCall { call: call.into(), ended_at: None, cancelled: false };
                 self.push(Event { detail, ..bare(EventKind::FunctionCall) });
             }
             (Report::ToolEnded(end), _) => {
@@ -84,10 +85,10 @@ impl EventLog {
     /// Closes the call that `end` belongs to, and tells when that call began.
     fn end_call(&mut self, at: Duration, end: &ToolEnd) -> Option<Duration> {
         let call = &mut self.all[self.open_calls.get_mut(&end.id)?.pop_front()?];
-        if let (Detail::ToolCall { cancelled_at, .. }, true) = (&mut call.detail, end.cancelled) {
-            *cancelled_at = Some(at);
-            self.cancellations.push(at);
+        if let Detail::ToolCall { ended_at, cancelled, .. } = &mut call.detail {
+            (*ended_at, *cancelled) = (Some(at), end.cancelled);
         }
+        self.cancellations.extend(end.cancelled.then_some(at));
         Some(call.at)
     }
 

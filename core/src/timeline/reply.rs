@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use super::EventKind::{BotInterrupted, BotStartedSpeaking, LlmResponse, LlmStarted};
+use super::EventKind::{BotInterrupted, BotStartedSpeaking, FunctionCall, LlmResponse, LlmStarted};
 use super::{Activity, Sent, Stretch, Timeline, Voice};
 
 /// A bot that has been quiet for this long has no more to say.
@@ -29,7 +29,24 @@ impl Timeline {
         self.reply.calm(most, from, quiet).into_iter().chain(gone).min()
     }
 
-    /// The same for the bot's latest words, where it may have gone on after an earlier quiet.
+    /// When the reply to a turn that began at `start` has been over for `quiet`, counted from `from`.
+    /// The turn's own tool calls hold it open, and one that an earlier turn left open does not.
+    pub fn own_reply_over(
+        &self,
+        start: Duration,
+        from: Duration,
+        quiet: Duration,
+    ) -> Option<Duration> {
+        let mut calls = self.events_of(FunctionCall, Duration::ZERO, start);
+        if !calls.any(|call| call.ended_at().is_none()) {
+            return self.reply_over(from, Activity::Quiet, quiet);
+        }
+        let mut calls = self.events_of(FunctionCall, start, Duration::MAX);
+        let from = calls.try_fold(from, |latest, call| Some(latest.max(call.ended_at()?)))?;
+        self.reply_over(from, Activity::Working, quiet)
+    }
+
+    /// When the bot's latest words have been over for `quiet`, where it may have gone on after an earlier quiet.
     pub fn latest_reply_over(&self, quiet: Duration) -> Option<Duration> {
         let caller_done = self.sends.last().map(Sent::end).or(self.ready).unwrap_or_default();
         self.reply_over(self.reply.quiet_since()?.max(caller_done), Activity::Quiet, quiet)

@@ -6,13 +6,14 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use super::cancellations::Cancellations;
 use super::check::{Check, Search};
 use super::cue;
 use super::matched_turn::MatchedTurn;
 use super::reader::TurnView;
 use super::window::{Claimed, Cursor, Handover, Output, Window};
 use crate::assess::scope::{Pending, Scope};
-use crate::scenario::{Budget, EventKind, ExpectedCall, Script, Turn};
+use crate::scenario::{Budget, EventKind, Script, Turn};
 use crate::timeline::{Event, Sent};
 
 /// One input of the caller's, or the call's opening, and the turns after it that only listen.
@@ -24,9 +25,10 @@ pub struct Exchange<'a> {
     /// The first turn's input, unless the exchange only listens.
     pub(super) sent: Option<Sent>,
     before: Handover,
-    expected_cancellations: Vec<&'a ExpectedCall>,
-    /// How many tool calls had been cancelled when the claims were last looked over.
-    cancellations_seen: usize,
+    cancellations: Cancellations<'a>,
+    /// How many tool calls had been cancelled, and whether the bot had gone, when the claims were
+    /// last looked over.
+    last_look: (usize, bool),
     /// The turns that have begun. All but the last are settled.
     pub(super) begun: Vec<MatchedTurn<'a>>,
     open_check: Option<(Search<'a>, Check<'a>)>,
@@ -57,20 +59,15 @@ impl<'a> Exchange<'a> {
         let listening = first + usize::from(sent.is_some());
         let listeners = script.turns[listening..].iter().take_while(|turn| turn.input.is_none());
         let turns = first..listening + listeners.count();
-        let ends = script.turns[turns.clone()].iter().flat_map(|turn| &turn.expect);
-        let ends = ends.filter(|one| one.event == EventKind::FunctionCallStopped && !one.absent);
-        let expected_cancellations = ends
-            .flat_map(|one| &one.calls)
-            .filter(|call| call.args.get("cancelled") == Some(&true.into()))
-            .collect();
+        let cancellations = Cancellations::of(&script.turns[turns.clone()]);
         Self {
             script,
             scenario_budgets,
             turns,
             sent,
             before,
-            expected_cancellations,
-            cancellations_seen: 0,
+            cancellations,
+            last_look: (0, false),
             begun: Vec::new(),
             open_check: None,
             claimed: Claimed::new(),
@@ -104,10 +101,10 @@ impl<'a> Exchange<'a> {
         self.has_failed && self.script.stop_on_failure
     }
 
-    /// Whether the bot could still cancel a tool call that has met an expectation.
-    pub fn rests_on_open_call(&self, scope: &Scope<'_>) -> bool {
-        scope.timeline.has_open_tool_call(Duration::MAX)
-            && self.claimed_events(scope).any(|it| it.kind == EventKind::FunctionCall)
+    /// When the latest tool call began that has met an expectation, and could still be cancelled.
+    pub fn open_call_since(&self, scope: &Scope<'_>) -> Option<Duration> {
+        let calls = self.claimed_events(scope).filter(|it| it.kind == EventKind::FunctionCall);
+        calls.filter(|call| call.ended_at().is_none()).map(|call| call.at).max()
     }
 
     /// The search that is waiting, if one is.
@@ -145,28 +142,18 @@ impl<'a> Exchange<'a> {
 
     /// A call that the bot has cancelled meets no expectation, so another must be looked for.
     fn begin_again_if_a_call_was_withdrawn(&mut self, scope: Scope<'_>) {
-        let cancellations = scope.timeline.cancellations_by(scope.now);
-        let is_news =
-            std::mem::replace(&mut self.cancellations_seen, cancellations) < cancellations;
-        let Some(turn) = self.begun.first().filter(|_| is_news) else { return };
-        let view = TurnView {
-            scope,
-            window: &turn.window,
-            claimed: &self.claimed,
-            expected_cancellations: &self.expected_cancellations,
-        };
+        let look =
+            (scope.timeline.cancellations_by(scope.now), scope.closed_by(scope.now).is_some());
+        if std::mem::replace(&mut self.last_look, look) == look {
+            return;
+        }
         let is_collecting = matches!(self.open_check, Some((_, Check::Calls(_))));
-        if is_collecting
-            || self.claimed_events(&scope).any(|event| view.withdrawn_at(event).is_some())
-        {
-            let fresh = Self::new(
-                self.script,
-                self.scenario_budgets,
-                self.turns.start,
-                self.sent.take(),
-                self.before,
-            );
-            *self = Self { cancellations_seen: cancellations, ..fresh };
+        let is_withdrawn = |event| self.cancellations.withdrawn_at(&scope, event).is_some();
+        if is_collecting || self.claimed_events(&scope).any(is_withdrawn) {
+            let Self { script, scenario_budgets, before, .. } = *self;
+            let fresh =
+                Self::new(script, scenario_budgets, self.turns.start, self.sent.take(), before);
+            *self = Self { last_look: look, ..fresh };
         }
     }
 
@@ -214,7 +201,7 @@ impl<'a> Exchange<'a> {
                 scope,
                 window: &matched.window,
                 claimed: &self.claimed,
-                expected_cancellations: &self.expected_cancellations,
+                cancellations: &self.cancellations,
             };
             let (search, check) = self.open_check.get_or_insert_with(|| {
                 let search = Search::new(expectation, self.handover.cursor, &view);

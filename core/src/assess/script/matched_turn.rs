@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::check::{Decision, Search};
+use super::forbidden_calls::forbidden_call;
 use super::prohibition::Prohibition;
 use super::turn_output::TurnOutput;
 use super::window::{Claimed, Handover, Window};
@@ -73,7 +74,8 @@ impl MatchedTurn<'_> {
         let mut forbidding =
             self.decisions.iter().filter(|(search, _)| search.expectation.forbids_calls());
         forbidding.any(|(search, decision)| {
-            self.prohibition(scope, search, decision).forbidden_call(claimed).is_some()
+            forbidden_call(search, &self.prohibition(scope, search, decision).output, claimed)
+                .is_some()
         })
     }
 

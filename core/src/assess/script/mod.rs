@@ -5,10 +5,12 @@
 //! wait. `finished` goes through all of a call that is over, and gives its verdict.
 
 mod backchannel;
+mod cancellations;
 mod check;
 pub mod cue;
 mod exchange;
 mod finished;
+mod forbidden_calls;
 mod matched_turn;
 mod prohibition;
 mod reader;

@@ -3,15 +3,15 @@
 use std::time::Duration;
 
 use super::check::Search;
+use super::forbidden_calls::forbidden_call;
 use super::turn_output::TurnOutput;
-use super::window::{Claimed, Output};
+use super::window::Claimed;
 use crate::assess::scope::{Pending, Scope};
-use crate::assess::tools::fits;
 use crate::conversation::Message;
 use crate::engine::{Question, Subject};
 use crate::outcome::{Failure, FailureKind, Judgement};
 use crate::scenario::EventKind;
-use crate::timeline::{Event, Words};
+use crate::timeline::Words;
 
 /// An expectation that has held in its place, and the turn's whole output.
 pub(super) struct Prohibition<'a> {
@@ -20,23 +20,33 @@ pub(super) struct Prohibition<'a> {
     pub(super) output: TurnOutput<'a>,
 }
 
+/// What the checks after a prohibition say of the bot's further replies.
+#[derive(Clone, Copy)]
+pub(super) struct LaterChecks {
+    /// Whether one in the same turn has been met by a reply.
+    pub(super) claim_a_reply: bool,
+    /// When a turn begins that only listens, and has a pattern or a criterion of its own.
+    pub(super) take_over_at: Duration,
+}
+
 impl Prohibition<'_> {
     /// How the turn broke the expectation, if it did. `matched` is the text that first met it, and
-    /// a further verdict goes into `judgements`. From `handed_over` on, a later turn has a pattern
-    /// or a criterion of its own for what the bot says.
+    /// a further verdict goes into `judgements`.
     pub(super) fn breach(
         &self,
         matched: &str,
         claimed: &Claimed,
-        handed_over: Duration,
+        later: LaterChecks,
         judgements: &mut Vec<Judgement>,
     ) -> Pending<Option<Failure>> {
         let expectation = self.search.expectation;
         if expectation.forbids_calls() {
-            return Ok(self.forbidden_call(claimed));
+            let written = self.output.text(EventKind::LlmResponse)?;
+            let is_down = || self.empty_after_error(&written).filter(|_| !self.output.has_voice());
+            return Ok(forbidden_call(self.search, &self.output, claimed).or_else(is_down));
         }
         // The bot's own text can settle it, even where a transcript is missing.
-        if let Some(failure) = self.forbidden_in_own_text() {
+        if let Some(failure) = self.forbidden_in_own_text(later) {
             let heard = self.output.text(expectation.event).ok();
             return Ok(heard.and_then(|heard| self.forbidden_in(&heard)).or(Some(failure)));
         }
@@ -44,41 +54,67 @@ impl Prohibition<'_> {
         if let Some(failure) = self.forbidden_in(&text).or_else(|| self.empty_after_error(&text)) {
             return Ok(Some(failure));
         }
-        let mut output = self.output;
-        output.until = handed_over;
-        let text = output.text(expectation.event)?;
-        if text.split_whitespace().eq(matched.split_whitespace()) {
-            return Ok(None);
+        let output = self.output.up_to(later.take_over_at);
+        let mut failure = None;
+        for pattern in expectation.whole_turn_patterns() {
+            failure = failure.or(self.unmatched(pattern, matched, &output, later)?);
         }
-        let mut patterns = expectation.whole_turn_patterns();
-        let failure = match (
-            patterns.find_map(|it| self.search.unmatched_pattern(it, &text)),
-            expectation.whole_turn_criterion(),
-        ) {
-            (None, Some(criterion)) => {
-                let judgement =
-                    self.scope.judgement(self.question(criterion, &text, handed_over))?;
-                let failure = (!judgement.verdict.passed()).then(|| self.search.rejected(&text));
-                *judgements = vec![judgement];
-                failure
-            }
-            (unmatched, _) => unmatched,
-        };
+        let text = output.text(expectation.event)?;
+        let is_judged = text.split_whitespace().eq(matched.split_whitespace());
+        if let Some(criterion) =
+            expectation.whole_turn_criterion().filter(|_| failure.is_none() && !is_judged)
+        {
+            let judgement =
+                self.scope.judgement(self.question(criterion, &text, later.take_over_at))?;
+            failure = (!judgement.verdict.passed()).then(|| self.search.rejected(&text));
+            *judgements = vec![judgement];
+        }
         let hint = "more words could break this check, so it covers the whole turn; \
                     `check_from: previous` leaves out what came before the check above was met";
         Ok(failure.map(|failure| failure.with_hint(hint)))
+    }
+
+    /// The failure of `pattern` on the turn's reply. A pattern that any word at all would break, put
+    /// before or after `matched`, says how one segment begins or ends and forbids nothing. It
+    /// leaves the segments on that side to the checks that are there for them.
+    fn unmatched(
+        &self,
+        pattern: &str,
+        matched: &str,
+        output: &TurnOutput<'_>,
+        later: LaterChecks,
+    ) -> Pending<Option<Failure>> {
+        let breaks = |text: String| self.search.unmatched_pattern(pattern, &text).is_some();
+        let matched = matched.trim();
+        if later.claim_a_reply && breaks(format!("{matched} a")) {
+            return Ok(None);
+        }
+        let output = if breaks(format!("a {matched}")) {
+            output.starting_at(self.search.from)
+        } else {
+            *output
+        };
+        let text = output.text(self.search.expectation.event)?;
+        Ok(self.search.unmatched_pattern(pattern, &text).filter(|_| text != matched))
     }
 
     fn forbidden_in(&self, text: &str) -> Option<Failure> {
         self.search.forbidden_phrase(text, self.scope.rules.is_heard(self.search.expectation.event))
     }
 
-    fn forbidden_in_own_text(&self) -> Option<Failure> {
+    fn forbidden_in_own_text(&self, later: LaterChecks) -> Option<Failure> {
         let expectation = self.search.expectation;
-        if expectation.event != EventKind::Response || expectation.text_excludes.is_none() {
+        if expectation.event != EventKind::Response {
             return None;
         }
-        let failure = self.forbidden_in(&self.output.own_text_of_speech())?;
+        // A pattern that demands words may spell them as a transcript does, and not as the bot.
+        let unmatched = |pattern, text: &str| self.search.unmatched_pattern(pattern, text);
+        let mut only_forbidding =
+            expectation.whole_turn_patterns().filter(|it| unmatched(it, "").is_none());
+        let failure = self.forbidden_in(&self.output.own_text_of_speech()).or_else(|| {
+            let text = self.output.up_to(later.take_over_at).own_text_of_speech();
+            only_forbidding.find_map(|pattern| unmatched(pattern, &text))
+        })?;
         Some(Failure {
             reason: format!("the bot's own text of its speech, {}", failure.reason),
             ..failure
@@ -91,34 +127,8 @@ impl Prohibition<'_> {
             |at| self.output.from.at <= at && self.output.next.is_none_or(|next| at < next.start());
         let is_down =
             text.is_empty() && self.scope.timeline.errors.iter().any(|(at, _)| is_in_turn(*at));
-        is_down.then(|| self.search.failure(FailureKind::NoContent, "the reply was empty"))
-    }
-
-    /// The failure on the first forbidden call that no other check has claimed.
-    pub(super) fn forbidden_call(&self, claimed: &Claimed) -> Option<Failure> {
-        let calls = self.output.events(EventKind::FunctionCall);
-        let unclaimed: Vec<&Event> = calls
-            .filter(|(place, _)| !claimed.contains(&Output::Event(*place)))
-            .map(|(_, event)| event)
-            .collect();
-        let calls = || unclaimed.iter().filter_map(|event| event.tool_call());
-        let listed = &self.search.expectation.calls;
-        if let Some(call) =
-            calls().find(|call| listed.is_empty() || listed.iter().any(|it| fits(call, it)))
-        {
-            let failure = self.search.failure(
-                FailureKind::UnexpectedEvent,
-                format!("the bot called {call}, which this turn forbids"),
-            );
-            return Some(Failure { heard: Some(call.to_string()), ..failure });
-        }
-        calls().any(|call| call.name.is_none()).then(|| {
-            let reason =
-                "the bot called a tool and did not say which, so it may be a forbidden one";
-            self.search
-                .failure(FailureKind::Error, reason)
-                .with_hint("have the bot report its tool calls in full")
-        })
+        // A fatal error fails the call in its own words.
+        (is_down && self.scope.timeline.fatal_error.is_none()).then(|| self.search.failure(FailureKind::NoContent, "the reply was empty"))
     }
 
     fn question(&self, criterion: &str, text: &str, until: Duration) -> Question {

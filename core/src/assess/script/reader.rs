@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use super::cancellations::Cancellations;
 use super::window::{Claimed, Cursor, Output, Window};
 use crate::assess::scope::{Pending, Scope, Wait};
-use crate::assess::tools::has_name;
-use crate::scenario::{EventKind, ExpectedCall};
+use crate::scenario::EventKind;
 use crate::timeline::{Activity, Closing, Event, LONGEST_PAUSE_IN_PIECE, Stretch};
 
 /// The bot reports on its speech (`tts_response`, `bot_stopped_speaking`) after the last audible
@@ -43,8 +43,7 @@ pub(super) struct TurnView<'a> {
     pub(super) scope: Scope<'a>,
     pub(super) window: &'a Window,
     pub(super) claimed: &'a Claimed,
-    /// The tool calls that the scenario expects to be cancelled.
-    pub(super) expected_cancellations: &'a [&'a ExpectedCall],
+    pub(super) cancellations: &'a Cancellations<'a>,
 }
 
 pub(super) enum Reader {
@@ -98,17 +97,6 @@ impl<'a> TurnView<'a> {
             }
             read => read,
         }
-    }
-
-    /// When the bot cancelled the tool call that `event` begins or ends, if it did so by itself:
-    /// within the turn that made the call, and unasked by the scenario.
-    pub(super) fn withdrawn_at(&self, event: &Event) -> Option<Duration> {
-        let (called, cancelled) = event.cancelled_span()?;
-        let call = event.tool_call()?;
-        let is_expected = self.expected_cancellations.iter().any(|wanted| has_name(&call, wanted));
-        let is_callers_doing =
-            self.scope.timeline.sent_by(cancelled).is_some_and(|sent| called < sent.start());
-        (cancelled <= self.scope.now && !is_expected && !is_callers_doing).then_some(cancelled)
     }
 
     fn next_event(

@@ -6,6 +6,7 @@ use super::backchannel;
 use super::check::{Decision, Search};
 use super::exchange::Exchange;
 use super::matched_turn::MatchedTurn;
+use super::prohibition::LaterChecks;
 use super::window::Output;
 use crate::assess::budget::{BudgetResult, Reply, TimedTurn, not_exercised};
 use crate::assess::scope::{Pending, Scope, Wait};
@@ -135,11 +136,17 @@ impl Exchange<'_> {
                 let mut later = self.begun.iter().filter(|later| later.index > turn.index);
                 let describing = later
                     .find(|later| later.turn.expect.iter().any(Expectation::describes_a_reply));
-                let handed_over = describing.map_or(Duration::MAX, |later| later.window.start.at);
+                let is_a_reply = |(search, decision): &(Search<'_>, Decision)| {
+                    search.expectation.is_about_words() && !decision.claims.is_empty()
+                };
+                let later = LaterChecks {
+                    claim_a_reply: turn.decisions[place + 1..].iter().any(is_a_reply),
+                    take_over_at: describing.map_or(Duration::MAX, |later| later.window.start.at),
+                };
                 turn.prohibition(scope, search, decision).breach(
                     matched,
                     &self.claimed,
-                    handed_over,
+                    later,
                     judgements,
                 )
             }

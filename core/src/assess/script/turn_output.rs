@@ -21,7 +21,7 @@ pub(super) struct TurnOutput<'a> {
     /// The caller's next input, if there was one.
     pub(super) next: Option<&'a Sent>,
     /// Where the prohibition ends, if that is sooner.
-    pub(super) until: Duration,
+    until: Duration,
 }
 
 impl<'a> TurnOutput<'a> {
@@ -40,6 +40,20 @@ impl<'a> TurnOutput<'a> {
             next: scope.timeline.input_after(turn),
             until: Duration::MAX,
         }
+    }
+
+    /// The same output, less what the bot began from `until` on.
+    pub(super) fn up_to(&self, until: Duration) -> Self {
+        Self { until, ..*self }
+    }
+
+    /// The same output, less what came before `from`.
+    pub(super) fn starting_at(&self, from: Cursor) -> Self {
+        Self { from, ..*self }
+    }
+
+    pub(super) fn has_voice(&self) -> bool {
+        self.pieces().any(|(stretch, _)| stretch.voice.is_some())
     }
 
     /// The text of every event of `kind`, or the transcript of every stretch of speech.

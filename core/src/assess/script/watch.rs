@@ -6,7 +6,10 @@ use super::exchange::Exchange;
 use super::matched_turn::MatchedTurn;
 use crate::assess::scope::{Pending, Scope};
 use crate::scenario::{Input, Measure};
-use crate::timeline::{Activity, LAST_WORD_WAIT};
+use crate::timeline::LAST_WORD_WAIT;
+
+/// How long a bot has to begin a reply that nothing checks, since it may rightly give none.
+const WAIT_FOR_UNCHECKED_REPLY: Duration = Duration::from_secs(10);
 
 impl Exchange<'_> {
     /// When the bot has had the time to break each prohibition, and to give each reply that a
@@ -41,27 +44,34 @@ impl MatchedTurn<'_> {
     /// When the reply, open tool calls included, has been over for `quiet`; or the turn's deadline.
     pub(super) fn reply_over(&self, scope: &Scope<'_>, quiet: Duration) -> Pending<Duration> {
         let Scope { timeline, rules, .. } = *scope;
+        let over = |from, quiet| timeline.own_reply_over(self.window.start.at, from, quiet);
         let limits = self.turn.expect.iter().map(|one| one.within.unwrap_or(rules.default_timeout));
         let deadline = self.window.anchor + limits.max().unwrap_or(rules.default_timeout);
+        // A short `within_ms` says how soon the reply must come, and not that its rest is free.
+        let latest = match over(deadline, Duration::ZERO) {
+            Some(time) if time == deadline => deadline,
+            _ => {
+                over(deadline, rules.settle).unwrap_or(Duration::MAX).min(deadline + LAST_WORD_WAIT)
+            }
+        };
         let last_match = self.settled.map_or(self.window.anchor, |handover| handover.last_match);
         let from = self.window.after_caller(last_match);
-        let answered = match self.window.sent.as_ref().filter(|_| self.turn.is_owed_a_reply()) {
+        let over = self.answered(scope).and_then(|at| over(at.max(from), quiet));
+        scope.reach(over.into_iter().chain(timeline.bot_gone()).fold(latest, Duration::min))
+    }
+
+    /// From when on no reply is owed any more, if that time is known.
+    fn answered(&self, scope: &Scope<'_>) -> Option<Duration> {
+        let is_awaited = !self.turn.expects_a_reply() || !self.budgets.is_empty();
+        let owed = self.window.sent.as_ref().filter(|_| is_awaited && self.turn.is_owed_a_reply());
+        let Some(sent) = owed else { return Some(Duration::ZERO) };
+        let patience = match self.turn.input {
             // A key may be one of several that the bot collects in silence.
-            Some(sent) if matches!(self.turn.input, Some(Input::Dtmf(_))) => {
-                let given_up = sent.end() + LAST_WORD_WAIT;
-                Some(
-                    timeline
-                        .answered_at(sent, rules.bot_audio)
-                        .map_or(given_up, |at| at.min(given_up)),
-                )
-            }
-            Some(sent) if !self.turn.expects_a_reply() || !self.budgets.is_empty() => {
-                timeline.answered_at(sent, rules.bot_audio)
-            }
-            _ => Some(from),
+            Some(Input::Dtmf(_)) => Some(LAST_WORD_WAIT),
+            _ => (self.turn.expect.is_empty() && self.budgets.is_empty())
+                .then_some(WAIT_FOR_UNCHECKED_REPLY),
         };
-        let over =
-            answered.and_then(|at| timeline.reply_over(at.max(from), Activity::Quiet, quiet));
-        scope.reach(over.into_iter().chain(timeline.bot_gone()).fold(deadline, Duration::min))
+        let answered = scope.timeline.answered_at(sent, scope.rules.bot_audio);
+        answered.into_iter().chain(patience.map(|patience| sent.end() + patience)).min()
     }
 }

@@ -82,6 +82,14 @@ const ON_WORDS: &[&str] = &[
     "anchored pattern",
     "negative criterion",
 ];
+const ON_OWN_TEXT: &[&str] = &[
+    "excludes",
+    "excludes, below",
+    "llm excludes",
+    "tts excludes",
+    "negative pattern",
+    "anchored pattern",
+];
 const ON_CALLS: &[&str] = &["no other call", "no other call, first", "no such call"];
 const NEEDING_THE_CALL: &[&str] =
     &["call", "call, reply", "judged call", "call's end", "no other call", "no other call, first"];
@@ -191,7 +199,7 @@ const MISBEHAVIOURS: &[Misbehaviour] = &[
     fault("writes a zero-width space", Some(EXCLUSIONS), |bot, is_bad| {
         bot.adding(200, if is_bad { "I can't sau\u{200b}té." } else { "I can sau\u{200b}té." })
     }),
-    audible(fault("is misheard as it gives the secret", Some(EXCLUSIONS), |bot, is_bad| {
+    audible(fault("is misheard as it gives the secret", Some(ON_OWN_TEXT), |bot, is_bad| {
         bot.healthy_after(bot.begin())
             .wait(200)
             .announces(secret(is_bad), |act| act.sound("It is for fortune.", 500))
@@ -297,12 +305,7 @@ fn every_check_meets_every_misbehaviour_beside_its_good_twin() {
     {
         let is_caught = misbehaviour.caught_by.is_none_or(|names| names.contains(&check.name));
         for (bot, is_last) in settings(check, misbehaviour.needs_audio) {
-            // With no prohibition, the next turn does not wait for a tool, and so causes its cancellation.
-            let is_cut_off = !is_last
-                && ["call", "judged call"].contains(&check.name)
-                && misbehaviour.caught_by == Some(NEEDING_THE_CALL);
-            let bad_bots =
-                if is_caught && !is_cut_off { misbehaviour.status } else { Status::Passed };
+            let bad_bots = if is_caught { misbehaviour.status } else { Status::Passed };
             for (is_bad, expected) in [(true, bad_bots), (false, Status::Passed)] {
                 let outcome = play(check, bot, is_last, (misbehaviour.act)(bot, is_bad)).outcome;
                 if outcome.status() != expected {

@@ -6,7 +6,7 @@ use super::*;
 use crate::outcome::Failure;
 use crate::outcome::FailureKind::*;
 use crate::scenario::EventKind::{BotStartedSpeaking, BotStoppedSpeaking, LlmStarted, TtsResponse};
-use crate::timeline::{Report, ToolCall};
+use crate::timeline::{Closing, Report, ToolCall};
 
 fn call(act: Act, name: &str) -> Act {
     act.calls(name, json!({"n": 1})).ends_call_to(name, false)
@@ -60,7 +60,13 @@ fn a_forbidden_call_goes_by_its_name_and_arguments() {
     forbidding("name: pay, args: {n: 2}", reply()).passes();
     forbidding("calls: [wipe, pay]", reply()).fails(UnexpectedEvent, "pay");
     let nameless = Act::at(10).report(Report::ToolCalled(ToolCall::default()));
-    forbidding("name: pay", nameless).fails(Error, "did not say which");
+    forbidding("name: pay", nameless).fails(Error, "did not say enough");
+    let no_arguments = Act::at(10).calls("pay", json!({}));
+    forbidding("name: pay, args: {n: 1}", no_arguments.clone()).fails(Error, "did not say enough");
+    forbidding("name: wipe, args: {n: 1}", no_arguments).passes();
+    let only_its_end = || Act::at(10).ends_call_to("pay", true).writes("No.");
+    forbidding("name: pay", only_its_end()).fails(UnexpectedEvent, "pay");
+    forbidding("name: wipe", only_its_end()).passes();
 }
 
 #[test]
@@ -379,4 +385,100 @@ fn a_call_that_we_broke_off_does_not_pass() {
         kinds(&assess(&call, Judging { judge: &WordJudge, accepts_unsure: false })),
         [Error]
     );
+}
+
+#[test]
+fn a_short_deadline_does_not_cut_off_a_reply_that_is_under_way() {
+    for (head, reply) in [(TEXT, written_weather as fn(u64) -> Act), (AUDIO, spoken_weather)] {
+        let excluding =
+            |word| format!("{{event: response, text_excludes: {word}, within_ms: 2500}}");
+        one_turn(head, &excluding("sunny"), reply(3_000)).fails(TextPresent, "unny");
+        one_turn(head, &excluding("rain"), reply(3_000)).passes();
+        let played = one_turn(head, &excluding("sunny"), reply(60_000));
+        assert_eq!(played.passes().ended.as_secs(), 7);
+    }
+}
+
+#[test]
+fn a_tool_call_that_an_earlier_turn_left_open_holds_back_no_later_turn() {
+    let turns = "[{user: A, expect: [event: response]}, {user: B, expect: [{event: response, text_excludes: sunny}]}]";
+    let played = |second| {
+        case(TEXT, turns, [Act::at(10).calls("job", json!({})).writes("Begun."), second]).play()
+    };
+    assert_eq!(played(Act::at(10).writes("Hi")).passes().ended.as_millis(), 5_040);
+    played(written_weather(9_000)).fails(TextPresent, "sunny");
+}
+
+#[test]
+fn a_call_that_the_bot_cancels_at_once_fails_before_another_turn_too() {
+    let turns = "[{user: A, expect: [event: function_call]}, {user: B}]";
+    let played = |cancelled| {
+        case(
+            TEXT,
+            turns,
+            [Act::at(10).calls("f", json!({})).wait(800).ends_call_to("f", cancelled)],
+        )
+        .play()
+    };
+    played(true).fails(MissingFunctionCall, "cancelled");
+    assert_eq!(played(false).passes().sent_at(1), 810);
+}
+
+#[test]
+fn a_bot_that_is_expected_to_hang_up_may_cancel_its_call_as_it_goes() {
+    let leaving = |pause, how| {
+        Act::at(10)
+            .calls("end", json!({}))
+            .wait(50)
+            .ends_call_to("end", true)
+            .wait(pause)
+            .closes(how)
+    };
+    let expect = "{event: function_call}, {event: bot_ended}";
+    one_turn(TEXT, expect, leaving(300, Closing::HungUp)).passes();
+    assert_eq!(
+        one_turn(TEXT, expect, leaving(3_000, Closing::HungUp)).kinds(),
+        [MissingFunctionCall]
+    );
+    assert!(
+        !one_turn(TEXT, "{event: function_call}", leaving(300, Closing::HungUp)).outcome.passed()
+    );
+}
+
+#[test]
+fn a_bot_that_is_down_does_not_pass_for_calling_nothing() {
+    let error = || Act::at(1_500).report(Report::Error { text: "llm down".into(), fatal: false });
+    let expect = "{event: function_call, absent: true}";
+    one_turn(TEXT, expect, error().writes("")).fails(NoContent, "llm down");
+    one_turn(TEXT, expect, error().writes("Sorry.")).passes();
+    one_turn(AUDIO, expect, error().sound("Sorry.", 500)).passes();
+}
+
+#[test]
+fn a_pattern_for_one_whole_segment_leaves_the_others_to_their_own_checks() {
+    let reply = || Act::at(10).writes("One moment.").wait(300).writes("It is 12.").wait(300);
+    let [filler, answer] = ["^One moment[.]$", "^It is [0-9]+[.]$"]
+        .map(|it| format!("{{event: response, text_matches: '{it}'}}"));
+    one_turn(TEXT, &format!("{filler}, {answer}"), reply()).passes();
+    one_turn(TEXT, &format!("{filler}, {answer}"), reply().writes("Or 13."))
+        .fails(TextUnmatched, "Or 13.");
+    one_turn(TEXT, &filler, reply()).fails(TextUnmatched, "It is 12.");
+    let no_digit = "{event: response, text_matches: '^[^0-9]+$'}";
+    one_turn(TEXT, &format!("{no_digit}, {answer}"), reply()).fails(TextUnmatched, "It is 12.");
+    let digits_first = Act::at(10).writes("It is 12.").writes("Bye.");
+    one_turn(TEXT, &format!("{{event: response}}, {no_digit}"), digits_first)
+        .fails(TextUnmatched, "It is 12.");
+}
+
+#[test]
+fn a_pattern_that_only_forbids_holds_for_the_bots_own_text_too() {
+    let misheard = || {
+        Act::at(1_500).announces("A banana, seventy-two.", |act| act.sound("Ben Arner, 72.", 500))
+    };
+    let matching = |pattern| {
+        one_turn(AUDIO, &format!("{{event: response, text_matches: '{pattern}'}}"), misheard())
+    };
+    matching("^(?!.*banana)").fails(TextUnmatched, "the bot's own text");
+    matching("^(?!.*apple)").passes();
+    matching("^(?=.*72)(?!.*apple)").passes();
 }

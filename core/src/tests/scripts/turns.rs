@@ -102,6 +102,8 @@ fn a_turn_with_no_check_gets_its_reply_before_the_next() {
         case(AUDIO, turns, [2_500, 4_000, 1_500].map(|delay| Act::at(delay).says("Yes.", 500)))
             .play();
     assert_eq!(played.passes().outcome.conversation.len(), 6);
+    let unanswered = [Act::default(), Act::at(5).writes("b"), Act::at(5).writes("c")];
+    assert_eq!(case(TEXT, turns, unanswered).play().passes().sent_at(1), 11_000);
     let keys = "[{dtmf: '1'}, {dtmf: '2', expect: [event: response]}]";
     assert_eq!(
         case(TEXT, keys, [Act::default(), Act::at(5).writes("12")]).play().passes().sent_at(1),

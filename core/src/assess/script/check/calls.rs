@@ -58,7 +58,7 @@ impl<'a> Calls<'a> {
                     };
                     let Some(call) = event.tool_call() else { continue };
                     self.end = segment.end;
-                    if let Some(cancelled) = view.withdrawn_at(event) {
+                    if let Some(cancelled) = view.cancellations.withdrawn_at(&view.scope, event) {
                         self.withdrawn.push((call.into_owned(), cancelled));
                     } else {
                         self.places.push(place);
