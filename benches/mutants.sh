@@ -2,15 +2,10 @@
 # Breaks core/src/assess one line at a time with cargo-mutants, to see that a test notices.
 # It fails on a surviving mutant that benches/mutants.harmless does not list, with the reason why
 # that mutant cannot turn a failure into a pass. Arguments go to cargo-mutants, such as --re NAME.
-# It edits the sources in place, so commit first and edit nothing while it runs.
 
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/../scripts/common.sh"
 
-git diff --quiet core || {
-  echo "core/ has changes that are not committed." >&2
-  exit 2
-}
 PATH=$tools/mutants/bin:$PATH
 command -v cargo-mutants >/dev/null || cargo install --locked --debug --root "$tools/mutants" cargo-mutants
 
@@ -18,10 +13,13 @@ work=$(realpath -m "${MUTANTS_DIR:-target/mutants}")
 mkdir -p "$work"
 export CARGO_PROFILE_DEV_DEBUG=false RUST_BACKTRACE=0
 
+# Left out for speed, since hardly any compiles: made-up values, and products of two times.
+unviable='with (Pending|Range)::|replace [+-]=? with [*/]|Default::default\(\)(\)|,|\])|-> (Self|Failure|Decision|Ruling|Question|Prohibition|BudgetResult|ExpectationOutcome)\b.* with Default'
+
 # Exit 2 means that a mutant survived, and 3 that one hung a test, which is to be noticed too.
 mutate() {
-  cargo mutants --package voxcheck-core --file 'core/src/assess/**' --in-place --output "$work" \
-    --cargo-arg --lib "$@" || (($? == 2 || $? == 3))
+  cargo mutants --package voxcheck-core --file 'core/src/assess/**' --exclude-re "$unviable" \
+    --jobs "$(nproc)" --gitignore true --output "$work" --cargo-arg --lib "$@" || (($? == 2 || $? == 3))
 }
 
 calls=(tests::scripts tests::simulations)
