@@ -165,10 +165,15 @@ fn an_unanswered_turn_fails_its_call_whatever_the_scenario_checks() {
     let sandbox =
         sandbox("- name: a\n  turns: [{user: Hi., expect: [event: user_stopped_speaking]}]");
     let flags = "-n 2 -c 2 --ramp 0 --warmup 0 --verify --any-sound --json";
-    let run = bench(&sandbox, &bot_that_answers_one_call_of_two(), &format!("{flags} --out out"));
+    let run = bench(
+        &sandbox,
+        &bot_that_answers_one_call_of_two(),
+        &format!("{flags} --out out --save-calls"),
+    );
     let summary = run.expect_exit(1).expect_output("went unanswered").json();
     assert_eq!([&summary["answered"], &summary["failed"]], [1, 1]);
     assert_eq!(sandbox.read("out/junit.xml").matches("<failure").count(), 1);
+    sandbox.voxcheck(["replay", "out"]).expect_exit(1).expect_output("1 passed, 1 failed");
     let lenient = format!("{flags} --min-pass-rate 50%");
     bench(&sandbox, &bot_that_answers_one_call_of_two(), &lenient).expect_exit(0);
 }

@@ -237,10 +237,10 @@ fn a_greeting_that_was_awaited_and_never_came_is_an_endless_wait() {
         for greeting_ms in [Some(300.0), None] {
             measurements.add(&workload, &Outcome { greeting_ms, ..Outcome::default() });
         }
-        hold("greeting_ms.max=1000", measurements.calls)
+        Vec::from_iter(Series::Greeting.sample(&measurements.calls).values())
     };
-    assert_eq!(greetings("  - expect: [event: response]\n"), Failed);
-    assert_eq!(greetings(""), Passed);
+    assert_eq!(greetings("  - expect: [event: response]\n"), [300.0, f64::INFINITY]);
+    assert_eq!(greetings(""), [300.0]);
 }
 
 #[test]

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::demand_answers;
 use crate::engines::{EngineError, Engines};
 use crate::models::{sha256_hex, sha256_of_file};
-use crate::outcome::{Failure, FailureKind, Outcome};
-use crate::scenario::{EventKind, Expectation, Input, Measure, Modality, Plot, Scenario, Turn};
+use crate::scenario::{EventKind, Expectation, Input, Modality, Plot, Scenario, Turn};
 use crate::store::bench::Settings;
 use crate::suite::{Plan, RunId, Work};
 use crate::transport::shown_url;
@@ -99,10 +99,8 @@ impl Workload {
     /// The calls that are timed. One with an unanswered turn fails, whatever its scenario checks.
     pub(crate) fn plan(&self, url: &str) -> Plan {
         let owed = self.spoken.iter().filter(|turn| turn.is_owed_a_reply);
-        let owed = Vec::from_iter(owed.map(|turn| turn.index));
         let mut plan = self.calls_to(url, self.load.calls);
-        plan.extra_check =
-            Some(Box::new(move |outcome| owed.iter().find_map(|&turn| unanswered(outcome, turn))));
+        plan.extra_check = Some(demand_answers(owed.map(|turn| turn.index).collect()));
         plan
     }
 
@@ -158,19 +156,6 @@ impl Workload {
         let given = settings.into_iter().filter(|(_, value)| !value.is_null());
         Ok(given.map(|(name, value)| (name.to_owned(), value)).collect())
     }
-}
-
-/// The failure of a turn that the bot's voice never followed.
-fn unanswered(outcome: &Outcome, turn: usize) -> Option<Failure> {
-    let timing = outcome.timings.iter().find(|timing| timing.turn_index == turn);
-    if timing.is_some_and(|timing| timing.get(Measure::VoiceToVoice).is_some()) {
-        return None;
-    }
-    let why = timing.and_then(|timing| timing.missing.get(&Measure::VoiceToVoice));
-    let reason =
-        format!("the turn went unanswered: {}", why.map_or("it was not timed", String::as_str));
-    let failure = Failure::new(FailureKind::Timeout, Measure::VoiceToVoice.name(), reason);
-    Some(Failure { turn_index: Some(turn), ..failure })
 }
 
 const VOICE_EVENTS: [EventKind; 4] = [

@@ -144,3 +144,17 @@ fn a_spoken_call_gives_the_live_timings() {
     let record = replay(&desk, "out --scenario tight.yaml").expect_exit(1).json();
     assert_eq!(record["failures"][0]["kind"], "over_budget");
 }
+
+#[test]
+fn a_token_in_an_older_result_is_not_copied_onward() {
+    let desk = Desk::new();
+    desk.run("pass.yaml --out out").expect_exit(0);
+    let older = desk.sandbox.read("out/results.jsonl").replace("/ws\"", "/s3cret/ws\"");
+    assert!(older.contains("s3cret"));
+    desk.sandbox.write("out/results.jsonl", older);
+    let replayed = replay(&desk, "out");
+    desk.sandbox.voxcheck(["report", "out"]).expect_exit(0);
+    for text in [&replayed.expect_exit(0).stdout, &desk.sandbox.read("report.html")] {
+        assert!(text.contains("127.0.0.1") && !text.contains("s3cret"), "{text}");
+    }
+}

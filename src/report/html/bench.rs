@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::chart;
 use crate::bench::{Sample, Series, Statistic};
 use crate::report::bench::round_width;
+use crate::report::results::masked_if_url;
 use crate::store::bench::CallFigures;
 use crate::suite::Conclusion;
 
@@ -16,6 +17,7 @@ const MOST_LABELS: usize = 6;
 /// A benchmark, as read from its summary object, where a figure that never ended is null.
 #[derive(Deserialize, Serialize)]
 pub(super) struct BenchView {
+    #[serde(deserialize_with = "masked_if_url")]
     bot: String,
     scenario: String,
     conclusion: Conclusion,

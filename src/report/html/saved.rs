@@ -9,7 +9,7 @@ use crate::judge::Answer;
 use crate::measure::{Clock, Timing};
 use crate::models::sha256_hex;
 use crate::outcome::{EndCall, Ending, EngineNames, FailureKind, Status, TurnStatus};
-use crate::report::results::SCHEMA;
+use crate::report::results::{SCHEMA, masked_if_url};
 use crate::scenario::{Measure, Modality};
 use crate::store::StoreError;
 use crate::store::call_folder::{read_timeline, saved_scenario};
@@ -40,6 +40,7 @@ impl SavedCall {
 #[derive(Debug, Deserialize, Serialize)]
 pub(super) struct SavedRecord {
     /// The bot's name.
+    #[serde(deserialize_with = "masked_if_url")]
     pub(super) name: String,
     pub(super) scenario: String,
     pub(super) attempt: usize,
