@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::workload::SpokenTurn;
 use super::{Series, Workload};
-use crate::measure::{Clock, Gap, Timing};
+use crate::measure::{Clock, Unmeasured, Timing};
 use crate::outcome::{EngineNames, Failure, FailureKind, Outcome, Status};
 use crate::scenario::Measure;
 use crate::session::Progress;
@@ -119,6 +119,6 @@ fn never_ended(measure: Measure, timing: &Timing, turn: &SpokenTurn, is_tool_tur
     match measure {
         Measure::VoiceToVoice => turn.is_owed_a_reply,
         Measure::Answer => turn.is_owed_a_reply && is_tool_turn,
-        _ => timing.missing.get(&measure) == Some(&Gap::NeverStopped.to_string()),
+        _ => timing.missing.get(&measure) == Some(&Unmeasured::NeverStopped.to_string()),
     }
 }

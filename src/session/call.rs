@@ -11,10 +11,10 @@ use tokio_util::sync::CancellationToken;
 use super::transcription::Transcription;
 use crate::audio::SampleRate;
 use crate::audio::line::ImpairedLine;
-use crate::caller::Saying;
+use crate::caller::ReadyInput;
 use crate::engine::VoiceDetector;
 use crate::engines::{EngineError, Transcriber};
-use crate::listen::{Ear, Tape, TimelineBuilder};
+use crate::listen::{Ear, RecordedItem, TimelineBuilder};
 use crate::timeline::{Closing, Happening, Report, Sent, SentInput, Timeline, Utterance};
 use crate::transport::Address;
 use crate::transport::limits::{self, Usage};
@@ -38,7 +38,7 @@ pub(crate) struct CallSetup {
     /// What tells the bot's voice from its other sounds.
     pub(crate) detector: Option<Box<dyn VoiceDetector>>,
     pub(crate) transcriber: Option<Arc<dyn Transcriber>>,
-    pub(crate) tape: Option<mpsc::Sender<Tape>>,
+    pub(crate) tape: Option<mpsc::Sender<RecordedItem>>,
 }
 
 pub(crate) struct Call {
@@ -146,18 +146,18 @@ impl Call {
     }
 
     /// Takes the caller's turn number `turn`, which was due at `due`.
-    pub(crate) fn say(&mut self, turn: usize, due: Duration, saying: Saying) {
+    pub(crate) fn say(&mut self, turn: usize, due: Duration, saying: ReadyInput) {
         let (at, input) = match saying {
-            Saying::Typed(text) => (self.send(Outgoing::Text(&text)), SentInput::Typed(text)),
-            Saying::Keys(keys) => (self.send(Outgoing::Keys(&keys)), SentInput::Keys(keys)),
-            Saying::Spoken { text, audio } => {
+            ReadyInput::Typed(text) => (self.send(Outgoing::Text(&text)), SentInput::Typed(text)),
+            ReadyInput::Keys(keys) => (self.send(Outgoing::Keys(&keys)), SentInput::Keys(keys)),
+            ReadyInput::Spoken { text, audio } => {
                 let (at, start) = self.link.say(audio.clone());
                 let (first, last) = audio.audible_span().unwrap_or_default();
                 let (first_audible, last_audible, end) =
                     (start + first, start + last, start + audio.duration());
                 (at, SentInput::Spoken(Utterance { text, start, first_audible, last_audible, end }))
             }
-            Saying::Nothing => (self.now, SentInput::Nothing),
+            ReadyInput::Nothing => (self.now, SentInput::Nothing),
         };
         self.catch_up();
         self.note(Happening::Sent(Sent { turn, at, due, input }));

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::audio::{self, Pcm, SampleRate};
-use crate::caller::Saying;
+use crate::caller::ReadyInput;
 use crate::engines::{EngineError, Speech};
 use crate::scenario::{Input, Part, Turn};
 
@@ -17,7 +17,7 @@ const MOST_PREPARED_BYTES: usize = 256 << 20;
 
 /// A turn's input and image, ready before the call connects.
 pub(super) struct PreparedTurn {
-    pub(super) saying: Saying,
+    pub(super) saying: ReadyInput,
     pub(super) image: Option<(Arc<[u8]>, &'static str)>,
 }
 
@@ -31,10 +31,10 @@ pub(super) fn prepare_all(
     let mut held = 0;
     for turn in turns {
         let saying = match sayings.entry(&turn.input) {
-            Entry::Occupied(known) => Saying::clone(known.get()),
+            Entry::Occupied(known) => ReadyInput::clone(known.get()),
             Entry::Vacant(new) => {
                 let saying = saying(turn, voice, mic)?;
-                if let Saying::Spoken { audio, .. } = &saying {
+                if let ReadyInput::Spoken { audio, .. } = &saying {
                     held += size_of_val(audio.samples.as_slice());
                 }
                 new.insert(saying).clone()
@@ -62,11 +62,11 @@ fn saying(
     turn: &Turn,
     voice: Option<&dyn Speech>,
     mic: Option<SampleRate>,
-) -> Result<Saying, EngineError> {
+) -> Result<ReadyInput, EngineError> {
     Ok(match (&turn.input, mic) {
-        (None, _) => Saying::Nothing,
-        (Some(Input::Dtmf(keys)), _) => Saying::Keys(keys.clone()),
-        (Some(input), None) => Saying::Typed(input.text()),
+        (None, _) => ReadyInput::Nothing,
+        (Some(Input::Dtmf(keys)), _) => ReadyInput::Keys(keys.clone()),
+        (Some(input), None) => ReadyInput::Typed(input.text()),
         (Some(input), Some(rate)) => {
             let (text, audio) = (input.text(), utterance(input, voice, rate)?);
             if audio.audible_span().is_none() {
@@ -74,7 +74,7 @@ fn saying(
                     "the audio for {text:?} is silent: none of it reaches -40 dBFS"
                 )));
             }
-            Saying::Spoken { text, audio: Arc::new(audio) }
+            ReadyInput::Spoken { text, audio: Arc::new(audio) }
         }
     })
 }

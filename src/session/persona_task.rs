@@ -7,7 +7,7 @@ use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
 use super::off_thread::off_thread;
 use crate::audio::SampleRate;
-use crate::caller::{Drafted, Persona, Saying, SentenceSink};
+use crate::caller::{Drafted, Persona, ReadyInput, SentenceSink};
 use crate::conversation::Message;
 use crate::engines::{EngineError, Speech};
 
@@ -111,7 +111,7 @@ impl DraftSender {
 
     fn finish(self, hangs_up: bool) {
         if !self.typed.is_empty() {
-            self.send(Ok(Drafted::Part(Saying::Typed(self.typed.join(" ")))));
+            self.send(Ok(Drafted::Part(ReadyInput::Typed(self.typed.join(" ")))));
         }
         self.send(Ok(Drafted::Done { hangs_up }));
     }
@@ -123,7 +123,7 @@ impl SentenceSink for DraftSender {
         let Some((voice, rate)) = &self.speech else { return self.typed.push(words.into()) };
         self.send(voice.speak(words, *rate).map(|audio| {
             let audio = Arc::new(audio.resampled(*rate));
-            Drafted::Part(Saying::Spoken { text: words.into(), audio })
+            Drafted::Part(ReadyInput::Spoken { text: words.into(), audio })
         }));
     }
 

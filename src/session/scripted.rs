@@ -12,7 +12,7 @@ use super::off_thread::off_thread;
 use super::settings::Settings;
 use super::verdict::{Unassessed, judge_or_error};
 use crate::assess::{CallEnd, no_verdict};
-use crate::caller::{Saying, ScriptNews, ScriptedAction, ScriptedCaller};
+use crate::caller::{ReadyInput, ScriptNews, ScriptedAction, ScriptedCaller};
 use crate::judge::{Judge, Question};
 use crate::outcome::{Failure, Outcome};
 use crate::scenario::{Modality, Script};
@@ -34,7 +34,7 @@ pub(super) async fn play(
     engines.load(observer).await?;
 
     let spoken = prepared.iter().filter_map(|turn| match &turn.saying {
-        Saying::Spoken { audio, .. } => Some(audio.clone()),
+        ReadyInput::Spoken { audio, .. } => Some(audio.clone()),
         _ => None,
     });
     let mut call = place_call(settings, engines, spoken.collect(), recording, observer).await?;

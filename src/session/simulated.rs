@@ -12,7 +12,7 @@ use super::persona_task::PersonaTask;
 use super::settings::Settings;
 use super::verdict::{Unassessed, judge_or_error};
 use crate::assess::CallEnd;
-use crate::caller::{Persona, Saying, SimulatedAction, SimulatedCaller};
+use crate::caller::{Persona, ReadyInput, SimulatedAction, SimulatedCaller};
 use crate::engines::EngineError;
 use crate::engines::llama::LanguageModel;
 use crate::measure::millis;
@@ -100,7 +100,7 @@ async fn converse(
             SimulatedAction::Draft(heard) => persona.draft(heard),
             SimulatedAction::Abandon => persona.abandon(),
             SimulatedAction::Say { turn, due, saying } => {
-                if let Saying::Typed(text) | Saying::Spoken { text, .. } = &saying {
+                if let ReadyInput::Typed(text) | ReadyInput::Spoken { text, .. } = &saying {
                     observer.tell(Progress::Said(text.clone()));
                 }
                 call.say(turn, due, saying);

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::upgrade;
 use crate::audio::{SampleRate, StereoRecorder};
-use crate::listen::Tape;
+use crate::listen::RecordedItem;
 use crate::outcome::Outcome;
 use crate::scenario::Scenario;
 use crate::timeline::{Entry, Happening, Timeline};
@@ -74,7 +74,7 @@ impl<T> Versioned<T> {
 /// Writes a call's folder as the call goes on, from a thread of its own.
 pub(crate) struct Recording {
     folder: PathBuf,
-    tape: mpsc::Sender<Tape>,
+    tape: mpsc::Sender<RecordedItem>,
     writer: JoinHandle<io::Result<()>>,
 }
 
@@ -101,7 +101,7 @@ impl Recording {
         start().map_err(|error| StoreError::new(folder, error))
     }
 
-    pub(crate) fn tape(&self) -> mpsc::Sender<Tape> {
+    pub(crate) fn tape(&self) -> mpsc::Sender<RecordedItem> {
         self.tape.clone()
     }
 
@@ -122,21 +122,21 @@ impl Recording {
 }
 
 fn write_tape(
-    items: mpsc::Receiver<Tape>,
+    items: mpsc::Receiver<RecordedItem>,
     mut timeline: BufWriter<File>,
     mut audio: Option<StereoRecorder>,
 ) -> io::Result<()> {
     let mut end = Duration::ZERO;
     for item in items {
         match (item, &mut audio) {
-            (Tape::Entry(entry), _) => {
+            (RecordedItem::Entry(entry), _) => {
                 if entry.what == Happening::HungUp {
                     end = entry.at;
                 }
                 write_line(&mut timeline, &entry)?;
             }
-            (Tape::Audio(side, at, pcm), Some(audio)) => audio.add(side, at, &pcm)?,
-            (Tape::Audio(..), None) => {}
+            (RecordedItem::Audio(side, at, pcm), Some(audio)) => audio.add(side, at, &pcm)?,
+            (RecordedItem::Audio(..), None) => {}
         }
     }
     timeline.flush()?;

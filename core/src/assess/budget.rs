@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::measure::{Gap, TurnMeasures, millis};
+use crate::measure::{Unmeasured, TurnMeasures, millis};
 use crate::outcome::{Failure, FailureKind};
 use crate::scenario::{Budget, Measure};
 use crate::timeline::{Sent, Timeline};
@@ -29,17 +29,17 @@ pub(super) enum BudgetResult {
     Kept,
     Broken(Box<Failure>),
     /// The turn gave the budget no chance to fail, for this reason.
-    Idle(Gap),
+    Idle(Unmeasured),
 }
 
 impl TimedTurn<'_> {
-    pub(super) fn figure(&self, measure: Measure) -> Result<f64, Gap> {
+    pub(super) fn figure(&self, measure: Measure) -> Result<f64, Unmeasured> {
         let until = self.timeline.turn_end(self.sent.turn);
         TurnMeasures::new(self.timeline, self.sent, until).get(measure).map(millis)
     }
 
     /// Whether the lack of a figure is the bot's fault.
-    pub(super) fn is_a_fault(&self, gap: Gap) -> bool {
+    pub(super) fn is_a_fault(&self, gap: Unmeasured) -> bool {
         if gap.is_a_missing_reply() { self.reply == Reply::Owed } else { gap.is_a_fault() }
     }
 
@@ -55,7 +55,7 @@ impl TimedTurn<'_> {
             {
                 (format!("{measure} has a budget of {limit}, but {gap}"), None)
             }
-            Err(Gap::StoppedInPause) => return BudgetResult::Kept,
+            Err(Unmeasured::StoppedInPause) => return BudgetResult::Kept,
             Err(gap) => return BudgetResult::Idle(gap),
         };
         let pause =
@@ -90,7 +90,7 @@ impl TimedTurn<'_> {
 }
 
 /// The failure of a budget that had no chance to fail, with the reason if there is just one.
-pub(super) fn not_exercised(budget: &Budget, why: Option<Gap>) -> Failure {
+pub(super) fn not_exercised(budget: &Budget, why: Option<Unmeasured>) -> Failure {
     let why = why.map_or("it applied to no turn".into(), |gap| gap.to_string());
     let reason = format!("{} has a budget of {}, but {why}", budget.measure, millis(budget.limit));
     let failure = Failure::new(FailureKind::NotExercised, budget.measure.name(), reason);

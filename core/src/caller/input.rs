@@ -6,7 +6,7 @@ use crate::audio::Pcm;
 
 /// A turn's input, ready to go.
 #[derive(Clone)]
-pub enum Saying {
+pub enum ReadyInput {
     Typed(String),
     Keys(String),
     /// Audible speech at the microphone's rate.

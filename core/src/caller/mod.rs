@@ -8,7 +8,7 @@ mod persona;
 mod scripted;
 mod simulated;
 
-pub use input::Saying;
+pub use input::ReadyInput;
 pub use news::{ScriptNews, TurnNews};
 pub use persona::{Persona, SentenceSink, TextGenerator};
 pub use scripted::{HearingOut, ScriptedAction, ScriptedCaller};

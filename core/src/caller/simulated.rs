@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::Saying;
+use super::ReadyInput;
 use super::persona::is_question;
 use crate::assess::Rules;
 use crate::conversation::Message;
@@ -35,14 +35,14 @@ pub enum SimulatedAction {
     Say {
         turn: usize,
         due: Duration,
-        saying: Saying,
+        saying: ReadyInput,
     },
     End(Ending),
 }
 
 /// The next piece of a draft.
 pub enum Drafted {
-    Part(Saying),
+    Part(ReadyInput),
     Done { hangs_up: bool },
 }
 
@@ -50,7 +50,7 @@ struct Draft {
     /// What it answers.
     heard: Vec<Message>,
     turn: usize,
-    unsaid: VecDeque<Saying>,
+    unsaid: VecDeque<ReadyInput>,
     /// Known once it is whole.
     hangs_up: Option<bool>,
 }
@@ -202,7 +202,7 @@ impl<'a> SimulatedCaller<'a> {
         if now < due {
             return SimulatedAction::Wait(due);
         }
-        let is_typed = matches!(draft.unsaid.front(), Some(Saying::Typed(_)));
+        let is_typed = matches!(draft.unsaid.front(), Some(ReadyInput::Typed(_)));
         if draft.hangs_up.is_none() && (is_typed || !self.speaks_early) {
             return SimulatedAction::Wait(Duration::MAX);
         }

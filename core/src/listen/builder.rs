@@ -12,7 +12,7 @@ use crate::timeline::{Closing, Entry, EventKind, Happening, Report, Timeline};
 const NOTICEABLE_LOSS: Duration = Duration::from_millis(200);
 
 /// What a call hands to its recording.
-pub enum Tape {
+pub enum RecordedItem {
     Entry(Entry),
     Audio(Side, Duration, Pcm),
 }
@@ -22,13 +22,13 @@ pub enum Tape {
 pub struct TimelineBuilder {
     pub timeline: Timeline,
     pub ear: Ear,
-    tape: Option<mpsc::Sender<Tape>>,
+    tape: Option<mpsc::Sender<RecordedItem>>,
     /// The audio of the pieces that have not been taken for transcription.
     pieces: Vec<Pcm>,
 }
 
 impl TimelineBuilder {
-    pub fn new(ear: Ear, tape: Option<mpsc::Sender<Tape>>) -> Self {
+    pub fn new(ear: Ear, tape: Option<mpsc::Sender<RecordedItem>>) -> Self {
         Self { ear, tape, ..Self::default() }
     }
 
@@ -39,7 +39,7 @@ impl TimelineBuilder {
 
     pub fn mic_frame(&mut self, at: Duration, late: Duration, captured: Duration, pcm: Pcm) {
         self.note(at, Happening::MicFrame { late });
-        self.record(|| Tape::Audio(Side::Caller, captured, pcm));
+        self.record(|| RecordedItem::Audio(Side::Caller, captured, pcm));
     }
 
     pub fn audio(&mut self, at: Duration, pcm: Pcm) {
@@ -94,7 +94,7 @@ impl TimelineBuilder {
         for heard in self.ear.listen(now) {
             match heard {
                 Heard::Sound(at, sound) => self.write(at, Happening::Sound(sound)),
-                Heard::Played(at, pcm) => self.record(|| Tape::Audio(Side::Bot, at, pcm)),
+                Heard::Played(at, pcm) => self.record(|| RecordedItem::Audio(Side::Bot, at, pcm)),
                 Heard::PieceAudio(pcm) => self.pieces.push(pcm),
             }
         }
@@ -106,11 +106,11 @@ impl TimelineBuilder {
 
     fn write(&mut self, at: Duration, what: Happening) {
         let entry = Entry { at, what };
-        self.record(|| Tape::Entry(entry.clone()));
+        self.record(|| RecordedItem::Entry(entry.clone()));
         self.timeline.push(entry);
     }
 
-    fn record(&self, item: impl FnOnce() -> Tape) {
+    fn record(&self, item: impl FnOnce() -> RecordedItem) {
         if let Some(tape) = &self.tape {
             // A recording that has failed says so when it is finished.
             let _ = tape.send(item());

@@ -3,5 +3,5 @@
 mod builder;
 mod ear;
 
-pub use builder::{Tape, TimelineBuilder};
+pub use builder::{RecordedItem, TimelineBuilder};
 pub use ear::{Ear, Heard, LEAD_IN};

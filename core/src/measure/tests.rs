@@ -51,14 +51,14 @@ fn a_stage_that_is_missing_or_out_of_order_joins_the_next() {
     let heard = Act::at(1_200).signal(UserStoppedSpeaking).wait(300).signal(UserTranscription);
     let timing = timed(Act::default(), heard.wait(95).writes("Hi").wait(45).sound("Hi", 500));
     assert_eq!(stages(&timing), [None, Some(500.0), None, Some(100.0), Some(50.0), Some(0.0)]);
-    assert_eq!(timing.missing[&TurnDecision], Gap::StageUnreported.to_string());
+    assert_eq!(timing.missing[&TurnDecision], Unmeasured::StageUnreported.to_string());
 }
 
 #[test]
 fn an_unanswered_turn_is_null_with_a_reason() {
     let timing = timed(Act::default(), Act::at(1_500).signal(BotStartedSpeaking).silence(2_000));
     assert_eq!(timing.get(VoiceToVoice), None);
-    assert_eq!(timing.missing[&VoiceToVoice], Gap::NoReply.to_string());
+    assert_eq!(timing.missing[&VoiceToVoice], Unmeasured::NoReply.to_string());
     assert_eq!(serde_json::to_value(&timing).unwrap()["voice_to_voice_ms"], json!(null));
 }
 
@@ -82,7 +82,7 @@ fn a_barge_in_stops_at_the_last_sample_that_played() {
 #[test]
 fn a_bot_that_outtalks_the_call_has_no_stop() {
     let timing = timed(Act::at(0).says("story", 20_000), Act::default());
-    assert_eq!(timing.missing[&BargeInStop], Gap::NeverStopped.to_string());
+    assert_eq!(timing.missing[&BargeInStop], Unmeasured::NeverStopped.to_string());
 }
 
 #[test]

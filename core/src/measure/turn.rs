@@ -18,7 +18,7 @@ pub const STAGES: [Measure; 5] = [
 
 /// Why a measure could not be taken.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-pub enum Gap {
+pub enum Unmeasured {
     #[error("the caller did not speak")]
     NotSpoken,
     #[error("no spoken reply began after the caller had finished")]
@@ -43,7 +43,7 @@ pub enum Gap {
     NeverStopped,
 }
 
-impl Gap {
+impl Unmeasured {
     /// Whether the gap is that the bot did not answer.
     pub fn is_a_missing_reply(self) -> bool {
         matches!(self, Self::NoReply | Self::NoVoice | Self::NoAnswer)
@@ -67,7 +67,7 @@ impl<'a> TurnMeasures<'a> {
         Self { timeline, sent, until }
     }
 
-    pub fn get(&self, measure: Measure) -> Result<Duration, Gap> {
+    pub fn get(&self, measure: Measure) -> Result<Duration, Unmeasured> {
         match measure {
             Measure::VoiceToVoice => {
                 Ok(self.speech().and(self.voice())?.onset - self.speech()?.last_audible)
@@ -76,23 +76,23 @@ impl<'a> TurnMeasures<'a> {
             Measure::BargeInStop => self.barge_in_stop(),
             Measure::TalkOver => self.talk_over(),
             Measure::Stall => self.stall(),
-            _ if self.timeline.is_sound_only => Err(Gap::SoundOnly),
+            _ if self.timeline.is_sound_only => Err(Unmeasured::SoundOnly),
             Measure::Answer => self.answer(),
             stage => self.stage(stage),
         }
     }
 
     /// Where the reply's voice begins.
-    fn voice(&self) -> Result<Voice, Gap> {
+    fn voice(&self) -> Result<Voice, Unmeasured> {
         self.reply().map(|reply| reply.1)
     }
 
-    fn reply(&self) -> Result<(&'a Stretch, Voice), Gap> {
+    fn reply(&self) -> Result<(&'a Stretch, Voice), Unmeasured> {
         self.replies().next().ok_or_else(|| {
             let mut sounds = self.timeline.reply_stretches(self.sent, self.until);
             let is_noise =
                 sounds.any(|it| it.voice.is_none() && it.onset >= self.sent.last_sound());
-            if is_noise { Gap::NoVoice } else { Gap::NoReply }
+            if is_noise { Unmeasured::NoVoice } else { Unmeasured::NoReply }
         })
     }
 
@@ -121,25 +121,25 @@ impl<'a> TurnMeasures<'a> {
         [reply, barge_in, answer].into_iter().flatten().chain(stalled)
     }
 
-    fn speech(&self) -> Result<&'a Utterance, Gap> {
-        self.sent.utterance().ok_or(Gap::NotSpoken)
+    fn speech(&self) -> Result<&'a Utterance, Unmeasured> {
+        self.sent.utterance().ok_or(Unmeasured::NotSpoken)
     }
 
     fn replies(&self) -> impl Iterator<Item = (&'a Stretch, Voice)> + use<'a> {
         self.timeline.spoken_replies(self.sent, self.until)
     }
 
-    fn first_sample(&self) -> Result<Duration, Gap> {
+    fn first_sample(&self) -> Result<Duration, Unmeasured> {
         let first_sample = self.reply()?.0.first_sample;
         if first_sample < self.sent.last_sound() {
-            Err(Gap::UnbrokenAudio)
+            Err(Unmeasured::UnbrokenAudio)
         } else {
             Ok(first_sample)
         }
     }
 
     /// A stage that is missing or out of order gives its time to the next, so that all still sum.
-    fn stage(&self, wanted: Measure) -> Result<Duration, Gap> {
+    fn stage(&self, wanted: Measure) -> Result<Duration, Unmeasured> {
         let start = self.speech()?.last_audible;
         let first_sample = self.first_sample().unwrap_or(self.voice()?.onset);
         let mut previous = start;
@@ -156,11 +156,11 @@ impl<'a> TurnMeasures<'a> {
                 _ => Some(first_sample),
             };
             if stage == wanted {
-                return reached.map(|at| at - previous).ok_or(Gap::StageUnreported);
+                return reached.map(|at| at - previous).ok_or(Unmeasured::StageUnreported);
             }
             previous = reached.unwrap_or(previous);
         }
-        Err(Gap::StageUnreported)
+        Err(Unmeasured::StageUnreported)
     }
 
     fn first_token_from(&self, time: Duration) -> Option<Duration> {
@@ -168,33 +168,33 @@ impl<'a> TurnMeasures<'a> {
         tokens.get(tokens.partition_point(|&at| at < time)).copied()
     }
 
-    fn answer(&self) -> Result<Duration, Gap> {
+    fn answer(&self) -> Result<Duration, Unmeasured> {
         let start = self.speech()?.last_audible;
         let last = |kind| self.timeline.events_of(kind, self.sent.start(), self.until).next_back();
-        let call = last(EventKind::FunctionCall).ok_or(Gap::NoTool)?;
+        let call = last(EventKind::FunctionCall).ok_or(Unmeasured::NoTool)?;
         let result = last(EventKind::FunctionCallStopped)
             .filter(|result| result.at >= call.at)
-            .ok_or(Gap::NoAnswer)?;
+            .ok_or(Unmeasured::NoAnswer)?;
         // A slow filler may begin after the result, but not after the answer's first token.
         let worded =
             self.first_token_from(result.at).filter(|&at| at <= self.until).unwrap_or(result.at);
         let (_, answer) =
-            self.replies().find(|reply| reply.0.arrived >= worded).ok_or(Gap::NoAnswer)?;
+            self.replies().find(|reply| reply.0.arrived >= worded).ok_or(Unmeasured::NoAnswer)?;
         Ok(answer.onset - start)
     }
 
-    fn barge_in_stop(&self) -> Result<Duration, Gap> {
+    fn barge_in_stop(&self) -> Result<Duration, Unmeasured> {
         let first = self.speech()?.first_audible;
-        let stretch = self.talked_over().ok_or(Gap::NoBargeIn)?;
+        let stretch = self.talked_over().ok_or(Unmeasured::NoBargeIn)?;
         let hung_up = self.timeline.hung_up.unwrap_or(Duration::MAX);
         if stretch.closed.is_none_or(|closed| closed > hung_up) {
-            return Err(Gap::NeverStopped);
+            return Err(Unmeasured::NeverStopped);
         }
-        stretch.end.checked_sub(first).ok_or(Gap::StoppedInPause)
+        stretch.end.checked_sub(first).ok_or(Unmeasured::StoppedInPause)
     }
 
     /// The speaker's underruns, and each silence that is too long for a pause in speech.
-    fn stall(&self) -> Result<Duration, Gap> {
+    fn stall(&self) -> Result<Duration, Unmeasured> {
         self.reply()?;
         let stretches = || self.replies().map(|reply| reply.0);
         let within = stretches().map(|stretch| {
@@ -226,7 +226,7 @@ impl<'a> TurnMeasures<'a> {
         awaits_tool || self.timeline.has_event(EventKind::LlmStarted, from + LAST_WORD_WAIT, until)
     }
 
-    fn talk_over(&self) -> Result<Duration, Gap> {
+    fn talk_over(&self) -> Result<Duration, Unmeasured> {
         let speech = self.speech()?;
         let heard = &self.timeline.speech;
         let begun = heard.stretches_from(speech.first_audible).iter();

@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::audio::{Pcm, SampleRate};
-use crate::listen::{Ear, Tape, TimelineBuilder};
+use crate::listen::{Ear, RecordedItem, TimelineBuilder};
 use crate::scenario::EventKind;
 use crate::timeline::{
     Closing, Entry, Happening, Report, Sent, SentInput, Timeline, ToolCall, ToolEnd, Utterance,
@@ -155,7 +155,7 @@ enum Due {
 
 pub struct FakeCall {
     log: TimelineBuilder,
-    tape: mpsc::Receiver<Tape>,
+    tape: mpsc::Receiver<RecordedItem>,
     conditions: Conditions,
     now: Duration,
     /// By time, then by the order of planning.
@@ -286,7 +286,7 @@ impl FakeCall {
         let mut timeline = Timeline::default();
         let mut latest = Duration::ZERO;
         for item in self.tape.try_iter() {
-            let Tape::Entry(entry) = item else { continue };
+            let RecordedItem::Entry(entry) = item else { continue };
             assert!(entry.at >= latest, "{entry:?} is out of order");
             latest = entry.at;
             timeline.push(

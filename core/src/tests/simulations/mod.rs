@@ -13,7 +13,7 @@ use super::fake_call::{Act, Conditions, FakeCall, ms};
 use super::{AUDIO, bot, caller};
 use crate::assess::{CallEnd, FinishedCall, Judging, Rules, assess};
 use crate::audio::{Pcm, SampleRate};
-use crate::caller::{Drafted, Saying, SimulatedAction, SimulatedCaller};
+use crate::caller::{Drafted, ReadyInput, SimulatedAction, SimulatedCaller};
 use crate::conversation::Message;
 use crate::engine::{Answer, EngineError, Judge, Question, Subject, Verdict};
 use crate::measure::millis;
@@ -141,7 +141,7 @@ impl Case {
                 }
                 SimulatedAction::Abandon => coming.clear(),
                 SimulatedAction::Say { turn, due, saying } => {
-                    let (Saying::Typed(text) | Saying::Spoken { text, .. }) = saying else {
+                    let (ReadyInput::Typed(text) | ReadyInput::Spoken { text, .. }) = saying else {
                         panic!("a simulated caller uses words")
                     };
                     if call.timeline().sent(turn).is_none() {
@@ -169,7 +169,7 @@ impl Case {
         for part in line.trim_end_matches(HANGS_UP).split_terminator('|') {
             at += self.thinking;
             let (text, audio) = (part.into(), Pcm::silence(SampleRate::WIDEBAND, ms(0)).into());
-            let saying = if spoken { Saying::Spoken { text, audio } } else { Saying::Typed(text) };
+            let saying = if spoken { ReadyInput::Spoken { text, audio } } else { ReadyInput::Typed(text) };
             pieces.push_back((at, Drafted::Part(saying)));
         }
         pieces.push_back((at, Drafted::Done { hangs_up: line.ends_with(HANGS_UP) }));
