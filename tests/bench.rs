@@ -164,7 +164,7 @@ fn an_unanswered_turn_fails_its_call_whatever_the_scenario_checks() {
     let _alone = real_time();
     let sandbox =
         sandbox("- name: a\n  turns: [{user: Hi., expect: [event: user_stopped_speaking]}]");
-    let flags = "-n 2 -c 2 --ramp 0 --warmup 0 --verify --any-sound --json";
+    let flags = "-n 2 -c 2 --ramp 0 --warmup 0 --verify --any-sound --json -t 4";
     let run = bench(
         &sandbox,
         &bot_that_answers_one_call_of_two(),

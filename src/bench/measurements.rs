@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::workload::SpokenTurn;
 use super::{Series, Workload};
-use crate::measure::{Clock, Unmeasured, Timing};
+use crate::measure::{Clock, Timing, Unmeasured};
 use crate::outcome::{EngineNames, Failure, FailureKind, Outcome, Status};
 use crate::scenario::Measure;
 use crate::session::Progress;

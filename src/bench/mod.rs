@@ -3,7 +3,6 @@
 //! A [`Workload`] makes the plan, [`Measurements`] gather the figures from the run's events, and
 //! [`Gates`] hold them against limits and a baseline.
 
-mod answers;
 mod gates;
 mod measurements;
 mod series;
@@ -12,7 +11,6 @@ mod statistics;
 mod tests;
 mod workload;
 
-pub(crate) use answers::{demand_answers, is_unanswered_turn};
 pub(crate) use gates::{Change, GateResults, Gates, Limit, Tolerance, differences};
 pub(crate) use measurements::Measurements;
 pub(crate) use series::Series;

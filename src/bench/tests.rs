@@ -7,7 +7,7 @@ use super::*;
 use crate::engines::Engines;
 use crate::measure::Timing;
 use crate::outcome::{Failure, FailureKind, Outcome};
-use crate::scenario::{Measure, Plot};
+use crate::scenario::{Budget, Measure, Plot, Turn};
 use crate::store::bench::CallFigures;
 use crate::suite::Conclusion::{self, Failed, Passed, Undecided};
 use crate::suite::{Gate, Summary};
@@ -172,7 +172,7 @@ const TURNS: &str = "
 fn only_cues_and_a_wait_for_each_reply_are_left_of_the_checks() {
     let Plot::Script(script) = &workload(TURNS, LOAD).scenario.plot.clone() else { panic!() };
     let waits = script.turns.iter().map(|turn| {
-        assert!(turn.budgets.is_empty());
+        assert!(turn.budgets.iter().all(|budget| budget.limit == Budget::ANY_FIGURE));
         assert!(turn.expect.iter().all(|one| one.text_contains.is_none() && one.eval.is_none()));
         let waits = turn.expect.iter().map(|one| format!("{} {:?}", one.event, one.within));
         waits.collect::<String>()
@@ -245,15 +245,9 @@ fn a_greeting_that_was_awaited_and_never_came_is_an_endless_wait() {
 
 #[test]
 fn only_a_turn_that_is_owed_a_reply_fails_its_call_by_having_none() {
-    let check = workload(TURNS, LOAD).plan("ws://127.0.0.1/ws").extra_check.unwrap();
-    let failed_turn = |answered: &[usize]| {
-        let timing = |&turn_index: &usize| {
-            let measures = [(Measure::VoiceToVoice, Some(700.0))].into();
-            Timing { turn_index, measures, ..Timing::default() }
-        };
-        let timings = answered.iter().map(timing).collect();
-        check(&Outcome { timings, ..Outcome::default() }).map(|failure| failure.turn_index)
-    };
-    assert_eq!(failed_turn(&[0, 2]), None);
-    assert_eq!(failed_turn(&[0, 1]), Some(Some(2)));
+    let workload = workload(TURNS, LOAD);
+    let Plot::Script(script) = &workload.scenario.plot else { unreachable!() };
+    let must_be_timed = |turn: &Turn| turn.budgets.iter().any(|it| it.limit == Budget::ANY_FIGURE);
+    let turns = script.turns.iter().enumerate().filter(|(_, turn)| must_be_timed(turn));
+    assert_eq!(Vec::from_iter(turns.map(|(index, _)| index)), [0, 2]);
 }

@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::demand_answers;
 use crate::engines::{EngineError, Engines};
 use crate::models::{sha256_hex, sha256_of_file};
-use crate::scenario::{EventKind, Expectation, Input, Modality, Plot, Scenario, Turn};
+use crate::scenario::{
+    Budget, EventKind, Expectation, Input, Measure, Modality, Plot, Scenario, Turn,
+};
 use crate::store::bench::Settings;
 use crate::suite::{Plan, RunId, Work};
 use crate::transport::shown_url;
@@ -38,8 +39,8 @@ pub(super) struct SpokenTurn {
 pub(crate) struct Workload {
     pub(crate) scenario: Arc<Scenario>,
     pub(crate) load: Load,
-    /// Whether budgets or `absent` checks are set aside, which a user may take to be in force.
-    pub(crate) drops_timing_checks: bool,
+    /// Whether budgets, `absent` or `text_excludes` are set aside, which a user may take to be in force.
+    pub(crate) drops_prohibitions: bool,
     pub(super) spoken: Vec<SpokenTurn>,
     /// Whether the caller waits for the bot's voice before it sends anything.
     pub(super) awaits_greeting: bool,
@@ -56,9 +57,11 @@ impl Workload {
             return Err("latency is measured from voice to voice; set `modality: audio` under \
                         both `user:` and `judge:`");
         }
-        let is_bounded =
-            |turn: &Turn| !turn.budgets.is_empty() || turn.expect.iter().any(|it| it.absent);
-        let drops_timing_checks =
+        let is_bounded = |turn: &Turn| {
+            !turn.budgets.is_empty()
+                || turn.expect.iter().any(|it| it.absent || it.text_excludes.is_some())
+        };
+        let drops_prohibitions =
             !load.verify && (!scenario.budgets.is_empty() || script.turns.iter().any(is_bounded));
         let mut spoken = Vec::new();
         for index in 0..script.turns.len() {
@@ -76,6 +79,17 @@ impl Workload {
                 turn.budgets.clear();
             }
         }
+        if !load.verify {
+            scenario.budgets.clear();
+        }
+        // An unanswered turn fails its call, whatever the scenario checks.
+        for owed in spoken.iter().filter(|turn| turn.is_owed_a_reply) {
+            let budgets = &mut script.turns[owed.index].budgets;
+            if budgets.iter().chain(&scenario.budgets).all(|it| it.measure != Measure::VoiceToVoice)
+            {
+                budgets.push(Budget::new(Measure::VoiceToVoice, Budget::ANY_FIGURE));
+            }
+        }
         let mut opening = script.turns.iter().take_while(|turn| turn.input.is_none());
         let awaits_greeting =
             opening.any(|turn| VOICE_EVENTS.into_iter().any(|event| turn.expects(event)));
@@ -85,23 +99,17 @@ impl Workload {
         if !spoken.iter().any(|turn| turn.is_owed_a_reply) {
             return Err("no spoken turn is owed a reply, so there is nothing to time");
         }
-        if !load.verify {
-            scenario.budgets.clear();
-        }
         load.concurrency = load.concurrency.min(load.calls);
-        Ok(Self { scenario: scenario.into(), load, drops_timing_checks, spoken, awaits_greeting })
+        Ok(Self { scenario: scenario.into(), load, drops_prohibitions, spoken, awaits_greeting })
     }
 
     pub(crate) fn warmup_plan(&self, url: &str) -> Plan {
         self.calls_to(url, self.load.warmup)
     }
 
-    /// The calls that are timed. One with an unanswered turn fails, whatever its scenario checks.
+    /// The calls that are timed.
     pub(crate) fn plan(&self, url: &str) -> Plan {
-        let owed = self.spoken.iter().filter(|turn| turn.is_owed_a_reply);
-        let mut plan = self.calls_to(url, self.load.calls);
-        plan.extra_check = Some(demand_answers(owed.map(|turn| turn.index).collect()));
-        plan
+        self.calls_to(url, self.load.calls)
     }
 
     fn calls_to(&self, url: &str, calls: usize) -> Plan {

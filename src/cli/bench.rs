@@ -116,9 +116,9 @@ fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<
     let (baseline, unlike) = args.baseline(&settings)?;
     let folder = args.output.folder()?;
     descriptors::allow_many();
-    if workload.drops_timing_checks {
+    if workload.drops_prohibitions {
         report::remark(
-            "note: the scenario's budgets and `absent` checks are not applied; --verify applies \
+            "note: the scenario's budgets and prohibitions are not applied; --verify applies \
              them to each call, and --max bounds a percentile",
         );
     }

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use super::engine_flags::EngineFlags;
 use super::run_flags::{OutputFlags, VerdictFlags};
 use super::{Exit, Refusal, TypedFlags};
-use crate::bench::{demand_answers, is_unanswered_turn};
 use crate::outcome::{Failure, FailureKind, Outcome, Status};
 use crate::report::{self, OutputPaths, PlanEnding, SavedRun};
 use crate::scenario::{self, Scenario, WireKind};
@@ -34,7 +33,7 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
     typed.refuse(&["any-sound"], "on a replay, whose calls were heard already")?;
     args.output.check()?;
-    let SavedPlan { mut runs, ending, unanswered_turns } = saved(&args.dir)?;
+    let (mut runs, ending) = saved(&args.dir)?;
     if !args.scenario.is_empty() {
         let loaded =
             scenario::load_paths(&args.scenario, WireKind::default()).map_err(Refusal::usage)?;
@@ -55,9 +54,6 @@ pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
         _ => None,
     }));
     let mut plan = Plan::in_turn(runs);
-    if args.scenario.is_empty() {
-        plan.extra_check = Some(demand_answers(unanswered_turns));
-    }
     if let Some(ending) = ending {
         paths.shard = ending.shard;
         plan.is_incomplete = ending.conclusion == Conclusion::Interrupted;
@@ -75,22 +71,12 @@ fn holds(out: &Path, dir: &Path) -> bool {
     dir == out || dir.ancestors().nth(2) == Some(&out)
 }
 
-#[derive(Default)]
-struct SavedPlan {
-    runs: Runs,
-    /// `None` for a lone call.
-    ending: Option<PlanEnding>,
-    /// The turns for which a benchmark failed a call, which the call's own scenario may not check.
-    unanswered_turns: BTreeSet<usize>,
-}
-
-/// The runs of a run folder, or the one run of a call folder.
-fn saved(dir: &Path) -> Result<SavedPlan, Refusal> {
+/// The runs of a run folder and how their plan ended, or the one run of a call folder.
+fn saved(dir: &Path) -> Result<(Runs, Option<PlanEnding>), Refusal> {
     if dir.join(call_folder::TIMELINE).is_file() {
         let scenario = call_folder::saved_scenario(dir).map_err(Refusal::usage)?;
         let id = RunId::only(&dir.to_string_lossy(), &scenario);
-        let runs = vec![(id, Work::Replay { call_dir: dir.to_owned(), edited: None })];
-        return Ok(SavedPlan { runs, ..SavedPlan::default() });
+        return Ok((vec![(id, Work::Replay { call_dir: dir.to_owned(), edited: None })], None));
     }
     let runs = report::saved_runs(dir)
         .map_err(|error| Refusal::usage(format!("cannot read the results in {dir:?}: {error}")))?
@@ -123,13 +109,7 @@ fn saved(dir: &Path) -> Result<SavedPlan, Refusal> {
     };
     let ending = PlanEnding::open(dir, runs.len()).map_err(Refusal::usage)?;
     let ending = ending.unwrap_or_else(PlanEnding::unknown);
-    let failures = runs.iter().flat_map(|run| &run.failures);
-    let unanswered = failures.filter(|one| is_unanswered_turn(one.kind, &one.event_name));
-    Ok(SavedPlan {
-        runs: runs.iter().map(planned).collect(),
-        ending: Some(ending),
-        unanswered_turns: unanswered.filter_map(|one| one.turn_index.try_into().ok()).collect(),
-    })
+    Ok((runs.iter().map(planned).collect(), Some(ending)))
 }
 
 /// A run that never reached its bot keeps its verdict, unless that would be a pass on no evidence.

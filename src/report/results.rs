@@ -37,9 +37,6 @@ pub(crate) struct SavedRun {
 
 #[derive(Debug, Deserialize)]
 pub(crate) struct SavedFailure {
-    /// -1 for a failure of the whole call.
-    #[serde(default)]
-    pub(crate) turn_index: i64,
     pub(crate) event_name: String,
     pub(crate) kind: FailureKind,
     pub(crate) reason: String,

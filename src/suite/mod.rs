@@ -17,7 +17,7 @@ mod summary;
 pub(crate) use call_options::{CallOptions, PreflightError};
 pub(crate) use event::{RunEvent, RunResult};
 pub(crate) use manifest::Selection;
-pub(crate) use plan::{ExtraCheck, Plan, Shard, Work};
+pub(crate) use plan::{Plan, Shard, Work};
 pub(crate) use remote::{Remote, RemoteCall};
 pub(crate) use run_id::{RunId, ScenarioKind};
 pub(crate) use runner::Runner;

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::RunId;
 use super::file_names::FileNames;
 use super::spawn::BotCommand;
-use crate::outcome::{Failure, Outcome};
+use crate::outcome::Outcome;
 use crate::scenario::Scenario;
 
 /// The most runs in one plan.
@@ -38,12 +38,8 @@ pub(crate) struct Plan {
     pub(crate) ramp: Duration,
     /// Whether these are only the runs that an interrupted plan got to.
     pub(crate) is_incomplete: bool,
-    /// Applied to each run that passed its scenario's own checks.
-    pub(crate) extra_check: Option<Box<ExtraCheck>>,
     file_names: FileNames,
 }
-
-pub(crate) type ExtraCheck = dyn Fn(&Outcome) -> Option<Failure>;
 
 /// One attempt at one scenario with one bot.
 pub(super) struct Run {

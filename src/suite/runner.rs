@@ -9,7 +9,7 @@ use futures_util::stream::FuturesUnordered;
 use tokio_util::sync::CancellationToken;
 
 use super::attempt::Attempt;
-use super::plan::{ExtraCheck, Run};
+use super::plan::Run;
 use super::queue::Queue;
 use super::{CallOptions, Gate, Plan, RunEvent, RunResult, Summary, Work};
 use crate::outcome::Status;
@@ -32,7 +32,7 @@ pub(crate) struct Runner {
 impl Runner {
     /// Returns when every run has ended and every spawned bot is gone.
     pub(crate) async fn run(self, plan: Plan) -> Summary {
-        let Plan { runs, concurrency, ramp, is_incomplete, extra_check, .. } = plan;
+        let Plan { runs, concurrency, ramp, is_incomplete, .. } = plan;
         let began = Instant::now();
         let ids = runs.iter().map(|run| run.id.clone()).collect();
         self.emit(RunEvent::Planned { runs: ids, concurrency });
@@ -47,7 +47,7 @@ impl Runner {
                 let share =
                     if index < concurrency { index as f64 / concurrency as f64 } else { 0.0 };
                 let delay = ramp.mul_f64(share);
-                running.push(self.run_one(index, &runs[index], delay, extra_check.as_deref()));
+                running.push(self.run_one(index, &runs[index], delay));
             }
             let Some((index, status)) = running.next().await else { break };
             statuses[index] = Some(status);
@@ -65,13 +65,7 @@ impl Runner {
         let _ = self.events.send(event);
     }
 
-    async fn run_one(
-        &self,
-        index: usize,
-        run: &Run,
-        delay: Duration,
-        extra_check: Option<&ExtraCheck>,
-    ) -> (usize, Status) {
+    async fn run_one(&self, index: usize, run: &Run, delay: Duration) -> (usize, Status) {
         if !delay.is_zero() {
             self.cancel.run_until_cancelled(tokio::time::sleep(delay)).await;
         }
@@ -81,7 +75,7 @@ impl Runner {
         let cancel = self.cancel.child_token();
         let mut attempt =
             Attempt::new(index, &run.id, &self.options, &self.events, call_dir.as_deref(), cancel);
-        let mut outcome = match &run.work {
+        let outcome = match &run.work {
             Work::Call { scenario, url } => attempt.call(scenario, url).await,
             Work::Spawn { scenario, command } => {
                 attempt.spawn_and_call(scenario, command, &self.logs_dir).await
@@ -89,10 +83,8 @@ impl Runner {
             Work::Replay { call_dir, edited } => attempt.replay(call_dir, edited.as_deref()).await,
             Work::Restate(outcome) => outcome.as_ref().clone(),
         };
-        let extra_failure = extra_check.filter(|_| outcome.passed()).and_then(|it| it(&outcome));
-        let is_news_to_remote = extra_failure.is_some()
-            || (matches!(run.work, Work::Spawn { .. }) && !outcome.failures.is_empty());
-        outcome.failures.extend(extra_failure);
+        let is_news_to_remote =
+            matches!(run.work, Work::Spawn { .. }) && !outcome.failures.is_empty();
         let status = outcome.status();
         let result = RunResult {
             started_at,

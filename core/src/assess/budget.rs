@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::measure::{Unmeasured, TurnMeasures, millis};
+use crate::measure::{TurnMeasures, Unmeasured, millis};
 use crate::outcome::{Failure, FailureKind};
 use crate::scenario::{Budget, Measure};
 use crate::timeline::{Sent, Timeline};
@@ -47,6 +47,14 @@ impl TimedTurn<'_> {
         let (measure, limit) = (budget.measure, millis(budget.limit));
         let (reason, taken) = match self.figure(measure) {
             Ok(taken) if taken <= limit => return BudgetResult::Kept,
+            Err(gap) if budget.limit == Budget::ANY_FIGURE => {
+                let failure = Failure::new(
+                    FailureKind::Timeout,
+                    measure.name(),
+                    format!("the turn went unanswered: {gap}"),
+                );
+                return BudgetResult::Broken(failure.into());
+            }
             Ok(taken) => {
                 (format!("{measure} was {taken}, over its budget of {limit}"), Some(taken))
             }

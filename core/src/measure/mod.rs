@@ -8,7 +8,7 @@ mod turn;
 use std::time::Duration;
 
 pub use timing::{Clock, Timing};
-pub use turn::{Unmeasured, STAGES, TurnMeasures};
+pub use turn::{STAGES, TurnMeasures, Unmeasured};
 
 use crate::scenario::{EventKind, Measure};
 use crate::text;

@@ -49,6 +49,10 @@ pub struct Budget {
 }
 
 impl Budget {
+    /// The limit of a budget that asks only that its measure can be taken.
+    #[doc(hidden)]
+    pub const ANY_FIGURE: Duration = Duration::MAX;
+
     /// Bounds `measure` at `limit`.
     pub fn new(measure: Measure, limit: Duration) -> Self {
         Self { measure, limit, location: None }

@@ -128,7 +128,8 @@ impl Prohibition<'_> {
         let is_down =
             text.is_empty() && self.scope.timeline.errors.iter().any(|(at, _)| is_in_turn(*at));
         // A fatal error fails the call in its own words.
-        (is_down && self.scope.timeline.fatal_error.is_none()).then(|| self.search.failure(FailureKind::NoContent, "the reply was empty"))
+        (is_down && self.scope.timeline.fatal_error.is_none())
+            .then(|| self.search.failure(FailureKind::NoContent, "the reply was empty"))
     }
 
     fn question(&self, criterion: &str, text: &str, until: Duration) -> Question {

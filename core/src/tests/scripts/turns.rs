@@ -7,7 +7,7 @@ use crate::outcome::FailureKind::{
 };
 use crate::outcome::TurnStatus::{self, Failed, NotRun, Passed};
 use crate::scenario::EventKind::*;
-use crate::scenario::Turn;
+use crate::scenario::{Budget, Measure, Turn};
 use crate::timeline::{Closing, Report};
 
 const BARGE_IN: &str = "[
@@ -243,4 +243,15 @@ fn no_turn_begins_after_a_day() {
     let outcome = replay(&scenario, &timeline);
     assert_eq!(kinds(&outcome), [Error]);
     assert_eq!([24, 25, 26].map(|turn| outcome.turns[turn].status), [Passed, Failed, NotRun]);
+}
+
+#[test]
+fn a_budget_of_any_figure_asks_only_for_an_answer() {
+    let played = |reply| {
+        let mut case = case(AUDIO, "[{user: A}]", [reply]);
+        case.scenario.budgets.push(Budget::new(Measure::VoiceToVoice, Budget::ANY_FIGURE));
+        case.play()
+    };
+    played(Act::at(15_000).says("Hi", 500)).passes();
+    played(Act::default()).fails(Timeout, "went unanswered");
 }

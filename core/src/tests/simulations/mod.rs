@@ -169,7 +169,8 @@ impl Case {
         for part in line.trim_end_matches(HANGS_UP).split_terminator('|') {
             at += self.thinking;
             let (text, audio) = (part.into(), Pcm::silence(SampleRate::WIDEBAND, ms(0)).into());
-            let saying = if spoken { ReadyInput::Spoken { text, audio } } else { ReadyInput::Typed(text) };
+            let saying =
+                if spoken { ReadyInput::Spoken { text, audio } } else { ReadyInput::Typed(text) };
             pieces.push_back((at, Drafted::Part(saying)));
         }
         pieces.push_back((at, Drafted::Done { hangs_up: line.ends_with(HANGS_UP) }));
