@@ -122,8 +122,8 @@ fn typed_calls_at_once_each_get_their_own_tool_call_and_no_sound() {
 #[test]
 fn timing_only_needs_no_model_and_never_answers_before_its_delay() {
     let sandbox = Sandbox::new();
-    let flags = ["demo-bot", "--timing-only", "--delay-ms", "200", "--models-dir", "empty"];
-    let bot = Server::start(sandbox.command().args(flags));
+    let flags = ["demo-bot", "--timing-only", "--delay-ms", "200"];
+    let bot = Server::start(sandbox.command().env("VOXCHECK_MODELS", "empty").args(flags));
     let mut caller = Caller::connect(&bot, json!({ "capture_bot_audio": true }));
     for _ in 0..2 {
         let sent = Instant::now();

@@ -11,7 +11,13 @@ fn a_bot_must_stop_for_a_barge_in_and_go_on_through_a_backchannel() {
     let _alone = support::real_time();
     let bot = PipecatBot::start(Pipecat::V1_19, &[]);
     let result = run_file(&ready("turn-taking/barge-in"), &bot.url()).expect_exit(0).json();
-    assert!(result["timings"][1]["barge_in_stop_ms"].is_f64(), "{result}");
+    // The bot's voice varies, so the caller may begin in the pause after "Once upon a time".
+    let (timing, in_a_pause) =
+        (&result["timings"][1], "the bot was between words, and made no more sound");
+    assert!(
+        timing["barge_in_stop_ms"].is_f64() || timing["missing"]["barge_in_stop_ms"] == in_a_pause,
+        "{result}"
+    );
     // This bot stops for any voice, or with its fault for none.
     let backchannel = ready("turn-taking/backchannel");
     expect_failure(&run_file(&backchannel, &bot.url()), "unexpected_event", "bot_interrupted");

@@ -46,6 +46,9 @@ impl MatchedTurn<'_> {
         let Scope { timeline, rules, .. } = *scope;
         let over = |from, quiet| timeline.own_reply_over(self.window.start.at, from, quiet);
         let limits = self.turn.expect.iter().map(|one| one.within.unwrap_or(rules.default_timeout));
+        // A budget needs a reply, however soon the turn's other events are due.
+        let needs_reply = !self.budgets.is_empty() && !self.turn.expects_a_reply();
+        let limits = limits.chain(needs_reply.then_some(rules.default_timeout));
         let deadline = self.window.anchor + limits.max().unwrap_or(rules.default_timeout);
         // A short `within_ms` says how soon the reply must come, and not that its rest is free.
         let latest = match over(deadline, Duration::ZERO) {

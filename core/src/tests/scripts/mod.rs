@@ -1,6 +1,8 @@
 //! Scripted calls. Each is assessed as it reads back from its saved form.
 
 mod checks;
+mod edges;
+mod explanations;
 mod misbehaviour;
 mod prohibitions;
 mod properties;
@@ -224,6 +226,10 @@ impl Judge for WordJudge {
             () => Answer::No,
         };
         Ok(Verdict { unsure: subject.contains("perhaps"), ..Verdict::certain(answer) })
+    }
+
+    fn explain(&self, _: &Question, given: &Verdict) -> Result<Option<String>, EngineError> {
+        Ok((!given.passed()).then(|| "it is not so".into()))
     }
 }
 

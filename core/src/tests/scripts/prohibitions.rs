@@ -19,7 +19,9 @@ fn only_a_prohibition_costs_time_and_never_more_than_the_turns_deadline() {
             .passes()
             .ended
     };
-    for demand in ["text_contains: Berlin", "text_matches: ^Ber", "eval: says Berlin"] {
+    for demand in
+        ["text_contains: Berlin", "text_matches: ^Ber", "eval: says Berlin", "within_ms: 9000"]
+    {
         assert_eq!(ended(demand), ms(20), "{demand}");
     }
     for prohibition in ["text_excludes: Rome", "text_matches: lin$", "eval: does not say Rome"] {
@@ -290,6 +292,8 @@ fn a_close_call_decides_nothing_unless_it_is_accepted() {
         assert!(
             !case.play().fails(JudgeNoVerdict, "unsure").outcome.turns[0].expectations[0].passed
         );
+        let failure = case.play().outcome.failures.remove(0);
+        assert_eq!((failure.turn_index, failure.expectation_index), (Some(0), Some(0)));
         assert_eq!(Case { accepts_unsure: true, ..case }.play().kinds(), accepted);
     }
 }

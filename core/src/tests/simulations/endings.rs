@@ -91,6 +91,8 @@ fn a_bot_that_never_greets_ends_in_silence_with_no_question_to_the_judge() {
     let held = Case { greeting: Act::default(), ..case("", []) }.hold();
     assert_eq!(ending(&held), (Ending::Silence, 30_000, false, vec![Backstop, NoContent]));
     assert_eq!(held.questions, []);
+    let unheard = Case { greeting: Act::default(), ..case(AUDIO, []) }.hold();
+    assert!(unheard.failures[0].hint.as_ref().unwrap().contains("speak first"));
 }
 
 #[test]

@@ -3,10 +3,11 @@
 use serde_json::json;
 
 use super::*;
+use crate::assess::assess_conversation;
 use crate::outcome::FailureKind::{
     FunctionCalls, JudgeNo, JudgeNoVerdict, NoContent, NotExercised, OutOfRange, OverBudget,
 };
-use crate::scenario::{Budget, EventKind, Measure};
+use crate::scenario::{Budget, EventKind, Measure, Rubric};
 
 /// The score and failure of "says please" on the greeting, "Berlin, please" and `replies`.
 fn politeness(gate: &str, replies: [&str; 2]) -> (Option<f64>, Vec<FailureKind>) {
@@ -203,4 +204,49 @@ fn an_unsure_turn_counts_in_the_score_and_decides_no_gate() {
     let replies = ["please, perhaps", "please"];
     assert_eq!(politeness("min_score: 0.75", replies), (Some(1.0), vec![JudgeNoVerdict; 1]));
     assert_eq!(politeness("min_score: 1", replies), (Some(1.0), vec![JudgeNoVerdict; 2]));
+}
+
+#[test]
+fn each_failure_says_where_its_check_stands_and_what_it_fell_short_of() {
+    let keys = "max_turns: 1\nmetrics:\n  - {name: polite, criterion: says please, min_score: 1}";
+    let held = case(keys, [("A?", writes("Rome, please."))]).hold();
+    assert_eq!(held.kinds(), [FailureKind::Backstop, JudgeNo, JudgeNo]);
+    let lines = held.failures.iter().map(|failure| failure.location.as_ref().unwrap().line);
+    assert_eq!(Vec::from_iter(lines), [1, 1, 7]);
+    assert_eq!(held.failures[1].expected.as_deref(), Some("names Berlin"));
+    assert!(held.failures[2].reason.starts_with("scored 0.50, below 1: bot turn 1"));
+    let unsure =
+        Case { greeting: writes("perhaps, please"), ..case(keys, [("#", Act::default())]) }.hold();
+    assert!(
+        unsure.failures[1].reason.starts_with("bot turn 1 has no verdict"),
+        "{:?}",
+        unsure.failures
+    );
+}
+
+#[test]
+fn the_judge_is_told_whether_it_reads_a_transcript_and_is_asked_only_if_the_bot_took_part() {
+    for (keys, reply) in [("", writes("Berlin.")), (AUDIO, Act::at(1_500).says("Berlin.", 500))] {
+        let case = asking(keys, reply);
+        assert_eq!(case.hold().questions[0].transcribed, keys == AUDIO);
+        let rubric = Rubric {
+            name: "r".into(),
+            success: "names Berlin".into(),
+            metrics: Vec::new(),
+            judge: case.scenario.judge.clone(),
+            location: None,
+        };
+        for (messages, kinds) in
+            [(vec![bot("Berlin.")], vec![]), (vec![caller("Berlin.")], vec![NoContent])]
+        {
+            let judge = WordJudge::default();
+            let (_, failures) = assess_conversation(
+                &rubric,
+                &messages,
+                Judging { judge: &judge, accepts_unsure: false },
+            );
+            assert_eq!(Vec::from_iter(failures.iter().map(|failure| failure.kind)), kinds);
+            assert!(judge.0.lock().unwrap().iter().all(|one| one.transcribed == (keys == AUDIO)));
+        }
+    }
 }

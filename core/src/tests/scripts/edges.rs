@@ -1,0 +1,221 @@
+//! The edges of the rules, each from both sides.
+
+use serde_json::json;
+
+use super::*;
+use crate::outcome::Failure;
+use crate::outcome::FailureKind::*;
+use crate::outcome::TurnStatus::{Failed, NotRun, Passed};
+use crate::scenario::EventKind::{
+    BotStartedSpeaking, BotStoppedSpeaking, Image, LlmStarted, TtsResponse,
+};
+use crate::timeline::{Closing, Entry, Report, Sound};
+
+#[test]
+fn nested_arguments_must_be_equal_throughout() {
+    let wanted = "{event: function_call, args: {list: [1, 2], map: {a: 1, b: 2}, id: 9007199254740993}, within_ms: 99}";
+    let good =
+        json!({"list": [1.0, 2], "map": {"b": 2.0, "a": 1}, "id": 9_007_199_254_740_993_u64});
+    one_turn(TEXT, wanted, Act::at(10).calls("f", good.clone())).passes();
+    for (key, value) in [
+        ("list", json!([1])),
+        ("list", json!([1, 3])),
+        ("map", json!({"a": 1})),
+        ("map", json!({"a": 1, "b": 3})),
+        ("id", json!(9_007_199_254_740_992_u64)),
+    ] {
+        let mut args = good.clone();
+        args[key] = value;
+        one_turn(TEXT, wanted, Act::at(10).calls("f", args)).fails(FunctionArgsMismatch, "");
+    }
+}
+
+#[test]
+fn each_check_on_words_needs_a_transcript() {
+    for check in ["text_contains: a", "text_excludes: a", "text_matches: a", "eval: a"] {
+        let scenario =
+            scenario(AUDIO, &format!("[{{user: A, expect: [{{event: response, {check}}}]}}]"));
+        assert_eq!(parts(&scenario).1.untranscribed_if_possible(&scenario).words, Words::Heard);
+    }
+}
+
+/// A saved call whose bot announces speech at 1 s, and makes a sound that is no voice.
+fn chiming() -> Timeline {
+    let sound = Happening::Sound;
+    let mut timeline = Timeline::default();
+    for (at, what) in [
+        (0, Happening::Bot(Report::Ready { hears: true, speaks: true })),
+        (1_000, Happening::Bot(Report::signal(BotStartedSpeaking))),
+        (1_000, sound(Sound::Began { first_sample: ms(1_000), arrived: ms(1_000) })),
+        (1_500, Happening::Bot(Report::signal(BotStoppedSpeaking))),
+        (1_600, sound(Sound::Piece { onset: ms(1_000), end: ms(1_500) })),
+        (1_600, sound(Sound::Ended { stalled: ms(0) })),
+        (1_700, Happening::Bot(Report::signal(Image))),
+        (9_000, Happening::HungUp),
+    ] {
+        timeline.push(Entry { at: ms(at), what });
+    }
+    timeline
+}
+
+#[test]
+fn a_chime_is_no_broken_call_and_meets_no_check_on_speech() {
+    let expecting = |check| scenario(AUDIO, &format!("[expect: [{{{check}}}]]"));
+    let kinds_for = |check| kinds(&replay(&expecting(check), &chiming()));
+    assert_eq!(kinds_for("event: image"), []);
+    assert_eq!(kinds_for("event: bot_started_speaking"), [NoContent]);
+    let timed = expecting("event: response, within_ms: 5000");
+    let rules = parts(&timed).1.untranscribed_if_possible(&timed);
+    assert_eq!(kinds(&assessed(&timed, rules, &chiming(), false)), [Timeout]);
+}
+
+#[test]
+fn mute_speech_fails_once_the_bot_says_it_is_over_and_not_before() {
+    let turns = "[{user: A, expect: [event: llm_started]}]";
+    let mute = || Act::at(7_000).writes("Hi").signal(BotStartedSpeaking).silence(300);
+    case(AUDIO, turns, [mute().signal(BotStoppedSpeaking)]).play().fails(NoContent, "no sound");
+    let text_ahead = Act::at(7_000).writes("Hi").report(Report::text(TtsResponse, "Hi")).wait(500);
+    case(AUDIO, turns, [text_ahead.sound("Hi", 300)]).play().passes();
+    let in_one_go =
+        Act::at(7_000).writes("Hi").signal(BotStartedSpeaking).signal(BotStoppedSpeaking);
+    case(AUDIO, turns, [in_one_go]).play().fails(NoContent, "no sound");
+}
+
+#[test]
+fn only_an_expected_end_excuses_a_cancellation() {
+    let cancelled = || Act::at(10).calls("f", json!({"cancelled": true})).ends_call_to("f", true);
+    let expect = "{event: function_call, args: {cancelled: true}}";
+    one_turn(TEXT, expect, cancelled()).fails(MissingFunctionCall, "cancelled the call");
+}
+
+#[test]
+fn a_timed_send_goes_by_the_latest_cue_that_the_turn_before_saw() {
+    let turns = |event| {
+        format!(
+            "[{{user: A, expect: [event: image]}}, {{user: B, send_after: {{event: {event}, delay_ms: 9000}}}}]"
+        )
+    };
+    let sent_at = |head, event, reply| {
+        let played = case(head, &turns(event), [reply]).play();
+        played.sent_at(1) - played.sent_at(0)
+    };
+    let runs = Act::at(100).signal(LlmStarted).wait(100).signal(LlmStarted).wait(100).signal(Image);
+    assert_eq!(sent_at(TEXT, "llm_started", runs.wait(100).signal(LlmStarted)), 9_200);
+    let announced = |act: Act| act.signal(BotStartedSpeaking).signal(Image);
+    assert_eq!(
+        sent_at(TEXT, "bot_started_speaking", announced(Act::at(100)).wait(900).sound("Hi", 99)),
+        9_100
+    );
+    // From the sound, unless that began long before the bot's word, or comes long after it.
+    assert_eq!(
+        sent_at(
+            AUDIO,
+            "bot_started_speaking",
+            announced(Act::at(1_500).sound("Hi", 500)).sound("Hi", 500)
+        ),
+        10_500
+    );
+    assert_eq!(
+        sent_at(
+            AUDIO,
+            "bot_started_speaking",
+            announced(Act::at(1_500).sound("Hi", 2_000)).sound("Hi", 500)
+        ),
+        12_500
+    );
+    assert_eq!(
+        sent_at(
+            AUDIO,
+            "bot_started_speaking",
+            announced(Act::at(1_500)).wait(3_000).sound("Hi", 500)
+        ),
+        13_500
+    );
+    let heard = "[{user: A, expect: [event: response]}, {user: B, send_after: {event: response, delay_ms: 900}}]";
+    assert_eq!(
+        case(AUDIO, heard, [Act::at(1_500).sound("Hi", 500)]).play().passes().sent_at(1),
+        100 + 2_900
+    );
+}
+
+#[test]
+fn a_turn_that_could_not_be_sent_is_passed_over_if_the_script_goes_on() {
+    let turns = "[{user: A, send_after: {event: image}}, {expect: [event: llm_started]}, {user: B, expect: [event: response]}]";
+    let bot = |head| {
+        case(head, turns, [Act::at(10).writes("Hi")]).greeting(Act::at(10).writes("Hello")).play()
+    };
+    let statuses =
+        |played: &Played| Vec::from_iter(played.outcome.turns.iter().map(|turn| turn.status));
+    assert_eq!(
+        statuses(bot("stop_on_failure: false\n").fails(SendAfterTimeout, "")),
+        [Failed, Passed, Passed]
+    );
+    assert_eq!(statuses(bot(TEXT).fails(SendAfterTimeout, "")), [Failed, NotRun, NotRun]);
+}
+
+#[test]
+fn a_listening_turn_begins_where_the_speech_of_the_turn_before_ends() {
+    let turns =
+        "[{user: A, expect: [event: llm_started]}, {expect: [{event: image, within_ms: 1000}]}]";
+    let speaking = || Act::at(1_500).signal(BotStartedSpeaking).sound("Hi", 100);
+    let begun = || speaking().signal(LlmStarted).report(Report::LlmStopped).sound("there", 2_000);
+    case(AUDIO, turns, [begun().signal(BotStoppedSpeaking).wait(900).signal(Image)])
+        .play()
+        .passes();
+    let early = begun().signal(Image).sound("friend", 500).signal(BotStoppedSpeaking);
+    case(AUDIO, turns, [early]).play().fails(Timeout, "'image'");
+}
+
+#[test]
+fn an_absent_call_leaves_the_order_as_it_was_and_a_failed_check_leaves_it_its_time() {
+    let expect = "{event: image}, {event: function_call, absent: true, within_ms: 1}, {event: llm_started, within_ms: 99}";
+    one_turn(TEXT, expect, Act::at(10).signal(LlmStarted).signal(Image))
+        .fails(Timeout, "llm_started");
+    let expect = "{event: response, text_matches: Oslo}, {event: function_call, absent: true, within_ms: 30000}";
+    let late_call = || Act::at(10).writes("Rome").wait(25_000).calls("f", json!({}));
+    assert_eq!(
+        one_turn("stop_on_failure: false\n", expect, late_call()).kinds(),
+        [TextUnmatched, UnexpectedEvent]
+    );
+    assert_eq!(one_turn(TEXT, expect, late_call()).fails(TextUnmatched, "").ended, ms(20));
+}
+
+#[test]
+fn a_call_that_we_broke_off_asks_the_judge_nothing_and_names_its_cause_once() {
+    let saved = case(
+        TEXT,
+        "[{user: A, expect: [event: response]}]",
+        [Act::at(10).writes("Rome").closes(Closing::HungUp)],
+    )
+    .play();
+    let timed = "{user: B, send_after: {event: image}}";
+    for (turns, expected) in [
+        ("[{user: A, expect: [{event: response, eval: says Oslo}]}]".to_owned(), vec![Error]),
+        (format!("[{{user: A, expect: [event: response]}}, {timed}]"), vec![BotEnded, Error]),
+    ] {
+        let (scenario, end) =
+            (&scenario(TEXT, &turns), CallEnd::BrokenOff(Failure::new(Error, "", "interrupted")));
+        let call = FinishedCall {
+            scenario,
+            rules: parts(scenario).1,
+            timeline: &saved.timeline,
+            end,
+            simulated: None,
+        };
+        assert_eq!(
+            kinds(&assess(&call, Judging { judge: &WordJudge, accepts_unsure: false })),
+            expected
+        );
+    }
+}
+
+#[test]
+fn after_an_event_that_never_came_the_rest_of_the_turn_is_not_checked() {
+    let expect = "{event: image, within_ms: 50}, {event: llm_started, within_ms: 50}";
+    assert_eq!(
+        one_turn(TEXT, expect, Act::default()).fails(Timeout, "'image'").outcome.turns[0]
+            .expectations
+            .len(),
+        1
+    );
+}
