@@ -219,3 +219,96 @@ fn after_an_event_that_never_came_the_rest_of_the_turn_is_not_checked() {
         1
     );
 }
+
+#[test]
+fn an_error_empties_only_the_reply_of_its_own_turn() {
+    let turns = "[{user: A, expect: [event: llm_response]}, {user: B, expect: [{event: llm_response, text_excludes: x}]}, {user: C, expect: [event: llm_response]}]";
+    for failing in 0..3 {
+        let error = Report::Error { text: "500".into(), fatal: false };
+        let reply = |turn| {
+            if turn == failing { Act::at(10).report(error.clone()) } else { Act::at(10) }.writes("")
+        };
+        assert_eq!(
+            case(TEXT, turns, [0, 1, 2].map(reply)).play().kinds(),
+            [NoContent][..usize::from(failing == 1)]
+        );
+    }
+}
+
+#[test]
+fn the_text_of_speech_that_a_barge_in_talked_over_meets_no_check_of_the_new_turn() {
+    let turns = "[{user: A, expect: [event: llm_started]}, {user: B, send_after: {delay_ms: 500}, expect: [{event: tts_response, text_contains: Oslo}]}]";
+    let story = || Act::at(1_500).announces("Oslo.", |act| act.sound("Oslo.", 700));
+    case(AUDIO, turns, [story(), Act::at(1_500).says("Rome.", 500)])
+        .play()
+        .fails(TextMismatch, "Rome.");
+    case(AUDIO, turns, [story(), Act::at(1_500).says("Oslo.", 500)]).play().passes();
+}
+
+#[test]
+fn a_sound_that_the_callers_own_speech_cut_off_is_no_reply() {
+    let turns = "[{user: A, expect: [{event: response, within_ms: 5000}]}]";
+    let blurted =
+        || Act::at(100).signal(BotStartedSpeaking).sound("Well.", 100).signal(BotStoppedSpeaking);
+    let played = |reply| Case { yields: false, ..case(AUDIO, turns, [reply]) }.play();
+    played(blurted().wait(50).signal(EventKind::BotInterrupted)).fails(Timeout, "");
+    played(blurted().wait(600).signal(EventKind::BotInterrupted)).fails(Timeout, "");
+    assert!(played(blurted().wait(600).signal(EventKind::BotInterrupted)).ended >= ms(5_000));
+    played(blurted()).passes();
+}
+
+#[test]
+fn a_check_that_a_timed_send_left_no_time_for_is_not_held_against_the_bot() {
+    let turns = "[{user: A, expect: [event: bot_started_speaking]},
+        {user: Mm-hm, send_after: {event: bot_started_speaking, delay_ms: 500}, expect: [{event: bot_interrupted, absent: true, within_ms: 300}]}]";
+    let story = Act::at(1_500).says("Once upon a time", 9_000);
+    Case { yields: false, ..case(AUDIO, turns, [story]) }.play().passes();
+    let turns =
+        "[{user: A, expect: [event: bot_started_speaking, {event: llm_started, within_ms: 1600}]}]";
+    let announced = Act::at(1_500).signal(BotStartedSpeaking);
+    Case { hearing_out: HearingOut::EveryReply, ..case(AUDIO, turns, [announced]) }
+        .play()
+        .fails(Timeout, "llm_started");
+}
+
+#[test]
+fn a_budget_is_owed_its_reply_before_an_ordinary_turn_and_bounds_no_stop_at_a_backchannel() {
+    let turns =
+        "[{user: A, budgets: {leading_silence_ms: 90}}, {user: B, expect: [event: response]}]";
+    case(AUDIO, turns, [Act::default(), Act::at(1_500).says("Hi", 500)])
+        .play()
+        .fails(OverBudget, "no spoken reply");
+    let turns = "[{user: A, expect: [event: bot_started_speaking]},
+        {user: Mm-hm, send_after: {event: bot_started_speaking, delay_ms: 500}, expect: [{event: bot_interrupted, absent: true, within_ms: 3000}]},
+        {user: Stop, send_after: {delay_ms: 4000}}]";
+    let head = |most| format!("{AUDIO}budgets: {{barge_in_stop_ms: {most}}}\n");
+    let played = |most| {
+        Case {
+            yields: false,
+            ..case(
+                &head(most),
+                turns,
+                [Act::at(1_500).announces("Once", |act| {
+                    act.sound("Once", 2_600).silence(400).sound("more", 2_000)
+                })],
+            )
+        }
+        .play()
+    };
+    played(600).passes();
+    assert_eq!(
+        played(400).fails(OverBudget, "barge_in_stop_ms").outcome.failures[0].turn_index,
+        Some(2)
+    );
+}
+
+#[test]
+fn a_pattern_leaves_a_further_reply_only_to_a_check_that_took_it() {
+    let reply = || {
+        Act::at(10).writes("Hi.").calls("f", json!({})).ends_call_to("f", false).writes("And more.")
+    };
+    let first = "{event: response, text_matches: '^Hi[.]$'}";
+    one_turn(TEXT, &format!("{first}, {{event: function_call}}"), reply())
+        .fails(TextUnmatched, "And more.");
+    one_turn(TEXT, &format!("{first}, {{event: response}}"), reply()).passes();
+}

@@ -88,3 +88,20 @@ fn an_undecided_check_says_what_the_call_lacks() {
         assert!(failure.reason.contains(lack), "{}", failure.reason);
     }
 }
+
+#[test]
+fn a_demand_is_told_as_it_is_decided_and_a_prohibition_once_it_has_had_its_time() {
+    let turns = "[{user: A, expect: [event: llm_started, {event: response, text_excludes: x}]},
+        {user: B, expect: [{event: response, text_excludes: x}]}]";
+    let played = case(TEXT, turns, [Act::at(10).writes("a"), Act::at(10).writes("x")]).play();
+    let news = [
+        "0 turn 0",
+        "10 llm_started true",
+        "5020 llm_response true",
+        "5020 turn 1",
+        "5040 llm_response false",
+        "5040 text_present",
+    ];
+    assert_eq!(played.news, news);
+    assert_eq!(played.outcome.turns[1].duration_ms, 20);
+}

@@ -15,7 +15,7 @@ use std::time::Duration;
 use super::AUDIO;
 use super::fake_call::{Act, Conditions, FakeCall, ms};
 use crate::assess::{CallEnd, FinishedCall, Judging, Rules, assess};
-use crate::caller::{HearingOut, ScriptedAction, ScriptedCaller};
+use crate::caller::{HearingOut, ScriptedAction, ScriptedCaller, TurnNews};
 use crate::conversation::Message;
 use crate::engine::{Answer, EngineError, Judge, Question, Subject, Verdict};
 use crate::outcome::{FailureKind, Outcome};
@@ -84,6 +84,8 @@ struct Played {
     timeline: Timeline,
     /// When the checks had had their time, and the caller began to take its leave.
     ended: Duration,
+    /// Each piece of news, with the time in milliseconds at which it was told.
+    news: Vec<String>,
 }
 
 impl Case {
@@ -109,11 +111,21 @@ impl Case {
         );
         let (mut replies, spoken) =
             (self.replies.iter(), self.scenario.user.modality == Modality::Audio);
-        let mut ended = None;
+        let (mut ended, mut news) = (None, Vec::new());
         call.perform(&self.greeting);
         loop {
             assert!(call.now() < ms(600_000), "the caller never finished");
             let action = caller.poll(call.timeline(), call.now());
+            news.extend(caller.news.take().into_iter().map(|told| {
+                let what = match told {
+                    TurnNews::Began { index, .. } => format!("turn {index}"),
+                    TurnNews::Checked { expectation, .. } => {
+                        format!("{} {}", expectation.event_name, expectation.passed)
+                    }
+                    TurnNews::Failed(failure) => failure.kind.to_string(),
+                };
+                format!("{} {what}", call.now().as_millis())
+            }));
             ended = caller.is_leaving().then(|| ended.unwrap_or(call.now()));
             match action {
                 ScriptedAction::HangUp => break,
@@ -148,7 +160,7 @@ impl Case {
         call.wait_until(call.now() + ms(1));
         let timeline = call.hang_up();
         let outcome = assessed(&self.scenario, rules, &timeline, self.accepts_unsure);
-        Played { outcome, timeline, ended }
+        Played { outcome, timeline, ended, news }
     }
 }
 
