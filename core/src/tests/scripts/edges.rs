@@ -312,3 +312,33 @@ fn a_pattern_leaves_a_further_reply_only_to_a_check_that_took_it() {
         .fails(TextUnmatched, "And more.");
     one_turn(TEXT, &format!("{first}, {{event: response}}"), reply()).passes();
 }
+
+#[test]
+fn the_bots_own_text_counts_for_each_stretch_that_a_prohibition_covers() {
+    let misheard =
+        |act: Act, words| act.announces(words, |act| act.sound("For fortune.", 500)).wait(500);
+    let begun = || Act::at(1_500).says("The code is 4417.", 500).wait(500);
+    let expect = "{event: response, text_contains: code}, {event: response, text_excludes: '4417', check_from: previous}";
+    one_turn(AUDIO, expect, misheard(begun(), "4417.")).fails(TextPresent, "the bot's own text");
+    one_turn(AUDIO, expect, misheard(begun(), "Bye.")).passes();
+
+    let expect = "{event: response, text_excludes: '4417'}";
+    let unreported = || Act::at(1_500).writes("4417.").sound("For fortune.", 500).wait(1_500);
+    one_turn(AUDIO, expect, unreported().says("Bye.", 500))
+        .fails(TextPresent, "the bot's own text");
+    let turns = format!("[{{user: A, expect: [{expect}]}}, {{user: B}}]");
+    case(AUDIO, &turns, [unreported()]).play().fails(TextPresent, "the bot's own text");
+    let turns =
+        format!("[{{user: A, expect: [{expect}]}}, {{user: B, send_after: {{delay_ms: 3000}}}}]");
+    let talked_over = unreported().says("And then", 5_000);
+    case(AUDIO, &turns, [talked_over]).play().fails(TextPresent, "the bot's own text");
+    let after_interruption = Act::at(1_500).signal(EventKind::BotInterrupted).writes("4417.");
+    one_turn(AUDIO, expect, after_interruption.sound("For fortune.", 500))
+        .fails(TextPresent, "the bot's own text");
+    let in_text = one_turn(
+        TEXT,
+        &format!("{{event: llm_started}}, {}", expect.replace('}', ", check_from: previous}")),
+        Act::at(10).writes("Hi").report(Report::text(TtsResponse, "4417.")),
+    );
+    in_text.fails(TextPresent, "the bot's own text");
+}
