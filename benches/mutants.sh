@@ -12,6 +12,8 @@ command -v cargo-mutants >/dev/null || cargo install --locked --debug --root "$t
 work=$(realpath -m "${MUTANTS_DIR:-target/mutants}")
 mkdir -p "$work"
 export CARGO_PROFILE_DEV_DEBUG=false RUST_BACKTRACE=0
+# A mutant may fill a list in an endless loop, and would take all of the machine's memory.
+ulimit -d $((4 << 20))
 
 # Left out for speed, since hardly any compiles: made-up values, and products of two times.
 unviable='with (Pending|Range)::|replace [+-]=? with [*/]|Default::default\(\)(\)|,|\])|-> (Self|Failure|Decision|Ruling|Question|Prohibition|BudgetResult|ExpectationOutcome)\b.* with Default'
