@@ -131,7 +131,6 @@ impl<'a> TurnView<'a> {
             EventKind::TtsResponse | EventKind::Expression => {
                 self.scope.timeline.old_reply_goes_on(sent, event.at)
             }
-            EventKind::BotEnded => false,
             _ => event.began < sent.start(),
         })
     }

@@ -342,3 +342,92 @@ fn the_bots_own_text_counts_for_each_stretch_that_a_prohibition_covers() {
     );
     in_text.fails(TextPresent, "the bot's own text");
 }
+
+#[test]
+fn events_of_one_instant_keep_their_order_across_checks_and_turns() {
+    let both = || Act::at(10).signal(Image).signal(LlmStarted);
+    let expect = "{event: image}, {event: function_call, absent: true, within_ms: 1}, {event: llm_started, within_ms: 99}";
+    one_turn(TEXT, expect, both()).passes();
+    let turns = "[{user: A, expect: [event: image]}, {expect: [{event: llm_started, absent: true, within_ms: 99}]}]";
+    case(TEXT, turns, [both()]).play().fails(UnexpectedEvent, "llm_started");
+}
+
+#[test]
+fn the_judges_yes_does_not_undo_a_broken_pattern() {
+    let expect = "{event: response, text_matches: '(?s)^(?!.*4417)', eval: does not say Rome}";
+    let reply = |last| Act::at(10).writes("Hi.").wait(2_000).writes(last);
+    one_turn(TEXT, expect, reply("4417.")).fails(TextUnmatched, "4417");
+    one_turn(TEXT, expect, reply("Bye.")).passes();
+}
+
+#[test]
+fn an_error_after_an_empty_reply_fails_a_prohibition_before_the_next_turn() {
+    let turns = "[{user: A, expect: [{event: llm_response, text_excludes: x}]}, {user: B, expect: [event: llm_response]}]";
+    let play = |first| case(TEXT, turns, [first, Act::at(10).writes("Hi")]).play();
+    let error = Report::Error { text: "500".into(), fatal: false };
+    play(Act::at(10).writes("").wait(2_000).report(error)).fails(NoContent, "empty");
+    play(Act::at(10).writes("")).passes();
+}
+
+#[test]
+fn the_bots_own_text_counts_though_the_next_turn_follows_it() {
+    let turns = "[{user: A, expect: [{event: response, text_excludes: '4417'}]}, {user: B, expect: [event: response]}]";
+    let play = |words| {
+        let unreported = Act::at(1_500).writes(words).sound("For fortune.", 500);
+        case(AUDIO, turns, [unreported, Act::at(1_500).says("Bye.", 500)]).play()
+    };
+    play("4417.").fails(TextPresent, "the bot's own text");
+    play("For fortune.").passes();
+}
+
+#[test]
+fn a_greeting_before_a_backchannel_is_no_pause_in_the_reply() {
+    let turns = "[{expect: [event: response]}, {user: A, expect: [event: bot_started_speaking]},
+        {user: Mm-hm, send_after: {event: bot_started_speaking, delay_ms: 500}, expect: [{event: bot_interrupted, absent: true, within_ms: 3000}]}]";
+    let play = |length| {
+        let story = case(AUDIO, turns, [Act::at(1_500).says("Once upon a time", length)]);
+        Case { yields: false, ..story.greeting(Act::at(100).says("Hello.", 500)) }.play()
+    };
+    play(9_000).passes();
+    play(800).fails(UnexpectedEvent, "fell silent");
+}
+
+#[test]
+fn a_call_is_judged_once_with_the_words_that_came_before_it() {
+    let turns =
+        "[{user: A, expect: [{event: function_call, eval: is for Paris}, event: response]}]";
+    for (head, is_heard) in [(AUDIO, true), (TEXT, false)] {
+        let filler = Act::at(1_500).says("Hm.", 300).wait(if is_heard { 400 } else { 0 });
+        let reply = filler.calls("f", json!({"city": "Paris"})).ends_call_to("f", false);
+        let conditions = Conditions { transcription: ms(2_000), ..Conditions::default() };
+        let played = Case { conditions, ..case(head, turns, [reply.says("Done.", 300)]) }.play();
+        let [Judged { question, .. }] = &played.timeline.verdicts[..] else { panic!() };
+        assert!(question.conversation.contains(&Message::Assistant { content: "Hm.".into() }));
+        assert_eq!(question.transcribed, is_heard);
+    }
+}
+
+#[test]
+fn the_judge_is_told_of_a_call_that_came_with_a_reply_and_reads_its_speech_once() {
+    let question = |played: Played| played.passes().timeline.verdicts[0].question.clone();
+    let reply = Act::at(10).writes("Oslo").calls("f", json!({}));
+    let asked = question(one_turn(TEXT, "{event: response, eval: says Oslo}", reply));
+    assert!(matches!(asked.subject, Subject::Reply { tool_call_open: true, .. }));
+
+    let reply = Act::at(1_500).says("Oslo", 500);
+    let asked = question(one_turn(AUDIO, "{event: tts_response, eval: says Oslo}", reply));
+    let replies = asked.conversation.iter().filter(|it| matches!(it, Message::Assistant { .. }));
+    assert!(replies.eq([&Message::Assistant { content: "Oslo".into() }]));
+}
+
+#[test]
+fn transcripts_of_the_caller_are_gathered_for_text_contains_alone() {
+    let heard = |act: Act, words| act.report(Report::text(EventKind::UserTranscription, words));
+    let play = |check| {
+        let expect = format!("{{event: user_transcription, within_ms: 3000, {check}}}");
+        one_turn(AUDIO, &expect, heard(heard(Act::at(1_200), "To").wait(99), "Oslo"))
+    };
+    play("text_contains: To Oslo").passes();
+    play("eval: says Oslo").fails(JudgeNo, "To");
+    play("text_contains: To, eval: says Oslo").fails(JudgeNo, "To");
+}

@@ -250,3 +250,10 @@ fn the_judge_is_told_whether_it_reads_a_transcript_and_is_asked_only_if_the_bot_
         }
     }
 }
+
+#[test]
+fn latency_runs_from_the_last_stop_before_the_reply() {
+    let stops = |act: Act| act.signal(EventKind::UserStoppedSpeaking);
+    let reply = stops(stops(Act::at(1_600)).wait(500)).wait(290).says("Berlin.", 500);
+    assert_eq!(measured(AUDIO, "latency, min_value: 0.5", reply), (Some(0.3), Some(OutOfRange)));
+}
