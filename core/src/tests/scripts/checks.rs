@@ -302,6 +302,10 @@ fn markers_are_checked_by_meaning_and_by_shape() {
     {
         one_turn(TEXT, shape, marker(raw)).fails(MarkerFormat, fault);
     }
+    let goes_on = "{event: llm_marker, text_after: true}";
+    one_turn(TEXT, goes_on, marker("○ So")).passes();
+    one_turn(TEXT, goes_on, marker("○")).fails(MarkerFormat, "nothing after");
+    one_turn(TEXT, goes_on, marker("So")).fails(MarkerFormat, "no marker");
 }
 
 #[test]
