@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use voxcheck_core::audio;
 use voxcheck_core::scenario::{WireKind, check_paths};
-use voxcheck_core::text::{self, Pattern};
+use voxcheck_core::text::{self, Locale, Pattern};
 use voxcheck_core::timeline::{Entry, Happening, Timeline, Words};
 use voxcheck_core::wire::{self, Incoming, Parameters, WireOptions};
 
@@ -57,8 +57,9 @@ fn pattern(bytes: &[u8]) {
 
 fn spoken(bytes: &[u8]) {
     let Some((heard, needle)) = two_texts(bytes) else { return };
-    assert!(text::contains_spoken(heard, heard));
-    assert!(text::mentions(heard, needle) || !text::contains_spoken(heard, needle));
+    let locale = Locale::of(Some(["en", "es", "de", "fr"][heard.len() % 4]));
+    assert!(text::contains_spoken(heard, heard, locale));
+    assert!(text::mentions(heard, needle, locale) || !text::contains_spoken(heard, needle, locale));
     assert_eq!(text::word_error_rate(heard, heard), 0.0);
     text::near_miss(heard, needle);
     text::canonical(heard);

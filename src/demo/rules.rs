@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::text::contains_spoken;
+use crate::text::{Locale, contains_spoken};
 
 pub(super) const GREETING: &str = "Hello! How can I help you?";
 
@@ -40,7 +40,7 @@ pub(super) fn part(text: impl Into<String>) -> ReplyPart {
 }
 
 pub(super) fn reply_to(heard: &str) -> Vec<ReplyPart> {
-    let has = |word| contains_spoken(heard, word);
+    let has = |word| contains_spoken(heard, word, Locale::default());
     let place = CAPITALS.iter().find(|(country, city)| has(country) || has(city));
     let text = match place {
         Some((country, city)) if has("capital") => &format!("The capital of {country} is {city}."),

@@ -11,7 +11,7 @@ use super::*;
 use crate::audio::{Pcm, SampleRate};
 use crate::models::Profile;
 use crate::scenario::{EngineChoice, SpeechSettings, TranscriptionSettings};
-use crate::text::{contains_spoken, word_error_rate};
+use crate::text::{Locale, contains_spoken, word_error_rate};
 
 const RATE: SampleRate = SampleRate::WIDEBAND;
 
@@ -155,7 +155,7 @@ fn tokens_that_split_characters_give_whole_text() {
 fn digits_are_read_out_and_a_comma_is_a_pause() {
     let heard = hear(&say("My PIN is 0245, call 415-555-0123."));
     for part in ["0245", "415-555-0123"] {
-        assert!(contains_spoken(&heard, part), "{heard}");
+        assert!(contains_spoken(&heard, part, Locale::default()), "{heard}");
     }
     assert!(say("Well, yes, of course.").duration() > say("Well yes of course.").duration());
     assert!(say("Just testing..") == say("Just testing."));

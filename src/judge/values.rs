@@ -36,7 +36,9 @@ pub(super) fn mismatch(question: &str, bot: &str, caller: &str) -> Option<Mismat
     let rivals: Vec<&Value> =
         said.iter().filter(|value| !is_in(value, &wanted) && !is_in(value, &given)).collect();
     let is_regrouped = |value: &Value| match value {
-        Value::Number(digits) => digits.len() > 3 && text::contains_spoken(bot, digits),
+        Value::Number(digits) => {
+            digits.len() > 3 && text::contains_spoken(bot, digits, text::Locale::default())
+        }
         Value::Time { .. } => false,
     };
     let replaced: Vec<&Value> = wanted

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::scenario::{EventKind, Modality, Plot, Scenario};
+use crate::text::Locale;
 use crate::timeline::Words;
 
 /// The settings, beside its scenario, that a call's verdict depends on.
@@ -16,6 +17,10 @@ pub struct Rules {
     pub bot_audio: bool,
     /// Speech is transcribed only for a scenario that checks it.
     pub words: Words,
+    /// The language that the bot speaks.
+    pub bot_locale: Locale,
+    /// The language that the caller speaks.
+    pub caller_locale: Locale,
 }
 
 impl Rules {
@@ -28,7 +33,10 @@ impl Rules {
             Plot::Simulation(_) => true,
         };
         let words = if bot_audio && listens { Words::Heard } else { Words::Written };
-        Self { default_timeout, settle, bot_audio, words }
+        let bot_language = scenario.judge.transcription.language.as_deref();
+        let bot_locale = Locale::of(bot_language);
+        let caller_locale = Locale::of(scenario.user.speech.language.as_deref().or(bot_language));
+        Self { default_timeout, settle, bot_audio, words, bot_locale, caller_locale }
     }
 
     /// The same rules with any voice taken for a reply, unless a check is about the reply's words.

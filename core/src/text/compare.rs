@@ -3,6 +3,7 @@
 use super::cardinal::ordinal_suffix;
 use super::encoding::{plainly_encoded, readings};
 use super::lexeme::{fold, lexemes, unaccented};
+use super::locale::Locale;
 use super::plain::has_words;
 use super::substring::occurrences;
 use super::value::{Reading, Token, Value, tokens};
@@ -13,7 +14,7 @@ const READINGS: [Reading; 2] = [Reading::Quantity, Reading::Clock];
 const MOST_BYTES_FOR_HINT: usize = 64 << 10;
 
 /// Whether a transcript holds `needle` by value, on word boundaries. Errs towards no.
-pub fn contains_spoken(transcript: &str, needle: &str) -> bool {
+pub fn contains_spoken(transcript: &str, needle: &str, _: Locale) -> bool {
     holds_between(Edge::Value, transcript, needle)
 }
 
@@ -30,7 +31,7 @@ fn holds_between(least: Edge, transcript: &str, needle: &str) -> bool {
 
 /// The rule of `text_excludes` on speech, as heard or in the bot's own text of it: all that
 /// [`mentions_written`] finds, with or without accents, and the same value in other words.
-pub fn mentions(transcript: &str, needle: &str) -> bool {
+pub fn mentions(transcript: &str, needle: &str, _: Locale) -> bool {
     let plain = plainly_encoded(needle);
     let code = Some(bare_digits(&plain)).filter(|code| code.len() >= 3 && !code.contains(' '));
     let says = |text: &str| {
@@ -59,7 +60,7 @@ pub fn near_miss(text: &str, needle: &str) -> Option<String> {
         "in another letter case"
     } else if contains_verbatim(&fold(text), &fold(needle)) {
         "with other accents"
-    } else if contains_spoken(text, needle) {
+    } else if contains_spoken(text, needle, Locale::default()) {
         "with other punctuation or another way to write a number"
     } else {
         return None;

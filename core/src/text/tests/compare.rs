@@ -1,4 +1,5 @@
-use crate::text::{contains_spoken, contains_verbatim, mentions, near_miss, word_error_rate};
+use super::{contains_spoken, mentions};
+use crate::text::{contains_verbatim, near_miss, word_error_rate};
 
 #[test]
 fn forms_of_one_value_hold_each_other() {

@@ -2,10 +2,9 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 
+use super::{contains_spoken, mentions};
 use crate::text::cardinal::{spell, spell_ordinal};
-use crate::text::{
-    Pattern, canonical, contains_spoken, mentions, printable, speakable, word_error_rate,
-};
+use crate::text::{Pattern, canonical, printable, speakable, word_error_rate};
 
 /// Fragments that the readers treat specially, to be joined at random.
 const FRAGMENTS: &str = "0|1|7|12|30|415|000|2024|99999999999999999999999|one|five|twenty|\

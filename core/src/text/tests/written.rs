@@ -1,4 +1,5 @@
-use crate::text::{mentions, mentions_written};
+use super::mentions;
+use crate::text::mentions_written;
 
 #[test]
 fn a_forbidden_phrase_is_found_in_any_case_or_encoding() {

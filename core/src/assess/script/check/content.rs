@@ -191,7 +191,7 @@ impl<'a> Content<'a> {
         let overlap = SPOKEN_PER_WRITTEN * longest.unwrap_or(0) + 256;
         let tail =
             &self.text[self.text.floor_char_boundary(self.searched.saturating_sub(overlap))..];
-        self.unfound.retain(|phrase| !holds(tail, phrase, self.is_heard));
+        self.unfound.retain(|phrase| !search.holds(tail, phrase));
         let is_bare =
             !self.unfound.is_empty() && search.forbidden_phrase(tail, self.is_heard).is_none();
         if is_bare {
@@ -224,9 +224,9 @@ impl<'a> Content<'a> {
 
     fn missing_text(&self, search: &Search<'_>) -> Option<Failure> {
         let mut phrases = search.expectation.text_contains.iter().flat_map(Phrases::iter);
-        let phrase = phrases.find(|phrase| !holds(&self.text, phrase, self.is_heard))?;
+        let phrase = phrases.find(|phrase| !search.holds(&self.text, phrase))?;
         let reason = format!("{:?} does not contain {phrase:?}", self.text.trim());
-        let hint = if self.is_heard { None } else { text::near_miss(&self.text, phrase) };
+        let hint = if search.is_recognized { None } else { text::near_miss(&self.text, phrase) };
         Some(Failure {
             expected: Some(phrase.into()),
             hint,
@@ -290,14 +290,6 @@ fn gathers(expectation: &Expectation) -> bool {
         Response | LlmResponse | TtsResponse | Expression => contains || judged,
         UserTranscription => contains && !judged,
         _ => false,
-    }
-}
-
-fn holds(text: &str, phrase: &str, is_heard: bool) -> bool {
-    if is_heard {
-        text::contains_spoken(text, phrase)
-    } else {
-        text::contains_verbatim(text, phrase)
     }
 }
 

@@ -7,7 +7,7 @@ use crate::assess::script::window::{Cursor, Output};
 use crate::measure::millis;
 use crate::outcome::{Failure, FailureKind, Judgement};
 use crate::scenario::{CheckFrom, EventKind, Expectation, Phrases};
-use crate::text::{self, Pattern};
+use crate::text::{self, Locale, Pattern};
 use crate::timeline::Closing;
 
 /// How an expectation came out in its place in the order.
@@ -38,6 +38,10 @@ pub struct Search<'a> {
     pub from: Cursor,
     pub within: Duration,
     pub deadline: Duration,
+    /// Whether the event's text is a recognizer's, and so is compared by value.
+    pub is_recognized: bool,
+    /// The language of whoever speaks in the event.
+    pub locale: Locale,
 }
 
 impl<'a> Search<'a> {
@@ -48,7 +52,24 @@ impl<'a> Search<'a> {
         };
         let within = expectation.within.unwrap_or(view.scope.rules.default_timeout);
         let event = view.scope.rules.resolve(expectation.event);
-        Self { expectation, event, from, within, deadline: view.window.anchor + within }
+        let (rules, deadline) = (view.scope.rules, view.window.anchor + within);
+        let (is_recognized, locale) = if event == EventKind::UserTranscription {
+            // Keys and typed words come back as they were sent.
+            let is_spoken = view.window.sent.as_ref().is_none_or(|it| it.utterance().is_some());
+            (is_spoken, rules.caller_locale)
+        } else {
+            (rules.is_heard(event), rules.bot_locale)
+        };
+        Self { expectation, event, from, within, deadline, is_recognized, locale }
+    }
+
+    /// The rule of `text_contains`.
+    pub fn holds(&self, text: &str, phrase: &str) -> bool {
+        if self.is_recognized {
+            text::contains_spoken(text, phrase, self.locale)
+        } else {
+            text::contains_verbatim(text, phrase)
+        }
     }
 
     pub fn failure(&self, kind: FailureKind, reason: impl Into<String>) -> Failure {
@@ -88,7 +109,10 @@ impl<'a> Search<'a> {
 
     /// The failure of `text_excludes` on `text`. Speech is given no benefit of the doubt.
     pub fn forbidden_phrase(&self, text: &str, is_speech: bool) -> Option<Failure> {
-        let holds = if is_speech { text::mentions } else { text::mentions_written };
+        let holds = |text, phrase| match is_speech || self.is_recognized {
+            true => text::mentions(text, phrase, self.locale),
+            false => text::mentions_written(text, phrase),
+        };
         let mut phrases = self.expectation.text_excludes.iter().flat_map(Phrases::iter);
         let (phrase, text) = (phrases.find(|phrase| holds(text, phrase))?, text.trim());
         Some(Failure {
