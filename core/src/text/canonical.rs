@@ -68,7 +68,7 @@ fn written_form(value: &Value, source: &str) -> Option<String> {
     let is_any = |words: &[&str]| words.iter().any(|word| source.eq_ignore_ascii_case(word));
     let is_everyday_word = is_any(&["one", "first", "second", "third"]);
     Some(match value {
-        Value::Word(_) => return None,
+        Value::Word(_) | Value::Date(_) => return None,
         Value::Number(_) | Value::Ordinal(_) if is_everyday_word => return None,
         Value::Number(number) if may_be_time(number.integer(), source) => return None,
         // Kept as written, since 3.10 may be a version and 7.30 a time.

@@ -24,8 +24,18 @@ impl Lexeme<'_> {
 
     /// Whether only spacing or a hyphen parts it from the lexeme before.
     pub fn is_close(&self) -> bool {
-        self.gap.trim().is_empty() || self.gap.strip_prefix(is_hyphen) == Some("")
+        is_close(self.gap)
     }
+}
+
+/// Whether a gap is only spacing or a hyphen.
+pub(super) fn is_close(gap: &str) -> bool {
+    gap.trim().is_empty() || gap.strip_prefix(is_hyphen) == Some("")
+}
+
+/// Whether `word` is in `list`, whose words are parted by spaces.
+pub(super) fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|known| !word.is_empty() && known == word)
 }
 
 /// The word at `index`, if no punctuation parts it from the one before; else an empty string.

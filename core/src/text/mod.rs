@@ -1,20 +1,25 @@
 //! Text as it is typed, spoken and heard.
 //!
-//! `lexeme` cuts text into words and digits, `value` reads those as numbers, times and amounts,
-//! and the other modules compare, write or speak the result.
+//! `lexeme` cuts text into words and digits, `value` reads those as numbers, dates, times and
+//! amounts, `form` writes each one way, and the other modules compare, rewrite or speak the result.
 
+mod address;
 mod canonical;
 mod cardinal;
 mod compare;
 mod demand;
 mod encoding;
+mod foreign_cardinal;
+mod form;
 mod lexeme;
 mod locale;
 mod pattern;
 mod plain;
 mod speakable;
 mod substring;
+mod unit;
 mod value;
+mod vocabulary;
 mod written;
 
 pub use canonical::canonical;

@@ -103,6 +103,7 @@ impl Rewriter<'_> {
             Value::Ordinal(number) | Value::Day(number) => spell_ordinal(*number),
             Value::Money(amount, currency) => say_money(amount, currency),
             Value::Time(time) => say_time(*time),
+            Value::Date(_) => return,
         };
         self.replace(token.span.start..end_with_dot(self.text, token), &words);
         if let Some(next) = next.filter(|_| opens_hours) {

@@ -198,7 +198,17 @@ fn word_errors_are_counted_by_spoken_form() {
 
 #[test]
 fn long_repetitive_text_is_handled() {
-    for word in ["1 ", "1,000,", "one point ", "a.", "hundred ", "one thousand and ", "$"] {
+    for word in [
+        "1 ",
+        "1,000,",
+        "one point ",
+        "a.",
+        "hundred ",
+        "one thousand and ",
+        "$",
+        "May 1 to ",
+        "1 mg ",
+    ] {
         let heard = word.repeat(5_000);
         assert!(!contains_spoken(&heard, &format!("{} 2 z", word.repeat(2_500))), "{word}");
     }

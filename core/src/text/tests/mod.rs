@@ -4,6 +4,7 @@ mod pattern;
 mod plain;
 mod properties;
 mod rewrite;
+mod values;
 mod written;
 
 use crate::text::{self, Locale};

@@ -4,7 +4,8 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::{contains_spoken, mentions};
 use crate::text::cardinal::{spell, spell_ordinal};
-use crate::text::{Pattern, canonical, printable, speakable, word_error_rate};
+use crate::text::value::MONTHS;
+use crate::text::{self, Locale, Pattern, canonical, printable, speakable, word_error_rate};
 
 /// Fragments that the readers treat specially, to be joined at random.
 const FRAGMENTS: &str = "0|1|7|12|30|415|000|2024|99999999999999999999999|one|five|twenty|\
@@ -15,6 +16,23 @@ const FRAGMENTS: &str = "0|1|7|12|30|415|000|2024|99999999999999999999999|one|fi
 fn text() -> impl Strategy<Value = String> {
     let fragment = select(FRAGMENTS.split('|').collect::<Vec<_>>());
     proptest::collection::vec(fragment, 0..12).prop_map(|fragments| fragments.concat())
+}
+
+/// Fragments of dates, units and addresses, and of the other languages.
+const MORE_FRAGMENTS: &str = "1|2|3|15|30|250|000|2025|99999999999999999999999|un|una|dos|mil|\
+    millones|cero|y|media|con|de|las|menos|coma|por ciento|marzo|ein|und|halb|einhalb|Uhr|nach|\
+    dritten|Milliarden|str|vingt|quatre|cent|et|h|er|euros|virgule|March|may|the|of|to|twenty|\
+    fifth|oh|o|and a half|point|mg|in|St|N|dot|at|com|@|+|€|º|.|.|,|:|-|/|'|_| | | | | | | | |, |. ";
+
+fn mixed_text() -> impl Strategy<Value = String> {
+    let fragment = select(MORE_FRAGMENTS.split('|').collect::<Vec<_>>());
+    let spaced = (fragment, select(vec!["", " "])).prop_map(|(word, gap)| format!("{word}{gap}"));
+    proptest::collection::vec(spaced, 0..8).prop_map(|fragments| fragments.concat())
+}
+
+/// From few enough that two are often equal, or differ in one part.
+fn date() -> impl Strategy<Value = (u64, usize, u64)> {
+    (select(vec![1_985, 2_020]), select(vec![1, 5, 11]), select(vec![1, 5, 11, 20, 21]))
 }
 
 fn count() -> impl Strategy<Value = u64> {
@@ -123,6 +141,40 @@ proptest! {
         let whole = format!("{before} {part} {after}");
         prop_assert!(mentions(&whole, &part));
         prop_assert!(mentions(&before, &part) || !contains_spoken(&before, &part));
+    }
+
+        #[test]
+    fn any_text_holds_itself_in_any_language(
+        language in select(vec!["en-GB", "es", "de", "fr", "it"]),
+        parts in [mixed_text(), mixed_text()],
+    ) {
+        let (locale, [text, other]) = (Locale::of(Some(language)), parts);
+        prop_assert!(text::contains_spoken(&text, &text, locale));
+        let both = format!("{other} {text}");
+prop_assert!(text::mentions(&both, &text, locale));
+        let is_found = text::contains_spoken(&text, &other, locale);
+        prop_assert!(text::mentions(&text, &other, locale) || !is_found);
+    }
+
+    #[test]
+    fn a_date_is_itself_in_any_form_and_no_other(
+        dates in [date(), date()],
+        forms in [0..5_usize, 0..5_usize],
+    ) {
+        let [said, wanted] = [0, 1].map(|index| {
+            let (year, month, day) = dates[index];
+            let name = MONTHS[month - 1];
+            match forms[index] {
+                0 => format!("{year}-{month:02}-{day:02}"),
+                1 => format!("{month}/{day}/{year}"),
+                2 => format!("{name} {day}, {year}"),
+                3 => format!("the {} of {name}, {}", spell_ordinal(day), spell(year)),
+                _ => speakable(&format!("{year}-{month:02}-{day:02}")),
+            }
+        });
+        let heard = format!("It is on {said}, I think.");
+        prop_assert_eq!(contains_spoken(&heard, &wanted), dates[0] == dates[1], "{}", heard);
+        prop_assert_eq!(mentions(&heard, &wanted), dates[0] == dates[1], "{}", heard);
     }
 
     #[test]

@@ -8,16 +8,25 @@ use crate::text::lexeme::{Lexeme, close_word};
 #[derive(Debug, PartialEq, Eq)]
 pub(in crate::text) struct Currency {
     pub sign: &'static str,
+    /// ISO 4217's, in lower case.
+    pub code: &'static str,
     pub unit: [&'static str; 2],
     pub hundredth: [&'static str; 2],
 }
 
+impl Currency {
+    /// The currency with this sign or code.
+    pub fn marked(mark: &str) -> Option<&'static Self> {
+        CURRENCIES.iter().find(|known| known.sign == mark || known.code == mark)
+    }
+}
+
 static CURRENCIES: [Currency; 5] = [
-    Currency { sign: "$", unit: ["dollar", "dollars"], hundredth: ["cent", "cents"] },
-    Currency { sign: "€", unit: ["euro", "euros"], hundredth: ["cent", "cents"] },
-    Currency { sign: "£", unit: ["pound", "pounds"], hundredth: ["penny", "pence"] },
-    Currency { sign: "¥", unit: ["yen", "yen"], hundredth: ["sen", "sen"] },
-    Currency { sign: "₹", unit: ["rupee", "rupees"], hundredth: ["paisa", "paise"] },
+    Currency { sign: "$", code: "usd", unit: ["dollar", "dollars"], hundredth: ["cent", "cents"] },
+    Currency { sign: "€", code: "eur", unit: ["euro", "euros"], hundredth: ["cent", "cents"] },
+    Currency { sign: "£", code: "gbp", unit: ["pound", "pounds"], hundredth: ["penny", "pence"] },
+    Currency { sign: "¥", code: "jpy", unit: ["yen", "yen"], hundredth: ["sen", "sen"] },
+    Currency { sign: "₹", code: "inr", unit: ["rupee", "rupees"], hundredth: ["paisa", "paise"] },
 ];
 
 pub(super) fn read(words: &[Lexeme]) -> Option<(Number, &'static Currency, usize)> {
@@ -32,9 +41,10 @@ pub(super) fn read(words: &[Lexeme]) -> Option<(Number, &'static Currency, usize
 }
 
 fn sign_first(words: &[Lexeme]) -> Option<(Number, &'static Currency, usize)> {
-    let currency = CURRENCIES.iter().find(|known| known.sign == words[0].folded)?;
+    let currency = Currency::marked(&words[0].folded)?;
     let (amount, length) = number::read(&words[1..]).filter(|_| words[1].is_close())?;
-    let repeats_unit = currency.unit.contains(&close_word(words, length + 1));
+    let after = close_word(words, length + 1);
+    let repeats_unit = currency.unit.contains(&after) || currency.code == after;
     Some((amount, currency, 1 + length + usize::from(repeats_unit)))
 }
 
@@ -44,9 +54,8 @@ fn unit_last(words: &[Lexeme]) -> Option<(Number, &'static Currency, usize)> {
     // In "2 $5 bills" the sign belongs to the number after it.
     let leads_next =
         words.get(length + 1).is_some_and(|next| next.gap.is_empty() && next.is_digits());
-    let currency = CURRENCIES
-        .iter()
-        .find(|known| known.unit.contains(&name) || (known.sign == name && !leads_next))?;
+    let named = CURRENCIES.iter().find(|known| known.unit.contains(&name));
+    let currency = named.or_else(|| Currency::marked(name).filter(|_| !leads_next))?;
     Some((amount, currency, length + 1))
 }
 

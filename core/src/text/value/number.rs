@@ -16,7 +16,7 @@ pub(in crate::text) struct Number {
 }
 
 impl Number {
-    pub(super) fn decimal(whole: impl ToString, fraction: &str) -> Self {
+    pub fn decimal(whole: impl ToString, fraction: &str) -> Self {
         Self { is_negative: false, whole: whole.to_string(), fraction: fraction.to_owned() }
     }
 
@@ -35,7 +35,7 @@ impl Number {
         format!("{fraction:0<2}").parse().ok().filter(|_| fraction.len() <= 2)
     }
 
-    fn scale_up(&mut self, scale: u64) {
+    pub(super) fn scale_up(&mut self, scale: u64) {
         let places = scale.ilog10() as usize;
         let padded = format!("{:0<places$}", self.fraction);
         let whole = format!("{}{}", self.whole, &padded[..places]);
@@ -89,6 +89,11 @@ pub(super) fn read_in_string(words: &[Lexeme], after_number: bool) -> Option<(Nu
     match (first.folded.as_str(), next_digit) {
         ("double", Some(digit)) => return digits(digit.to_string().repeat(2), 2),
         ("triple", Some(digit)) => return digits(digit.to_string().repeat(3), 2),
+
+        // The 800 of "eight hundred five five five" takes no digit from the next group.
+        (head, None) if starts_phone_number(words) => {
+            return digits(format!("{}00", spoken_digit(head)?), 2);
+        }
         ("oh", Some(1..)) => return digits("0".to_owned(), 1),
         ("oh", _) if after_number && first.is_close() => return digits("0".to_owned(), 1),
         ("oh", Some(0)) if spoken_digit(close_word(words, 2)).is_some_and(|digit| digit > 0) => {
@@ -111,6 +116,12 @@ pub(super) fn read_in_string(words: &[Lexeme], after_number: bool) -> Option<(Nu
     }
 }
 
+fn starts_phone_number(words: &[Lexeme]) -> bool {
+    close_word(words, 1) == "hundred"
+        && spoken_digit(&words[0].folded).is_some()
+        && (2..5).all(|index| spoken_digit(close_word(words, index)).is_some())
+}
+
 /// Two digits said as one, right after another word: "thirty-six", "oh five".
 pub(super) fn spoken_pair(words: &[Lexeme]) -> Option<(u64, usize)> {
     match close_word(words, 0) {
@@ -127,7 +138,7 @@ fn spoken_digit(word: &str) -> Option<u64> {
 }
 
 /// What follows "point": "one four", "twenty-five", "14".
-fn spoken_fraction(words: &[Lexeme]) -> (String, usize) {
+pub(super) fn spoken_fraction(words: &[Lexeme]) -> (String, usize) {
     if let Some(digits) = words.first().filter(|first| first.is_digits() && first.is_close()) {
         return (digits.folded.clone(), 1);
     }

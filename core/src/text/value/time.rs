@@ -165,7 +165,7 @@ fn relative_to_hour(words: &[Lexeme]) -> Option<ClockTime> {
     Some(ClockTime { hour, minute, length: lead + length, evidence: Evidence::Certain })
 }
 
-fn meridiem(words: &[Lexeme]) -> Option<(Meridiem, usize)> {
+pub(super) fn meridiem(words: &[Lexeme]) -> Option<(Meridiem, usize)> {
     let then_m = words.get(1).is_some_and(|next| next.folded == "m");
     match close_word(words, 0) {
         "am" => Some((Meridiem::Am, 1)),
