@@ -15,6 +15,7 @@ mod models;
 mod packaging;
 mod pages;
 mod pipecat;
+mod recordings;
 mod released;
 mod run;
 mod scripts;

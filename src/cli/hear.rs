@@ -10,7 +10,7 @@ use crate::{audio, text};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A WAV, FLAC, Ogg or MP3 recording
+    /// A recording: WAV, FLAC, Ogg, MP3, M4A, WebM, or a headerless file such as .ulaw
     file: PathBuf,
     /// A catalogue name, or the path of a Whisper model in ggml format
     #[arg(long)]

@@ -146,7 +146,7 @@ fn unpack(
     for (number, (name, base64)) in files.into_iter().enumerate() {
         let bytes = BASE64_STANDARD.decode(base64);
         let bytes = bytes.map_err(|_| ApiError::bad(format!("{name:?} is not in Base64")))?;
-        let is_plain = |it: &&str| it.len() <= 4 && it.bytes().all(|c| c.is_ascii_alphanumeric());
+        let is_plain = |it: &&str| it.len() <= 8 && it.bytes().all(|c| c.is_ascii_alphanumeric());
         let extension = name.extension().and_then(|it| it.to_str()).filter(is_plain);
         let copy = folder.path().join(format!("{number}.{}", extension.unwrap_or("bin")));
         fs::write(&copy, bytes).map_err(unsaved)?;

@@ -6,7 +6,6 @@ pub mod line;
 mod pcm;
 mod resample;
 mod wav;
-mod wav_header;
 
 pub use decode::{AudioError, read, read_channel};
 pub use pcm::is_audible;

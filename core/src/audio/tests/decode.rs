@@ -1,4 +1,5 @@
 use std::fs;
+use std::process::Command;
 
 use tempfile::TempDir;
 
@@ -96,7 +97,7 @@ fn what_cannot_be_decoded_is_named_with_a_fix() {
     for (format, named) in [
         ("-t aiff", "AIFF"),
         ("-t au", "Sun AU"),
-        ("-t wav -e gsm-full-rate -r 8000", "this WAV file"),
+        ("-t wav -e gsm-full-rate -r 8000", "this is GSM (WAV49) audio"),
         ("-t wav -r 2000", "2000 Hz"),
         ("-t raw", "not WAV, FLAC"),
     ] {
@@ -105,6 +106,66 @@ fn what_cannot_be_decoded_is_named_with_a_fix() {
         let has = |part| message.contains(part);
         assert!(has("out.wav") && has(named) && has("ffmpeg"), "{format}: {message}");
     }
+}
+
+#[test]
+fn a_file_with_no_header_is_known_by_its_name_and_one_with_a_header_by_that() {
+    let (folder, source) = folder_with_source();
+    for (name, format, hertz, least_db) in [
+        ("a.ulaw", "ul", 8_000, 30.0),
+        ("a.PCMU", "ul", 8_000, 30.0),
+        ("a.alaw", "al", 8_000, 30.0),
+        ("a.sln", "s16", 8_000, 60.0),
+        ("a.sln16", "s16", 16_000, 90.0),
+        ("a.sln44", "s16", 44_100, 60.0),
+        ("b.ulaw", "wav", 22_050, 60.0),
+        ("b.gsm", "flac", 22_050, 60.0),
+    ] {
+        sox(folder.path(), &format!("in.wav -t {format} -r {hertz} {name}"));
+        let pcm = read(&folder.path().join(name)).unwrap();
+        assert_eq!((pcm.rate.hertz(), pcm.samples.len()), (hertz, hertz as usize), "{name}");
+        let samples = pcm.resampled(source.rate).samples;
+        let agreement = agreement_db(&source.samples[500..15_500], &samples[500..]);
+        assert!(agreement > least_db, "{name}: {agreement:.1} dB");
+    }
+}
+
+#[test]
+fn a_telephone_format_that_is_not_read_gets_the_command_for_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let speex = [&b"OggS"[..], &[0; 24], b"Speex   1.2"].concat();
+    for (name, bytes, named, options) in [
+        ("a.gsm", &[0xd0; 33][..], "GSM", "-f gsm "),
+        ("a.g729", &[0xff; 20], "G.729", "-f g729 "),
+        ("a.g723", &[0; 24], "G.723.1", "-f g723_1 "),
+        ("a.raw", &[0; 20], "does not say its rate", "-f s16le -ar 8000 "),
+        ("a.wav", b"#!AMR-WB\n", "AMR", ""),
+        ("a.ogg", &speex, "Speex", ""),
+    ] {
+        let path = folder.path().join(name);
+        fs::write(&path, bytes).unwrap();
+        let message = read(&path).unwrap_err().to_string();
+        let command = format!("with: ffmpeg {options}-i {} converted.wav", path.display());
+        assert!(message.contains(named) && message.ends_with(&command), "{message}");
+    }
+}
+
+#[test]
+fn a_files_name_stays_one_word_in_the_command() {
+    let folder = tempfile::tempdir().unwrap();
+    let to_root = "../".repeat(std::env::current_dir().unwrap().components().count());
+    let relative = std::path::Path::new(&to_root).join(folder.path().strip_prefix("/").unwrap());
+    let word_for = |name| {
+        fs::write(relative.join(name), "#!AMR\n").unwrap();
+        let message = read(&relative.join(name)).unwrap_err().to_string();
+        let word = message.rsplit_once(" -i ").unwrap().1.strip_suffix(" converted.wav").unwrap();
+        let echo = Command::new("sh").args(["-c", &format!("printf '%s|' {word}")]).output();
+        String::from_utf8(echo.unwrap().stdout).unwrap()
+    };
+    for name in ["12:30 Jo's call.amr", "$(echo a) `echo b`; \"c\" *.amr"] {
+        assert_eq!(word_for(name), format!("./{}/{name}|", relative.display()));
+    }
+    assert_eq!(word_for("two\nlines.amr"), "FILE|");
 }
 
 #[test]
@@ -120,6 +181,8 @@ fn a_missing_empty_or_endless_recording_is_refused() {
     let recorder = StereoRecorder::create(&path, super::rate(4_000)).unwrap();
     recorder.finish(std::time::Duration::from_secs(3_601)).unwrap();
     assert!(refusal().contains("longer than 60 minutes"));
+    fs::write(folder.path().join("a.ulaw"), "").unwrap();
+    assert!(read(&folder.path().join("a.ulaw")).unwrap_err().to_string().contains("no samples"));
 }
 
 #[test]

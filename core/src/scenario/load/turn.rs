@@ -132,7 +132,7 @@ impl Reader<'_> {
             self.problems.error(
                 &recording.place,
                 message,
-                "save it as WAV, FLAC, Ogg Vorbis or MP3",
+                "save it as WAV, FLAC, Ogg, MP3, M4A or WebM",
             );
         }
         Some(path)

@@ -11,9 +11,36 @@ const MOST_FORMAT_BYTES: u64 = 1_024;
 /// The widths in bytes of the numbers in a format chunk.
 const FORMAT_FIELDS: [usize; 12] = [2, 2, 4, 4, 2, 2, 2, 2, 4, 4, 2, 2];
 
+/// The number by which a WAV header names the encoding of its samples.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Encoding(u16);
+
+impl Encoding {
+    pub const INTEGER: Self = Self(1);
+    const FLOAT: Self = Self(3);
+    pub const A_LAW: Self = Self(6);
+    pub const MU_LAW: Self = Self(7);
+    pub const G722: Self = Self(0x28f);
+
+    /// The name of a telephone codec that symphonia lacks.
+    pub fn foreign_name(self) -> Option<&'static str> {
+        Some(match self.0 {
+            0x22 => "TrueSpeech",
+            0x31 => "GSM (WAV49)",
+            0x42 => "G.723.1",
+            0x45 | 0x64 => "G.726",
+            0x83 => "G.729",
+            _ if self == Self::G722 => "G.722",
+            _ => return None,
+        })
+    }
+}
+
 /// A WAV file under a plain little-endian header.
 pub(super) struct PlainWav<R> {
     pub bytes: io::Chain<io::Cursor<Vec<u8>>, io::Take<BufReader<R>>>,
+    pub encoding: Encoding,
+    pub channels: u16,
     /// For a big-endian file, the width of the samples whose bytes are still to be reversed.
     pub reversed_width: Option<usize>,
 }
@@ -52,6 +79,24 @@ pub(super) fn restate<R: Read + Seek>(file: R) -> io::Result<PlainWav<R>> {
     Err(io::ErrorKind::InvalidData.into())
 }
 
+/// Puts a header before `samples`, which are mono and have none.
+pub(super) fn supply<R: Read>(
+    samples: R,
+    encoding: Encoding,
+    hertz: u32,
+) -> io::Result<PlainWav<R>> {
+    let width: u16 = if encoding == Encoding::INTEGER { 2 } else { 1 };
+    let format: [&[u8]; 6] = [
+        &encoding.0.to_le_bytes(),
+        &1_u16.to_le_bytes(),
+        &hertz.to_le_bytes(),
+        &(hertz * u32::from(width)).to_le_bytes(),
+        &width.to_le_bytes(),
+        &(8 * width).to_le_bytes(),
+    ];
+    plain(format.concat(), false, BufReader::new(samples).take(u64::MAX))
+}
+
 fn plain<R: Read>(
     mut format: Vec<u8>,
     is_big_endian: bool,
@@ -64,11 +109,10 @@ fn plain<R: Read>(
     for width in FORMAT_FIELDS {
         rest.split_off_mut(..width).into_iter().for_each(<[u8]>::reverse);
     }
-    let field =
-        |offset: usize| usize::from(u16::from_le_bytes([format[offset], format[offset + 1]]));
-    let (encoding, bits) = (field(0), field(14));
-    // Integer, float, A-law and mu-law samples need no extension; 18 bytes say that it is empty.
-    if matches!(encoding, 1 | 3 | 6 | 7) {
+    let field = |offset: usize| u16::from_le_bytes([format[offset], format[offset + 1]]);
+    let (encoding, channels, bits) = (Encoding(field(0)), field(2), usize::from(field(14)));
+    // These encodings need no extension; 18 bytes say that it is empty.
+    if [Encoding::INTEGER, Encoding::FLOAT, Encoding::A_LAW, Encoding::MU_LAW].contains(&encoding) {
         format.truncate(16);
         format.resize(18, 0);
     }
@@ -79,6 +123,8 @@ fn plain<R: Read>(
         [b"RIFF", &unknown, b"WAVEfmt ", &format_length, &format, b"data", &unknown];
     Ok(PlainWav {
         bytes: io::Cursor::new(header.concat()).chain(samples),
+        encoding,
+        channels,
         reversed_width: is_big_endian.then_some(bits.div_ceil(8).max(1)),
     })
 }
