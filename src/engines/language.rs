@@ -11,6 +11,10 @@ impl Language {
         Self(tag.trim().to_lowercase().replace('_', "-"))
     }
 
+    pub(super) fn tag(&self) -> &str {
+        &self.0
+    }
+
     /// The language without its region.
     pub(super) fn code(&self) -> &str {
         self.0.split_once('-').map_or(&self.0, |(code, _)| code)

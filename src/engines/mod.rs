@@ -10,6 +10,7 @@ mod language;
 pub(crate) mod llama;
 mod onnx;
 mod options;
+mod phonemes;
 mod piper;
 pub(crate) mod priority;
 mod shared;

@@ -1,20 +1,19 @@
 //! One Piper voice, run directly on ONNX Runtime.
 
-use std::path::PathBuf;
 use std::sync::Mutex;
 
-use espeak_ng::EspeakNg;
 use ort::session::Session;
 use ort::value::Tensor;
 
 use super::config::Config;
 use super::pieces::sentences;
 use crate::audio::Pcm;
-use crate::engines::choice::{ModelFile, installed};
+use crate::engines::choice::ModelFile;
 use crate::engines::language::Language;
 use crate::engines::onnx::Runtime;
+use crate::engines::phonemes::Phonemes;
 use crate::engines::{EngineError, EngineOptions, lock};
-use crate::models::{ESPEAK_DATA, catalogue, sha256_hex};
+use crate::models::sha256_hex;
 use crate::text;
 
 const MOST_CONFIG_BYTES: u64 = 1 << 20;
@@ -28,7 +27,7 @@ pub(in crate::engines) struct Voice {
     config: Config,
     fingerprint: String,
     runtime: Runtime,
-    espeak_data: PathBuf,
+    phonemes: Phonemes,
     threads: usize,
     session: Mutex<Option<Session>>,
 }
@@ -46,23 +45,17 @@ impl Voice {
         };
         let json = text::read_file(&path, MOST_CONFIG_BYTES).map_err(|error| unreadable(&error))?;
         let config: Config = serde_json::from_str(&json).map_err(|error| unreadable(&error))?;
-        let is_espeak = config.phoneme_type.as_ref().is_none_or(|kind| kind == "espeak");
-        if !is_espeak
-            || !espeak_ng::has_bundled_language(Language::new(&config.espeak.voice).code())
-        {
-            let languages = espeak_ng::BUNDLED_LANGUAGES.join(", ");
-            return Err(
-                file.unloadable(format!("voxcheck has eSpeak phonemes only, for {languages}"))
-            );
+        if config.phoneme_type.as_ref().is_some_and(|kind| kind != "espeak") {
+            return Err(file.unloadable("voxcheck has eSpeak phonemes only"));
         }
-        let espeak_data = installed(options, catalogue().known(ESPEAK_DATA))?;
-        let identity = format!("{} {} {json}", file.fingerprint, espeak_data.fingerprint());
+        let phonemes = Phonemes::find(options, &Language::new(&config.espeak.voice))?;
+        let identity = format!("{} {} {json}", file.fingerprint, phonemes.fingerprint());
         Ok(Self {
             file,
             config,
             fingerprint: sha256_hex(identity.as_bytes()),
             runtime: Runtime::find(options)?,
-            espeak_data: espeak_data.folder,
+            phonemes,
             threads,
             session: Mutex::new(None),
         })
@@ -80,12 +73,12 @@ impl Voice {
         &self.fingerprint
     }
 
-    /// Speaks at the voice's own rate. Only the speech worker calls this, so eSpeak has one user.
+    /// Speaks at the voice's own rate.
     pub(super) fn say(&self, text: &str, speed: f32) -> Result<Pcm, EngineError> {
         let failed = |error: &dyn std::error::Error| {
             EngineError::Failed(format!("{} could not speak: {error}", self.name()))
         };
-        let phonemes = self.phonemes(text).map_err(|error| failed(&error))?;
+        let phonemes = self.phonemes.of(text)?;
         let mut slot = lock(&self.session);
         let session = match &mut *slot {
             Some(session) => session,
@@ -99,11 +92,6 @@ impl Voice {
             return Err(EngineError::Failed(format!("{} cannot pronounce {text:?}", self.name())));
         }
         Ok(Pcm { rate: self.config.audio.sample_rate, samples })
-    }
-
-    fn phonemes(&self, text: &str) -> espeak_ng::Result<String> {
-        EspeakNg::with_data_dir(&self.config.espeak.voice, &self.espeak_data)?
-            .text_to_phonemes_phonemizer(text)
     }
 
     fn sound_of(&self, session: &mut Session, phonemes: &str, speed: f32) -> ort::Result<Vec<i16>> {
