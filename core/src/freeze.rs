@@ -89,7 +89,7 @@ pub fn freeze(
 
     let Scenario { name, user, judge, context, trigger_disconnect, .. } = scenario;
     let (speech, hearing) = (&user.speech, &judge.transcription);
-    let voice = json!({"language": speech.language, "speed": speech.speed, "sample_rate": speech.sample_rate});
+    let voice = json!({"speaker": speech.speaker, "language": speech.language, "speed": speech.speed, "sample_rate": speech.sample_rate});
     let file = json!({
         "name": format!("{}_frozen", name.replace('/', "_")),
         "user": {

@@ -28,7 +28,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     let call = simulated_call(&args.run)?;
-    let scenario = call_folder::saved_scenario(&call).map_err(Refusal::usage)?;
+    let mut scenario = call_folder::saved_scenario(&call).map_err(Refusal::usage)?;
     let outcome = call_folder::saved_outcome(&call).map_err(Refusal::usage)?;
     let (Plot::Simulation(simulation), Some(simulated)) = (&scenario.plot, &outcome.simulation)
     else {
@@ -37,6 +37,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     if simulated.turns == 0 {
         return Err(Refusal::usage(format!("the caller in {call:?} said nothing to freeze")));
     }
+    scenario.user.speech = scenario.user.speech.for_seed(simulated.seed);
     let timeline = call_folder::read_timeline(&call, |_| true).map_err(Refusal::usage)?;
     let frozen = freeze(
         &scenario,

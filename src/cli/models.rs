@@ -66,13 +66,21 @@ pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
     match args.action {
         Action::List { json: false } => list(&store)?,
         Action::List { json: true } => list_as_json(&store)?,
-        Action::Pull { names } => pull(&store, &selected(&names, &options)?)?,
+        Action::Pull { names } => {
+            pull(&store, &selected(&names, &options)?)?;
+            if names.is_empty() {
+                pull_optional(&store, &options)?;
+            }
+        }
         Action::Verify => verify(&store, args.store.profile, &options)?,
         Action::Export { file, names } => {
             let mut models = selected(&names, &options)?;
             let present = present(&store);
             if names.is_empty() && args.store.profile.is_none() && !present.is_empty() {
                 models = catalogue().with_support(&present);
+            } else if names.is_empty() {
+                let optional = catalogue().optional_in(options.profile);
+                models.extend(optional.into_iter().filter(|model| present.contains(model)));
             }
             export(&store, &models, &file, &options)?;
         }
@@ -104,7 +112,7 @@ fn present(store: &Store) -> Vec<&'static Model> {
 fn role(model: &Model) -> &'static str {
     match model.kind {
         Kind::Support { .. } => "support",
-        Kind::Voice { .. } => "speech",
+        Kind::Voice { .. } | Kind::Kokoro { .. } => "speech",
         Kind::Whisper => "transcription",
         Kind::Llama { .. } => "language model",
     }
@@ -149,20 +157,44 @@ fn list_as_json(store: &Store) -> Result<(), WriteError> {
 }
 
 fn pull(store: &Store, models: &[&Model]) -> Result<(), Refusal> {
-    let hub = Hub::from_environment();
     for model in models {
-        let bar = progress_bar(&model.name);
-        if bar.is_hidden() && model.download_size() > 0 && store.locate(model).is_err() {
-            remark(&format!("{}: pulling {}", model.name, DecimalBytes(model.download_size())));
-        }
-        let pulled = models::pull(store, &hub, model, &bar);
-        bar.finish_and_clear();
-        match pulled.map_err(Refusal::undecided)? {
-            Pulled::AlreadyThere => print_line(&format!("{}: already installed", model.name))?,
-            Pulled::Installed => print_line(&format!("{}: installed", model.name))?,
+        print_line(&pull_one(store, model).map_err(Refusal::undecided)?)?;
+    }
+    Ok(())
+}
+
+/// The profile works without these, so a failure is a warning. Later ones may need the one that
+/// failed, and are not tried.
+fn pull_optional(store: &Store, options: &EngineOptions) -> Result<(), WriteError> {
+    let models = catalogue().optional_in(options.profile);
+    for (index, model) in models.iter().enumerate() {
+        match pull_one(store, model) {
+            Ok(news) => print_line(&news)?,
+            Err(error) => {
+                let left = Vec::from_iter(models[index..].iter().map(|it| &*it.name)).join(" ");
+                let fix = options.models_command(&format!("pull {left}"));
+                remark(&format!(
+                    "warning: {error}\nAll else is installed. For the rest, run `{fix}`"
+                ));
+                break;
+            }
         }
     }
     Ok(())
+}
+
+/// Returns the line that says what was done.
+fn pull_one(store: &Store, model: &Model) -> Result<String, ModelError> {
+    let bar = progress_bar(&model.name);
+    if bar.is_hidden() && model.download_size() > 0 && store.locate(model).is_err() {
+        remark(&format!("{}: pulling {}", model.name, DecimalBytes(model.download_size())));
+    }
+    let pulled = models::pull(store, &Hub::from_environment(), model, &bar);
+    bar.finish_and_clear();
+    Ok(match pulled? {
+        Pulled::AlreadyThere => format!("{}: already installed", model.name),
+        Pulled::Installed => format!("{}: installed", model.name),
+    })
 }
 
 fn progress_bar(name: &str) -> ProgressBar {

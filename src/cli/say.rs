@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::engine_flags::EngineFlags;
 use super::{Exit, Refusal, TypedFlags};
 use crate::audio::{self, SampleRate};
+use crate::engines::{EngineOptions, kokoro_voice};
 use crate::report::{FileKind, WriteError};
 use crate::scenario::{EngineChoice, SpeechSettings};
 
@@ -17,9 +18,12 @@ pub(super) struct Args {
     /// The WAV file to write
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// A catalogue name, or the path of a Piper .onnx file
+    /// A Piper voice from the catalogue, a Kokoro voice such as af_heart, or a Piper .onnx file
     #[arg(long)]
     voice: Option<String>,
+    /// A name or a number, for a Piper voice with several speakers [default: the voice's own]
+    #[arg(long)]
+    speaker: Option<String>,
     /// A tag such as en or es-ES [default: the voice's own]
     #[arg(long, value_name = "TAG")]
     language: Option<String>,
@@ -54,13 +58,20 @@ pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
     let idle = ["allow-small-judge", "any-sound", "gpu-device", "gpu-layers"];
     typed.refuse(&idle, "on `say`, which only speaks, on the processor")?;
     FileKind::Speech.check_replaceable(&args.output)?;
+    let is_kokoro = args.voice.as_deref().and_then(kokoro_voice).is_some();
+    let service = if is_kokoro { "kokoro" } else { "piper" };
     let settings = SpeechSettings {
-        engine: EngineChoice { service: Some("piper".into()), model: args.voice, factory: None },
+        engine: EngineChoice { service: Some(service.into()), model: args.voice, factory: None },
+        voices: Vec::new(),
+        speaker: args.speaker,
         language: args.language,
         speed: args.speed,
         sample_rate: args.sample_rate,
     };
-    let speech = args.engines.engines()?.speech(&settings)?.engine;
+    let engines = args.engines.engines()?;
+    // A voice that is asked for by hand has no stand-in.
+    let strict = engines.with_options(EngineOptions { strict: true, ..engines.options().clone() });
+    let speech = strict.speech(&settings)?.engine;
     let pcm = speech.speak(&args.text, settings.sample_rate)?;
     // Built in memory, because the output may be a pipe.
     let mut wav = Cursor::new(Vec::new());

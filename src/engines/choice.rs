@@ -224,7 +224,7 @@ fn own_file(role: EngineRole, path: &Path) -> Result<ModelFile, EngineError> {
 pub(super) fn installed(options: &EngineOptions, model: &Model) -> Result<Installed, EngineError> {
     let store = options.store()?;
     store.locate(model).map_err(|absence| {
-        let pull = if catalogue().profiles_of(model).contains(&options.profile) {
+        let pull = if catalogue().of_profile(options.profile).contains(&model) {
             format!("pull --profile {}", options.profile)
         } else {
             format!("pull {}", model.name)

@@ -1,4 +1,4 @@
-//! Piper, Whisper and llama.cpp behind small traits.
+//! Piper, Kokoro, Whisper and llama.cpp behind small traits.
 //!
 //! Every method may block. The built-in engines load on first use, and work on threads of
 //! their own at low priority.
@@ -6,6 +6,7 @@
 pub(crate) mod backend;
 mod cache;
 mod choice;
+mod kokoro;
 mod language;
 pub(crate) mod llama;
 mod onnx;
@@ -15,6 +16,8 @@ mod piper;
 pub(crate) mod priority;
 mod shared;
 pub(crate) mod silero;
+mod speech;
+mod voice;
 mod whisper;
 pub(crate) mod worker;
 
@@ -24,9 +27,9 @@ pub(crate) use backend::Backend;
 pub(crate) use cache::DiskCache;
 pub(crate) use choice::Chosen;
 pub use options::{EngineOptions, GpuDevice};
-pub(crate) use piper::{check_speed, check_text};
 pub use shared::Engines;
 pub(crate) use shared::LanguageModelFile;
+pub(crate) use speech::{check_speed, check_text, kokoro_voice};
 pub use voxcheck_core::engine::{EngineError, Speech, Transcriber};
 
 /// Locks `mutex` even if it is poisoned: a panic in one job must not fail the jobs after it.

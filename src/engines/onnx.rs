@@ -45,6 +45,41 @@ impl Runtime {
     }
 }
 
+/// A model that loads when it is first run.
+pub(super) struct LazyModel {
+    file: ModelFile,
+    runtime: Runtime,
+    threads: usize,
+    session: Mutex<Option<Session>>,
+}
+
+impl LazyModel {
+    pub(super) fn new(
+        file: ModelFile,
+        options: &EngineOptions,
+        threads: usize,
+    ) -> Result<Self, EngineError> {
+        Ok(Self { file, runtime: Runtime::find(options)?, threads, session: Mutex::new(None) })
+    }
+
+    pub(super) fn file(&self) -> &ModelFile {
+        &self.file
+    }
+
+    pub(super) fn run<T>(
+        &self,
+        infer: impl FnOnce(&mut Session) -> ort::Result<T>,
+    ) -> Result<T, EngineError> {
+        let mut slot = lock(&self.session);
+        let session = match &mut *slot {
+            Some(session) => session,
+            None => slot.insert(self.runtime.open(&self.file, self.threads)?),
+        };
+        infer(session)
+            .map_err(|error| EngineError::Failed(format!("{} failed: {error}", self.file.name)))
+    }
+}
+
 /// Opens `model`. A call may be under way, so between runs the session's threads sleep and its
 /// working memory is returned.
 fn session(environment: &Environment, model: &Path, threads: usize) -> ort::Result<Session> {

@@ -9,9 +9,12 @@ use std::sync::{Arc, Mutex};
 use std::thread::available_parallelism;
 
 use super::choice::{EngineRole, ModelFile, choose};
+use super::kokoro::Kokoro;
 use super::language::Language;
-use super::piper::{Piper, Voice};
+use super::piper::Piper;
 use super::silero::Silero;
+use super::speech::{CachedVoice, Cast, cast};
+use super::voice::Voice;
 use super::whisper::{self, Whisper};
 use super::{Backend, Chosen, DiskCache, EngineError, EngineOptions, Speech, Transcriber, lock};
 use crate::models::Kind;
@@ -27,7 +30,8 @@ pub struct Engines(Arc<Shared>, Arc<EngineOptions>);
 #[derive(Default)]
 struct Shared {
     caches: Mutex<HashMap<String, DiskCache>>,
-    voices: LoadedModels<Voice>,
+    pipers: LoadedModels<Piper>,
+    kokoros: LoadedModels<Kokoro>,
     whispers: LoadedModels<whisper::WhisperModel>,
     silero: Mutex<Option<Silero>>,
 }
@@ -112,19 +116,34 @@ impl Engines {
         settings: &SpeechSettings,
     ) -> Result<Chosen<Arc<dyn Speech>>, EngineError> {
         let language = settings.language.as_deref().map(Language::new);
-        let Chosen { engine: file, stand_in } =
-            choose(self.options(), EngineRole::Speech(language.as_ref()), &settings.engine)?;
-        let name = file.name.clone();
-        let voice =
-            self.0.voices.get(file, |file| Voice::open(file, self.options(), self.threads()))?;
+        let (options, threads) = (self.options(), self.threads());
+        let Chosen { engine, stand_in } = cast(options, &settings.engine, language.as_ref())?;
+        // A speaker belongs to the voice that was asked for, and not to its stand-in.
+        let speaker = settings.speaker.as_deref().filter(|_| stand_in.is_none());
+        let voice: Arc<dyn Voice> = match engine {
+            Cast::Piper(file) => {
+                let piper = self.0.pipers.get(file, |file| Piper::open(file, options, threads))?;
+                Arc::new(piper.voice(speaker)?)
+            }
+            Cast::Kokoro { voice, .. } if speaker.is_some() => {
+                return Err(EngineError::Unavailable(format!(
+                    "kokoro/{voice} is one speaker; name another voice, and no speaker"
+                )));
+            }
+            Cast::Kokoro { model, voice, reading } => {
+                let kokoro = self.0.kokoros.get(model, |it| Kokoro::open(it, options, threads))?;
+                Arc::new(kokoro.voice(voice, reading, options)?)
+            }
+        };
         if let Some(wanted) = language.filter(|wanted| wanted.code() != voice.language().code()) {
             return Err(EngineError::Unavailable(format!(
-                "{name} speaks {}, not {wanted}; name another voice, or none",
+                "{} speaks {}, not {wanted}; name another voice, or none",
+                voice.name(),
                 voice.language()
             )));
         }
-        let piper = Piper::new(voice, settings.speed, self.cache("speech"))?;
-        Ok(Chosen { engine: Arc::new(piper), stand_in })
+        let speech = CachedVoice::new(voice, settings.speed, self.cache("speech"))?;
+        Ok(Chosen { engine: Arc::new(speech), stand_in })
     }
 
     pub(crate) fn transcriber(

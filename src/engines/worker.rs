@@ -11,7 +11,7 @@ use super::{EngineError, lock, priority};
 /// times slower than alone.
 pub(crate) static GGML: LazyLock<Worker> = LazyLock::new(|| Worker::spawn("ggml"));
 
-/// Piper has its own thread, so that a persona can speak while it is still thinking.
+/// Speech has its own thread, so that a persona can speak while it is still thinking.
 pub(crate) static SPEECH: LazyLock<Worker> = LazyLock::new(|| Worker::spawn("speech"));
 
 type Job = Box<dyn FnOnce() + Send>;

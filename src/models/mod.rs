@@ -9,6 +9,7 @@ mod checksum;
 mod convert;
 mod download;
 mod error;
+mod npm;
 mod pull;
 mod staging;
 mod store;
@@ -16,7 +17,9 @@ mod wheel;
 
 pub(crate) use archive::{export, import};
 pub use catalogue::Profile;
-pub(crate) use catalogue::{ESPEAK_DATA, Kind, Model, ONNX_RUNTIME, SILERO, catalogue};
+pub(crate) use catalogue::{
+    ESPEAK_DATA, KOKORO, KOKORO_VOICES, Kind, Model, ONNX_RUNTIME, SILERO, catalogue,
+};
 pub(crate) use checksum::{sha256_hex, sha256_of_file};
 pub(crate) use download::Hub;
 pub(crate) use error::ModelError;

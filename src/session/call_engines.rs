@@ -23,7 +23,12 @@ pub(super) struct CallEngines {
 
 impl CallEngines {
     /// The program's own engines, or else the local ones. Tells of each that is a stand-in.
-    pub(super) fn find(settings: &Settings, observer: &Observer) -> Result<Self, Failure> {
+    /// `seed` chooses among a simulation's voices.
+    pub(super) fn find(
+        settings: &Settings,
+        seed: u32,
+        observer: &Observer,
+    ) -> Result<Self, Failure> {
         let Settings { scenario, engines, own_engines: own, .. } = settings;
         let (has_words, needs_judge, simulator) = match &scenario.plot {
             Plot::Script(script) => (
@@ -42,7 +47,7 @@ impl CallEngines {
 
         let mut stand_ins = Vec::new();
         let speech = pick(needs_speech, &own.speech, &mut stand_ins, || {
-            engines.speech(&scenario.user.speech)
+            engines.speech(&scenario.user.speech.for_seed(simulator.map_or(0, |_| seed)))
         });
         let transcriber = pick(needs_transcriber, &own.transcriber, &mut stand_ins, || {
             engines.transcriber(&scenario.judge.transcription)

@@ -141,7 +141,7 @@ impl Session {
         self
     }
 
-    /// What a simulated caller's words are drawn with; a random seed by default.
+    /// What a simulated caller's words and voice are drawn with; a random seed by default.
     pub fn seed(mut self, seed: u32) -> Self {
         self.settings.seed = Some(seed);
         self
@@ -228,10 +228,14 @@ impl Session {
 
     /// Finds the engines that the scenario needs, and loads none.
     pub(crate) fn check_engines(&self) -> Result<EngineNames, EngineError> {
-        let found = CallEngines::find(&self.settings, &Observer::default());
-        found
-            .map(|engines| engines.names())
-            .map_err(|failure| EngineError::Unavailable(failure.reason))
+        let names = |seed| {
+            let found = CallEngines::find(&self.settings, seed, &Observer::default());
+            found.map(|it| it.names()).map_err(|failure| EngineError::Unavailable(failure.reason))
+        };
+        for seed in 1..self.settings.scenario.user.speech.voices.len() {
+            names(seed as u32)?;
+        }
+        names(0)
     }
 
     /// A failure that is returned came before there was a call.
@@ -246,7 +250,7 @@ impl Session {
         if let Plot::Simulation(simulation) = &settings.scenario.plot {
             outcome.simulation = Some(unfinished(&simulation.success));
         }
-        let engines = CallEngines::find(settings, observer)?;
+        let engines = CallEngines::find(settings, seed, observer)?;
         outcome.engines = engines.names();
         let assessed = match &settings.scenario.plot {
             Plot::Script(script) => {

@@ -18,7 +18,7 @@ named_enum! {
 /// The engine that a file asks for. Where it names none, the profile's serves.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct EngineChoice {
-    /// `piper`, `whisper` or `llama`, or a Pipecat service that one of them stands in for.
+    /// `piper`, `kokoro`, `whisper` or `llama`, or a Pipecat service that one of them stands in for.
     pub service: Option<String>,
     /// A catalogue name or a local file: the `model`, or for speech the `voice`.
     pub model: Option<String>,
@@ -46,6 +46,12 @@ impl Default for UserSettings {
 pub struct SpeechSettings {
     /// The voice.
     pub engine: EngineChoice,
+    /// Voices that a simulation's runs take in turn, by their seeds. The first is `engine`'s.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub voices: Vec<String>,
+    /// A name or a number, for a voice with several speakers; else the voice's own default.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub speaker: Option<String>,
     /// A language tag such as `en` or `es-ES`; else the voice's own.
     pub language: Option<String>,
     /// The pace, where 1 is the voice's own.
@@ -54,10 +60,23 @@ pub struct SpeechSettings {
     pub sample_rate: SampleRate,
 }
 
+impl SpeechSettings {
+    /// The settings of the run with this seed, which name one voice.
+    pub fn for_seed(&self, seed: u32) -> Self {
+        let mut settings = Self { voices: Vec::new(), ..self.clone() };
+        if let Some(place) = (seed as usize).checked_rem(self.voices.len()) {
+            settings.engine.model = Some(self.voices[place].clone());
+        }
+        settings
+    }
+}
+
 impl Default for SpeechSettings {
     fn default() -> Self {
         Self {
             engine: EngineChoice::default(),
+            voices: Vec::new(),
+            speaker: None,
             language: None,
             speed: 1.0,
             sample_rate: SampleRate::WIDEBAND,

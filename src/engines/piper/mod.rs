@@ -1,102 +1,106 @@
-//! The caller's voice: text to phonemes by eSpeak NG, then to sound by a Piper voice.
+//! Piper's voices, run directly on ONNX Runtime.
 
 mod config;
-mod pieces;
-mod respell;
-mod voice;
 
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-pub(super) use voice::Voice;
+use config::Config;
+use ort::value::Tensor;
 
-use super::{DiskCache, EngineError, Speech, worker};
-use crate::audio::{Pcm, SampleRate};
+use super::choice::ModelFile;
+use super::language::Language;
+use super::onnx::LazyModel;
+use super::phonemes::Phonemes;
+use super::voice::Voice;
+use super::{EngineError, EngineOptions};
+use crate::audio::SampleRate;
+use crate::models::sha256_hex;
 use crate::text;
 
-const SPEEDS: RangeInclusive<f32> = 0.25..=4.0;
-/// About twenty minutes of speech.
-const MOST_CHARACTERS: usize = 20_000;
-/// Raise this when the same text and voice would come out differently.
-const SYNTHESIS_VERSION: u32 = 1;
+const MOST_CONFIG_BYTES: u64 = 1 << 20;
 
-/// Refuses a speed that the voices cannot keep.
-pub(crate) fn check_speed(speed: f32) -> Result<(), String> {
-    let (slowest, fastest) = SPEEDS.into_inner();
-    let refusal = || format!("a speed of {speed} is outside {slowest} to {fastest}");
-    SPEEDS.contains(&speed).then_some(()).ok_or_else(refusal)
-}
-
-/// Refuses text that has nothing to say, or too much.
-pub(crate) fn check_text(text: &str) -> Result<(), String> {
-    if text.chars().count() > MOST_CHARACTERS {
-        return Err(format!("the caller says at most {MOST_CHARACTERS} characters at once"));
-    }
-    text::has_words(text)
-        .then_some(())
-        .ok_or_else(|| format!("there is nothing to say in {text:?}"))
-}
-
-/// A voice at one speed, behind the cache.
-#[derive(Clone)]
+/// A Piper file, which holds one speaker or many.
 pub(super) struct Piper {
-    voice: Arc<Voice>,
-    speed: f32,
-    cache: Option<DiskCache>,
+    model: LazyModel,
+    config: Config,
+    phonemes: Phonemes,
+    fingerprint: String,
 }
 
 impl Piper {
-    pub(super) fn new(
-        voice: Arc<Voice>,
-        speed: f32,
-        cache: Option<DiskCache>,
+    /// Reads the file's settings, and loads no model.
+    pub(super) fn open(
+        file: ModelFile,
+        options: &EngineOptions,
+        threads: usize,
     ) -> Result<Self, EngineError> {
-        check_speed(speed).map_err(EngineError::Unavailable)?;
-        Ok(Self { voice, speed, cache })
+        let path = file.path.with_added_extension("json");
+        let unreadable = |error: &dyn std::error::Error| {
+            file.unloadable(format!("its settings, {}: {error}", path.display()))
+        };
+        let json = text::read_file(&path, MOST_CONFIG_BYTES).map_err(|error| unreadable(&error))?;
+        let config: Config = serde_json::from_str(&json).map_err(|error| unreadable(&error))?;
+        if config.phoneme_type.as_ref().is_some_and(|kind| kind != "espeak") {
+            return Err(file.unloadable("voxcheck has eSpeak phonemes only"));
+        }
+        let phonemes = Phonemes::find(options, &Language::new(&config.espeak.voice))?;
+        let identity = format!("{} {} {json}", file.fingerprint, phonemes.fingerprint());
+        let model = LazyModel::new(file, options, threads)?;
+        Ok(Self { model, config, phonemes, fingerprint: sha256_hex(identity.as_bytes()) })
     }
 
-    fn cached(&self, key: &str, rate: SampleRate) -> Option<Pcm> {
-        let bytes = self.cache.as_ref()?.get(key.as_bytes())?;
-        let samples = bytes.as_chunks().0.iter().map(|&pair| i16::from_le_bytes(pair)).collect();
-        Some(Pcm { rate, samples })
-    }
-
-    fn synthesize(&self, key: &str, text: &str, rate: SampleRate) -> Result<Pcm, EngineError> {
-        // Another call may have said the same while this one was queued.
-        if let Some(pcm) = self.cached(key, rate) {
-            return Ok(pcm);
-        }
-        let pcm = self.voice.say(text, self.speed)?.resampled(rate);
-        if let Some(cache) = &self.cache {
-            let bytes = Vec::from_iter(pcm.samples.iter().flat_map(|sample| sample.to_le_bytes()));
-            cache.put(key.as_bytes(), &bytes);
-        }
-        Ok(pcm)
+    /// The speaker with this name or number, or else the file's default.
+    pub(super) fn voice(self: Arc<Self>, speaker: Option<&str>) -> Result<PiperVoice, EngineError> {
+        let file = &self.model.file().name;
+        let name = speaker.map_or(file.clone(), |speaker| format!("{file}#{speaker}"));
+        let speaker = (self.config.speaker(speaker))
+            .map_err(|lack| EngineError::Unavailable(format!("{file} {lack}")))?;
+        Ok(PiperVoice { piper: self, speaker, name })
     }
 }
 
-impl Speech for Piper {
+pub(super) struct PiperVoice {
+    piper: Arc<Piper>,
+    speaker: i64,
+    name: String,
+}
+
+impl Voice for PiperVoice {
     fn name(&self) -> String {
-        self.voice.name().into()
+        self.name.clone()
     }
 
-    fn prepare(&self) -> Result<(), EngineError> {
-        let (voice, speed) = (self.voice.clone(), self.speed);
-        worker::SPEECH.run(move || voice.say("a", speed).map(drop))
+    fn language(&self) -> Language {
+        self.piper.config.language()
     }
 
-    fn speak(&self, text: &str, rate: SampleRate) -> Result<Pcm, EngineError> {
-        check_text(text).map_err(EngineError::Failed)?;
-        let text = match self.voice.language().code() {
-            "en" => respell::in_english(text),
-            _ => respell::in_any_language(text),
-        };
-        let (voice, speed, hertz) = (self.voice.fingerprint(), self.speed, rate.hertz());
-        let key = format!("{SYNTHESIS_VERSION} {voice} {speed} {hertz} {text}");
-        if let Some(pcm) = self.cached(&key, rate) {
-            return Ok(pcm);
-        }
-        let piper = self.clone();
-        worker::SPEECH.run(move || piper.synthesize(&key, &text, rate))
+    fn fingerprint(&self) -> String {
+        format!("{} {}", self.piper.fingerprint, self.speaker)
+    }
+
+    fn rate(&self) -> SampleRate {
+        self.piper.config.audio.sample_rate
+    }
+
+    fn phonemes(&self, text: &str) -> Result<String, EngineError> {
+        self.piper.phonemes.of(text)
+    }
+
+    fn sound_of(&self, phonemes: &str, speed: f32) -> Result<Vec<f32>, EngineError> {
+        let config = &self.piper.config;
+        let ids = config.ids(phonemes);
+        // With both noise scales at zero, the same text always gives the same samples.
+        let scales = vec![0.0, config.inference.length_scale / speed, 0.0];
+        self.piper.model.run(|session| {
+            let mut inputs = ort::inputs![
+                "input_lengths" => Tensor::from_array(([1], vec![ids.len() as i64]))?,
+                "input" => Tensor::from_array(([1, ids.len()], ids))?,
+                "scales" => Tensor::from_array(([3], scales))?,
+            ];
+            if config.num_speakers > 1 {
+                inputs.push(("sid".into(), Tensor::from_array(([1], vec![self.speaker]))?.into()));
+            }
+            Ok(session.run(inputs)?[0].try_extract_tensor::<f32>()?.1.to_vec())
+        })
     }
 }

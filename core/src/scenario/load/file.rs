@@ -108,6 +108,9 @@ pub(super) fn read(
             refuse_idle(idle, &format!("in {}", kind.noun()), problems);
         }
         let (user, judge) = (settings::user(&entry, problems), settings::judge(&entry, problems));
+        if kind == Kind::Script {
+            settings::warn_of_idle_voices(&entry, problems);
+        }
         let speaking = SpeakingSides::of(user.modality, judge.modality);
         let mut reader =
             Reader { problems, faults, folder: folder_of(path), name: &name, speaking };

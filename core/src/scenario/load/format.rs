@@ -196,7 +196,12 @@ fn metric() -> Shape {
 
 fn user() -> Shape {
     let speech = [
-        key("voice", Text, "a voice from the catalogue, or a Piper file"),
+        key(
+            "voice",
+            either(Text, list(Text)),
+            "a Piper or Kokoro voice, or a Piper file; in a simulation, a list for its runs to take in turn",
+        ),
+        key("speaker", Text, "a name or a number, for a Piper voice with several speakers"),
         key("language", AnyText, "the language that the caller speaks"),
         key("speed", Number(0.25..=4.0), "the pace, where 1 is the voice's own"),
         key("sample_rate", Whole(4_000..=384_000), "the microphone's rate; 16000 by default"),

@@ -41,14 +41,28 @@ pub(super) fn user(scenario: &Field, problems: &mut Problems) -> UserSettings {
     if let Some(voice) = block.get("speech") {
         let name = if voice.has("voice") { "voice" } else { "model" };
         let rate = voice.number("sample_rate").and_then(|hertz| SampleRate::new(hertz as u32));
+        let voices = Vec::from_iter(voice.items("voice").into_iter().filter_map(model));
+        let mut engine = engine(voice, name, SPEECH_SERVICES, problems);
+        engine.model = voices.first().cloned().or(engine.model);
         speech = SpeechSettings {
-            engine: engine(voice, name, SPEECH_SERVICES, problems),
+            engine,
+            voices,
+            speaker: voice.text("speaker"),
             language: language(voice),
             speed: voice.number("speed").map_or(speech.speed, |speed| speed as f32),
             sample_rate: rate.unwrap_or(speech.sample_rate),
         };
     }
     UserSettings { modality: modality(block, "speech", problems), speech }
+}
+
+/// A script has no seed to choose a voice by.
+pub(super) fn warn_of_idle_voices(script: &Field, problems: &mut Problems) {
+    let speech = script.get("user").and_then(|user| user.get("speech"));
+    if let Some(second) = speech.and_then(|speech| speech.items("voice").get(1).copied()) {
+        let help = "only a simulation's runs take turns; write a scenario for each voice";
+        problems.warn(&second.place, "a script speaks in the first voice alone", help);
+    }
 }
 
 pub(super) fn judge(scenario: &Field, problems: &mut Problems) -> JudgeSettings {
