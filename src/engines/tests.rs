@@ -179,7 +179,7 @@ fn eight_at_once_on_a_cold_cache_say_what_one_at_a_time_says() {
 #[test]
 fn pipecats_engines_get_a_named_stand_in_unless_strict() {
     let speech =
-        SpeechSettings { engine: choice(Some("kokoro"), Some("af_heart")), ..Default::default() };
+        SpeechSettings { engine: choice(Some("cartesia"), Some("calm")), ..Default::default() };
     let hearing = |engine| TranscriptionSettings { engine, language: None };
     let moonshine = hearing(choice(Some("moonshine"), Some("base")));
     let distilled = hearing(choice(Some("whisper"), Some("distil-medium.en")));
@@ -196,7 +196,7 @@ fn pipecats_engines_get_a_named_stand_in_unless_strict() {
     assert_eq!(
         stand_ins(&ENGINES).map(|line| line.unwrap().unwrap()),
         [
-            "piper/en_US-ljspeech-medium stands in for kokoro af_heart",
+            "piper/en_US-ljspeech-medium stands in for cartesia calm",
             "whisper/tiny stands in for moonshine base",
             "whisper/tiny stands in for whisper distil-medium.en",
             "llama/smollm2-135m stands in for gemma4:12b",

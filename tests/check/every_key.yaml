@@ -5,6 +5,7 @@ user:
   speech:
     service: piper
     voice: es_ES-davefx-medium
+    speaker: 2
     factory: my.voice
     language: es
     speed: 1.25

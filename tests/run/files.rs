@@ -7,7 +7,7 @@ use crate::support::{self, ClockBot, Run};
 
 pub const SPOKEN: &str = "\
 name: spoken
-user: { modality: audio, speech: { service: kokoro, voice: af_heart } }
+user: { modality: audio, speech: { service: cartesia, voice: calm_lady } }
 judge: { modality: audio }
 scenarios:
   - name: first
@@ -144,7 +144,7 @@ fn a_spoken_call_is_timed_and_recorded_and_its_stand_in_named_once() {
     let run =
         desk.sandbox.voxcheck(["run", "a.yaml", "b.yaml", "-a", "--json", "--bot-url", &bot.url()]);
 
-    assert_eq!(run.expect_exit(0).stderr.matches("af_heart").count(), 1, "{run}");
+    assert_eq!(run.expect_exit(0).stderr.matches("calm_lady").count(), 1, "{run}");
     for record in run.json_lines() {
         let ms = record["timings"][0]["voice_to_voice_ms"].as_f64().unwrap();
         run.expect_output(&format!("turn 0  voice_to_voice_ms {ms:.0}"));

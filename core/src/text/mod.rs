@@ -6,6 +6,7 @@
 mod address;
 mod canonical;
 mod cardinal;
+mod codes;
 mod compare;
 mod demand;
 mod encoding;
@@ -13,8 +14,10 @@ mod foreign_cardinal;
 mod form;
 mod lexeme;
 mod locale;
+mod markdown;
 mod pattern;
 mod plain;
+mod soundable;
 mod speakable;
 mod substring;
 mod unit;
@@ -28,7 +31,7 @@ pub use demand::is_plain_demand;
 pub use locale::Locale;
 pub use pattern::Pattern;
 pub use plain::{count_words, has_words, printable, read_file};
-pub use speakable::speakable;
+pub use speakable::{speakable, speakable_in_any_language};
 pub use written::{contains_verbatim, mentions_written};
 
 #[cfg(test)]

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use super::canonical::{digit_runs, end_with_dot, without_bracket};
 use super::cardinal::{spell, spell_digits, spell_ordinal};
+use super::codes;
+use super::markdown::without_markdown;
 use super::value::{Currency, MONTHS, Number, Reading, Time, Token, Value, tokens};
 
 /// Shortly after one of these words, digits name something and count nothing.
@@ -15,7 +17,8 @@ const LONG_CODE: usize = 6;
 
 /// "My PIN is 0245, at 7 pm" becomes "My PIN is zero two four five, at seven PM".
 pub fn speakable(text: &str) -> String {
-    let text = text.split_whitespace().map(spoken_word).collect::<Vec<_>>().join(" ");
+    let words = Vec::from_iter(without_markdown(text).split_whitespace().map(spoken_word));
+    let text = codes::spelt(&words.join(" "), spell_digits);
     let tokens = tokens(&text, Reading::Likelier);
     let mut speech = Rewriter { text: &text, tokens: &tokens, spoken: String::new(), copied: 0 };
     let mut index = 0;
@@ -28,6 +31,11 @@ pub fn speakable(text: &str) -> String {
     }
     speech.replace(text.len()..text.len(), "");
     speech.spoken
+}
+
+/// Drops Markdown and spells codes, and leaves numbers to the voice.
+pub fn speakable_in_any_language(text: &str) -> String {
+    codes::spelt(&without_markdown(text), codes::spaced)
 }
 
 /// Spells out an e-mail address, and makes one stop of "..".

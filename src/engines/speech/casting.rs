@@ -18,10 +18,16 @@ pub(in crate::engines) enum Cast {
 
 /// Kokoro's voice of this name, which may be the name in results: `kokoro/af_heart`.
 pub(crate) fn kokoro_voice(name: &str) -> Option<&'static str> {
-    let Kind::Kokoro { voices } = &catalogue().known(KOKORO).kind else { return None };
     let name = name.to_lowercase();
     let name = name.strip_prefix("kokoro/").unwrap_or(&name);
-    voices.iter().map(String::as_str).find(|voice| *voice == name)
+    voices().find(|voice| *voice == name)
+}
+
+fn voices() -> impl Iterator<Item = &'static str> {
+    let Kind::Kokoro { voices } = &catalogue().known(KOKORO).kind else {
+        unreachable!("the catalogue lists Kokoro's voices")
+    };
+    voices.iter().map(String::as_str)
 }
 
 /// Piper stands in for a voice or a language that Kokoro lacks, and for a Kokoro that was never
@@ -32,25 +38,37 @@ pub(in crate::engines) fn cast(
     language: Option<&Language>,
 ) -> Result<Chosen<Cast>, EngineError> {
     let piper = || Ok(choose(options, EngineRole::Speech(language), choice)?.map(Cast::Piper));
-    let Some(voice) = asked_of_kokoro(choice) else { return piper() };
+    let stand_in = |lack: String| {
+        if options.strict {
+            return Err(EngineError::Unavailable(lack));
+        }
+        let Chosen { engine, stand_in } = piper()?;
+        Ok(Chosen { engine, stand_in: stand_in.map(|note| format!("{note}: {lack}")) })
+    };
+    let Some(name) = asked_of_kokoro(choice) else { return piper() };
+    let Some(voice) = kokoro_voice(name) else {
+        let nearest = voices().min_by_key(|voice| strsim::levenshtein(voice, name));
+        let nearest = nearest.unwrap_or(DEFAULT_KOKORO_VOICE);
+        return stand_in(format!("Kokoro has no voice {name:?}; the nearest is {nearest}"));
+    };
     let Some(reading) = Reading::of(voice, language) else {
-        let lack = "Kokoro speaks English, Spanish and French here; for German, name no voice";
-        return if options.strict { Err(EngineError::Unavailable(lack.into())) } else { piper() };
+        return stand_in("Kokoro reads only English, Spanish and French here".into());
     };
     let entry = catalogue().known(KOKORO);
-    if !options.strict && matches!(options.store()?.locate(entry), Err(Unusable::Missing)) {
-        return piper();
+    if matches!(options.store()?.locate(entry), Err(Unusable::Missing)) {
+        let fix = options.models_command(&format!("pull {KOKORO}"));
+        return stand_in(format!("Kokoro is not installed; run `{fix}`"));
     }
     let model = ModelFile::stored(KOKORO.into(), entry, installed(options, entry)?);
     Ok(Chosen { engine: Cast::Kokoro { model, voice, reading }, stand_in: None })
 }
 
-fn asked_of_kokoro(choice: &EngineChoice) -> Option<&'static str> {
+fn asked_of_kokoro(choice: &EngineChoice) -> Option<&str> {
     let is_kokoro = choice.service.as_ref().map(|name| name.eq_ignore_ascii_case(KOKORO_SERVICE));
     match (is_kokoro, &choice.model) {
         _ if choice.factory.is_some() => None,
-        (Some(true) | None, Some(name)) => kokoro_voice(name),
-        (Some(true), None) => Some(DEFAULT_KOKORO_VOICE),
+        (Some(true), name) => Some(name.as_deref().unwrap_or(DEFAULT_KOKORO_VOICE)),
+        (None, Some(name)) => kokoro_voice(name),
         _ => None,
     }
 }

@@ -249,7 +249,7 @@ fn engine(noun: &'static str, more: impl IntoIterator<Item = Key>) -> Shape {
         key(
             "service",
             Text,
-            "piper, whisper or llama, or a Pipecat service for it to stand in for",
+            "piper, kokoro, whisper or llama, or a Pipecat service for it to stand in for",
         ),
         key("model", Text, "a name from the catalogue, or a local file"),
         key("factory", Text, "a Python factory, which a local engine stands in for"),

@@ -46,7 +46,7 @@ pub(super) fn user(scenario: &Field, problems: &mut Problems) -> UserSettings {
         engine.model = voices.first().cloned().or(engine.model);
         speech = SpeechSettings {
             engine,
-            voices,
+            voices: if voices.len() > 1 { voices } else { Vec::new() },
             speaker: voice.text("speaker"),
             language: language(voice),
             speed: voice.number("speed").map_or(speech.speed, |speed| speed as f32),

@@ -1,4 +1,7 @@
-use crate::text::{canonical, speakable};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use crate::text::{canonical, speakable, speakable_in_any_language};
 
 #[test]
 fn a_caller_reads_codes_digit_by_digit() {
@@ -12,10 +15,83 @@ fn a_caller_reads_codes_digit_by_digit() {
         ("4821", "four eight two one"),
         ("zip 94110.", "zip nine four one one zero."),
         ("order #512", "order #five one two"),
-        ("It is AB123", "It is AB one two three"),
+        ("It is AB123", "It is A B one two three"),
         ("(415) 555-0123", "four one five, five five five, zero one two three"),
         ("+1 415.555.0123", "plus one, four one five, five five five, zero one two three"),
         ("call 911", "call nine one one"),
+    ] {
+        assert_eq!(speakable(typed), spoken);
+    }
+}
+
+#[test]
+fn a_caller_spells_codes() {
+    for (typed, spoken) in [
+        ("4A7B", "four A seven B"),
+        ("It is x7k92.", "It is X seven K nine two."),
+        ("M145RT, 4ABE7", "M one four five R T, four A B E seven"),
+        ("flight BA249, seat 14C or 2a", "flight B A two four nine, seat fourteen C or two A"),
+        ("123ABC", "one two three A B C"),
+        ("vitamin B12", "vitamin B twelve"),
+        ("XKAEMO", "X K A E M O"),
+        ("Try ABCD or QZPLMW", "Try A B C D or Q Z P L M W"),
+        ("My reference is BAKOTE.", "My reference is B A K O T E."),
+        ("It is **7KQ2**", "It is seven K Q two"),
+        ("user42abc", "user four two A B C"),
+    ] {
+        assert_eq!(speakable(typed), spoken);
+    }
+    assert_eq!(speakable_in_any_language("Es **4A72B**, por 25 €"), "Es 4 A 7 2 B, por 25 €");
+}
+
+#[test]
+fn a_caller_does_not_spell_words_in_capitals_or_beside_a_number() {
+    for typed in [
+        "NASA is OK, and so are UNESCO and NATO",
+        "I WANT A REFUND RIGHT NOW, IT'S URGENT AND I DON'T LIKE THE QUEUE",
+        "My name is JOHN SCHMIDT, and my account is LOCKED",
+        "The code is WRONG. CANCEL it",
+        "MÜNCHEN",
+    ] {
+        assert_eq!(speakable(typed), typed);
+    }
+    for (typed, spoken) in [
+        ("SAVE20 or room12", "SAVE twenty or room twelve"),
+        ("on the 21ST at 7PM", "on the twenty-first at seven PM"),
+        ("MRS. Lee", "Missus Lee"),
+    ] {
+        assert_eq!(speakable(typed), spoken);
+    }
+}
+
+#[test]
+fn most_random_capitals_are_spelt_and_all_that_are_called_a_code() {
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let mut code = || String::from_iter((0..6).map(|_| random.random_range('A'..='Z')));
+    let codes = Vec::from_iter((0..500).map(|_| code()));
+    let spelt = |before: &str| {
+        let is_spelt = |code: &&String| !speakable(&format!("{before} {code}")).contains(*code);
+        codes.iter().filter(is_spelt).count()
+    };
+    assert!(spelt("It is") > 425, "{}", spelt("It is"));
+    assert_eq!(spelt("My booking code is"), 500);
+}
+
+#[test]
+fn a_caller_says_no_markdown_and_every_other_symbol() {
+    for (typed, spoken) in [
+        ("For **two**, *not* ***three***.", "For two, not three."),
+        ("**For *two* people**", "For two people"),
+        ("_For_ __two__, `now` or ~~later~~", "For two, now or later"),
+        ("**$5** at **7 pm**", "five dollars at seven PM"),
+        ("See [my order](https://example.com/a_b).", "See my order."),
+        ("## Order\n> I want:\n- soup\n* bread\n---", "Order I want: soup, bread"),
+        ("```text\nhello\n```", "hello"),
+        ("Dial *67 or *69, then # or *", "Dial *sixty-seven or *sixty-nine, then # or *"),
+        ("2*3*4, or 2 * 3 * 4", "two*three*four, or two * three * four"),
+        ("my_user_name", "my_user_name"),
+        ("4.", "four."),
+        ("-5", "minus five"),
     ] {
         assert_eq!(speakable(typed), spoken);
     }

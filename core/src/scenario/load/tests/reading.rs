@@ -19,7 +19,7 @@ fn each_value_of_a_script_lands_in_its_field() {
         json!(script.user.speech),
         json!({
             "engine": {"service": "piper", "model": "es_ES-davefx-medium", "factory": "my.voice"},
-            "language": "es", "speed": 1.25, "sample_rate": 8000,
+            "speaker": "2", "language": "es", "speed": 1.25, "sample_rate": 8000,
         })
     );
     assert_eq!(
@@ -224,6 +224,21 @@ fn a_block_with_no_modality_adjusts_the_files() {
 }
 
 #[test]
+fn a_simulations_runs_take_its_voices_in_turn() {
+    let voices_by_seed = |voice: &str| {
+        let yaml = format!(
+            "name: a\npersona: p\ngoal: g\nsuccess: s\n\
+             user: {{modality: audio, speech: {{voice: {voice}}}}}"
+        );
+        let speech = &valid(&yaml)[0].user.speech;
+        [0, 1, 2, 3, u32::MAX].map(|seed| speech.for_seed(seed).engine.model.unwrap())
+    };
+    assert_eq!(voices_by_seed("[a, b, c]"), ["a", "b", "c", "a", "a"]);
+    assert_eq!(voices_by_seed("[b]"), ["b"; 5]);
+    assert_eq!(voices_by_seed("b"), ["b"; 5]);
+}
+
+#[test]
 fn an_absent_call_may_name_its_tool_and_where_the_ban_begins() {
     let read = |keys: &str| {
         let yaml = with_expectation(&format!("event: function_call, absent: true, {keys}"));
@@ -325,6 +340,10 @@ fn what_is_likely_a_slip_draws_a_warning() {
         ),
         (with_expectation("event: bot_started_speaking, absent: true"), "may never come"),
         (format!("{checked}user: {{speech: {{voice: v}}}}"), "add `modality: audio`"),
+        (
+            format!("{checked}user: {{modality: audio, speech: {{voice: [a, b]}}}}"),
+            "the first voice alone",
+        ),
         (format!("{checked}judge: {{eval: {{factory: a.b, temperature: 0}}}}"), "only the factory"),
     ] {
         let warnings = warnings(&yaml);
