@@ -23,3 +23,4 @@ mod simulations;
 mod suite;
 mod support;
 mod twilio;
+mod voices;

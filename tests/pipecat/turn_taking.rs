@@ -28,9 +28,7 @@ fn a_bot_must_stop_for_a_barge_in_and_go_on_through_a_backchannel() {
 fn a_bot_is_understood_and_timed_over_a_bad_line() {
     let _alone = support::real_time();
     let bot = PipecatBot::start(Pipecat::V1_19, &[]);
-    let line = "line: {preset: phone, noise: {kind: pink, snr_db: 25}, jitter_ms: 30, seed: 7}\n";
-    let turn = "{user: What is the capital of Germany?, expect: [event: response]}";
-    let run = run_text(&after_greeting(&[IN_AUDIO, line].concat(), turn), &bot.url());
+    let run = run_file(&ready("bad-line"), &bot.url());
     let timing = &run.expect_exit(0).json()["timings"][0];
     assert!(timing["voice_to_voice_ms"].is_f64(), "{timing}");
     assert!(timing["word_error_rate"].as_f64().unwrap() <= 0.5, "{timing}");
