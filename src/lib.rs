@@ -31,6 +31,7 @@ use voxcheck_core::{
 
 pub use audio::{Pcm, SampleRate};
 pub use conversation::Message;
+pub use engine::{Find, Sought};
 pub use engines::{EngineError, EngineOptions, Engines, GpuDevice, Speech, Transcriber};
 pub use judge::{Answer, Judge, Question, Subject, Verdict};
 pub use measure::Timing;

@@ -90,6 +90,8 @@ pub fn freeze(
     let Scenario { name, user, judge, context, trigger_disconnect, .. } = scenario;
     let (speech, hearing) = (&user.speech, &judge.transcription);
     let voice = json!({"speaker": speech.speaker, "language": speech.language, "speed": speech.speed, "sample_rate": speech.sample_rate});
+    let vocabulary = Some(&hearing.vocabulary).filter(|terms| !terms.is_empty());
+    let ear = json!({"language": hearing.language, "vocabulary": vocabulary});
     let file = json!({
         "name": format!("{}_frozen", name.replace('/', "_")),
         "user": {
@@ -99,7 +101,7 @@ pub fn freeze(
         "judge": {
             "modality": judge.modality,
             "transcription": (judge.modality == Modality::Audio)
-                .then(|| engine(&hearing.engine, "model", json!({"language": hearing.language}))),
+                .then(|| engine(&hearing.engine, "model", ear)),
             "eval": engine(&judge.engine, "model", json!({"explainer": judge.explainer.is_none().then_some(false)})),
         },
         "line": scenario.line.as_ref().map(line),

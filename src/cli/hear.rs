@@ -4,8 +4,12 @@ use std::path::PathBuf;
 
 use super::engine_flags::EngineFlags;
 use super::{Exit, Refusal, TypedFlags};
+use crate::engine::corrected;
+use crate::listen::Watchlist;
+use crate::outcome::SecondLook;
 use crate::report::{print_line, remark};
 use crate::scenario::{EngineChoice, TranscriptionSettings};
+use crate::text::Locale;
 use crate::{audio, text};
 
 #[derive(clap::Args)]
@@ -21,6 +25,9 @@ pub(super) struct Args {
     /// Hear one channel: in a call's recording, 1 is the caller and 2 the bot [default: all, mixed]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
     channel: Option<u8>,
+    /// A name, drug or code to listen for, as a check does; may be given more than once
+    #[arg(long, value_name = "PHRASE")]
+    vocabulary: Vec<String>,
     #[command(flatten)]
     engines: EngineFlags,
 }
@@ -36,13 +43,20 @@ pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
     let settings = TranscriptionSettings {
         engine: EngineChoice { model: args.model, ..EngineChoice::default() },
         language: Some(args.language),
+        vocabulary: args.vocabulary,
     };
     let chosen = args.engines.engines()?.transcriber(&settings)?;
     if let Some(stand_in) = chosen.stand_in {
         remark(&format!("note: {stand_in}"));
     }
     chosen.engine.prepare()?;
-    match chosen.engine.transcribe(&recording)?.as_str() {
+    let transcript = chosen.engine.transcribe(&recording)?;
+    let watchlist = Watchlist::of(&settings.vocabulary, Locale::of(settings.language.as_deref()));
+    let finds = watchlist.look(&*chosen.engine, &recording, &transcript)?;
+    for find in &finds {
+        remark(&format!("note: {}", SecondLook::of(&transcript, find)));
+    }
+    match corrected(&transcript, finds.iter().filter(|find| find.is_sure)).as_str() {
         "" => remark(&format!("no intelligible speech in {}", args.file.display())),
         words => print_line(&text::printable(words))?,
     }

@@ -180,7 +180,7 @@ fn eight_at_once_on_a_cold_cache_say_what_one_at_a_time_says() {
 fn pipecats_engines_get_a_named_stand_in_unless_strict() {
     let speech =
         SpeechSettings { engine: choice(Some("cartesia"), Some("calm")), ..Default::default() };
-    let hearing = |engine| TranscriptionSettings { engine, language: None };
+    let hearing = |engine| TranscriptionSettings { engine, ..Default::default() };
     let moonshine = hearing(choice(Some("moonshine"), Some("base")));
     let distilled = hearing(choice(Some("whisper"), Some("distil-medium.en")));
     let factory = EngineChoice { factory: Some("judges.mine".into()), ..Default::default() };
@@ -213,7 +213,7 @@ fn our_own_names_need_no_stand_in_and_a_misspelt_one_is_refused() {
     for name in ["tiny", "whisper-tiny", "whisper/tiny", "Whisper-Tiny"] {
         let engine = choice(Some("Whisper"), Some(name));
         let chosen =
-            ENGINES.transcriber(&TranscriptionSettings { engine, language: None }).unwrap();
+            ENGINES.transcriber(&TranscriptionSettings { engine, ..Default::default() }).unwrap();
         assert_eq!((&*chosen.engine.name(), chosen.stand_in), ("whisper/tiny", None));
     }
     assert!(!ENGINES.language_model(&EngineChoice::default()).unwrap().engine.can_judge);
@@ -259,7 +259,7 @@ mod outside_files {
         let transcripts = std::fs::read_to_string(folder.join("transcripts.tsv")).unwrap();
         let model = std::env::var("VOXCHECK_TEST_WHISPER").ok();
         let settings =
-            TranscriptionSettings { engine: choice(None, model.as_deref()), language: None };
+            TranscriptionSettings { engine: choice(None, model.as_deref()), ..Default::default() };
         let whisper = ENGINES.transcriber(&settings).unwrap().engine;
         whisper.prepare().unwrap();
         let cpu_time = || Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap();

@@ -218,7 +218,7 @@ impl Model {
         match self.kind {
             Kind::Voice { .. } => &[ONNX_RUNTIME, ESPEAK_DATA],
             Kind::Kokoro { .. } => &[ONNX_RUNTIME, ESPEAK_DATA, KOKORO_VOICES],
-            Kind::Whisper => &[ONNX_RUNTIME, SILERO],
+            Kind::Whisper => &[ONNX_RUNTIME, SILERO, ESPEAK_DATA],
             Kind::Support { .. } | Kind::Llama { .. } => &[],
         }
     }

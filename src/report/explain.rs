@@ -100,7 +100,7 @@ pub(super) fn timings(outcome: &Outcome) -> Vec<String> {
     lines
 }
 
-/// Reasons to trust a result less: close calls of the judge, and lateness of ours.
+/// Reasons to trust a result less: close calls of the judge and the ear, and lateness of ours.
 pub(super) fn cautions(outcome: &Outcome) -> Vec<String> {
     let mut lines = Vec::new();
     for turn in &outcome.turns {
@@ -109,6 +109,12 @@ pub(super) fn cautions(outcome: &Outcome) -> Vec<String> {
         lines.extend(
             unsure.map(|one| format!("unsure: turn {}: {}", turn.turn_index, judgement(one))),
         );
+        // A failure's reason tells of its own second look.
+        let passed = turn.expectations.iter().filter(|one| one.passed);
+        let looks = passed.flat_map(|one| &one.second_looks).filter(|look| look.sure);
+        lines.extend(looks.map(|look| {
+            format!("second look: turn {}: {}", turn.turn_index, shown(&look.to_string()))
+        }));
     }
     lines.extend(outcome.simulation.iter().flat_map(|simulated| doubts(&simulated.assessment)));
     // A failure's reason quotes the bot's errors already.

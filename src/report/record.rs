@@ -13,8 +13,8 @@ use super::simulation::SimulationRecord;
 use crate::judge::Answer;
 use crate::measure::{Clock, Timing};
 use crate::outcome::{
-    Ending, EngineNames, ExpectationOutcome, Failure, FailureKind, Judgement, Status, TurnOutcome,
-    TurnStatus,
+    Ending, EngineNames, ExpectationOutcome, Failure, FailureKind, Judgement, SecondLook, Status,
+    TurnOutcome, TurnStatus,
 };
 use crate::scenario::EventKind;
 use crate::suite::{RunId, RunResult, ScenarioKind};
@@ -91,6 +91,8 @@ struct ExpectationRecord<'a> {
     passed: bool,
     matched: &'a str,
     judgements: Vec<JudgementRecord<'a>>,
+    second_looks: &'a [SecondLook],
+    own_text: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -202,6 +204,8 @@ impl<'a> From<&'a ExpectationOutcome> for ExpectationRecord<'a> {
             passed: expectation.passed,
             matched: &expectation.matched,
             judgements: expectation.judgements.iter().map(Into::into).collect(),
+            second_looks: &expectation.second_looks,
+            own_text: expectation.own_text.as_deref(),
         }
     }
 }

@@ -56,6 +56,8 @@ pub(super) fn close_call() -> Outcome {
         passed: true,
         matched: "Sure.".into(),
         judgements: vec![Judgement { question, verdict, reason: Some("It is curt.".into()) }],
+        second_looks: Vec::new(),
+        own_text: None,
     };
     let turn = TurnOutcome {
         turn_index: 0,

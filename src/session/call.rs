@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::future::pending;
 use std::io;
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
@@ -13,7 +13,7 @@ use crate::audio::SampleRate;
 use crate::audio::line::ImpairedLine;
 use crate::caller::ReadyInput;
 use crate::engine::VoiceDetector;
-use crate::engines::{EngineError, Transcriber};
+use crate::engines::EngineError;
 use crate::listen::{Ear, RecordedItem, TimelineBuilder};
 use crate::timeline::{Closing, Happening, Report, Sent, SentInput, Timeline, Utterance};
 use crate::transport::Address;
@@ -37,7 +37,7 @@ pub(crate) struct CallSetup {
     pub(crate) line: Option<ImpairedLine>,
     /// What tells the bot's voice from its other sounds.
     pub(crate) detector: Option<Box<dyn VoiceDetector>>,
-    pub(crate) transcriber: Option<Arc<dyn Transcriber>>,
+    pub(crate) transcription: Option<Transcription>,
     pub(crate) tape: Option<mpsc::Sender<RecordedItem>>,
 }
 
@@ -64,7 +64,7 @@ impl Call {
             mic,
             line,
             detector,
-            transcriber,
+            transcription,
             tape,
         } = setup;
         wire.annotate(&mut address.url);
@@ -78,7 +78,7 @@ impl Call {
         Ok(link.map(|link| Self {
             link,
             wire,
-            transcription: transcriber.map(Transcription::new),
+            transcription,
             builder,
             now: Duration::ZERO,
             abilities: (true, true),
@@ -134,8 +134,8 @@ impl Call {
             transcript = transcript => Some(transcript),
         };
         self.catch_up();
-        if let Some((piece, text)) = transcript.transpose()? {
-            self.note(Happening::Transcript { piece, text });
+        if let Some(transcript) = transcript.transpose()? {
+            self.note(transcript);
         }
         self.builder.ear.take_fault().map_or(Ok(()), Err)
     }
@@ -177,8 +177,8 @@ impl Call {
             while !transcription.is_done() {
                 transcription.start();
                 // A piece that fails is left without its text, and a check on it undecided.
-                let Ok((piece, text)) = transcription.next().await else { return };
-                builder.note(now, Happening::Transcript { piece, text });
+                let Ok(transcript) = transcription.next().await else { return };
+                builder.note(now, transcript);
             }
         };
         tokio::join!(link.close(wire.closing()), cancel.run_until_cancelled(rest));
@@ -231,7 +231,7 @@ impl Call {
     fn pass_on_pieces(&mut self) {
         let pieces = self.builder.take_pieces();
         if let Some(transcription) = &mut self.transcription {
-            pieces.into_iter().for_each(|piece| transcription.add(piece));
+            pieces.into_iter().for_each(|piece| transcription.add(piece, &self.builder.timeline));
         }
     }
 

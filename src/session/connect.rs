@@ -6,9 +6,11 @@ use super::call::{Call, CallSetup};
 use super::call_engines::CallEngines;
 use super::observer::Observer;
 use super::settings::Settings;
+use super::transcription::Transcription;
 use super::{Progress, line};
 use crate::audio::Pcm;
 use crate::engine::VoiceDetector;
+use crate::listen::Vocabulary;
 use crate::outcome::{Failure, FailureKind};
 use crate::scenario::Modality;
 use crate::store::call_folder::Recording;
@@ -38,7 +40,8 @@ pub(super) async fn place_call(
         mic,
         line: line::set_up(scenario, engines.speech.clone(), spoken, observer).await?,
         detector: detector(settings, observer).await?,
-        transcriber: engines.transcriber.clone(),
+        transcription: (engines.transcriber.clone())
+            .map(|transcriber| Transcription::new(transcriber, Vocabulary::of(scenario))),
         tape: recording.map(Recording::tape),
     };
     let placed = observer.unless_cancelled(Call::place(setup)).await?;

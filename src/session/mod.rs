@@ -10,6 +10,7 @@ mod off_thread;
 pub mod pcm_path;
 mod persona_task;
 mod progress;
+mod rehearing;
 mod replay;
 mod scripted;
 mod settings;

@@ -6,19 +6,16 @@ use std::path::Path;
 use tokio_util::sync::CancellationToken;
 
 use super::observer::INTERRUPTED;
-use super::off_thread::{harness_error, off_thread};
+use super::off_thread::harness_error;
+use super::rehearing::hear_again;
 use super::verdict::Unassessed;
 use crate::assess::{CallEnd, Rules};
-use crate::audio::{self, Pcm};
-use crate::engines::{EngineError, Engines};
-use crate::listen::LEAD_IN;
+use crate::engines::Engines;
 use crate::outcome::{Ending, Failure, FailureKind, Outcome};
 use crate::scenario::{Input, Modality, Part, Plot, Scenario, Simulation, Turn};
 use crate::store::StoreError;
-use crate::store::call_folder::{self, RECORDING};
-use crate::timeline::{Entry, Happening, Timeline, Words};
-
-const BOT_CHANNEL: usize = 1;
+use crate::store::call_folder;
+use crate::timeline::{Happening, Words};
 
 /// Assesses the call in `folder` by its own scenario, or by `edited`.
 ///
@@ -69,11 +66,9 @@ pub(crate) async fn replay(
     if names.transcription.is_none() {
         rules = rules.untranscribed_if_possible(&scenario);
     }
-    if rules.words == Words::Heard
-        && timeline.speech.pieces.iter().any(|piece| piece.text.is_none())
-    {
-        match transcribe_rest(&mut timeline, folder, &scenario, &engines).await {
-            Ok(name) => names.transcription = Some(name),
+    if rules.words == Words::Heard {
+        match hear_again(&mut timeline, folder, &header.scenario, &scenario, &engines).await {
+            Ok(name) => names.transcription = names.transcription.or(name),
             Err(error) => return Ok(undecided(harness_error(error))),
         }
     }
@@ -153,36 +148,4 @@ fn recording(turn: &Turn) -> Option<&Path> {
 fn pauses(turn: &Turn) -> impl Iterator<Item = &Part> {
     let parts = if let Some(Input::Words(parts)) = &turn.input { &parts[..] } else { &[] };
     parts.iter().filter(|part| matches!(part, Part::Pause(_)))
-}
-
-/// Transcribes from the recording what the call did not need to, and names the engine.
-async fn transcribe_rest(
-    timeline: &mut Timeline,
-    folder: &Path,
-    scenario: &Scenario,
-    engines: &Engines,
-) -> Result<String, EngineError> {
-    let transcriber = engines.transcriber(&scenario.judge.transcription)?.engine;
-    let (name, path, pieces) =
-        (transcriber.name(), folder.join(RECORDING), timeline.speech.pieces.clone());
-    let transcripts = off_thread(move || {
-        let Pcm { rate, samples } = audio::read_channel(&path, BOT_CHANNEL)
-            .map_err(|error| EngineError::Failed(error.to_string()))?;
-        let place = |time| rate.samples_in(time).min(samples.len());
-        let untranscribed = pieces.iter().enumerate().filter(|(_, piece)| piece.text.is_none());
-        untranscribed
-            .map(|(number, piece)| {
-                let span = place(piece.onset.saturating_sub(LEAD_IN))..place(piece.closed);
-                let text = transcriber.transcribe(&Pcm {
-                    rate,
-                    samples: samples.get(span).unwrap_or_default().to_vec(),
-                })?;
-                Ok(Happening::Transcript { piece: number, text })
-            })
-            .collect::<Result<Vec<_>, _>>()
-    });
-    for what in transcripts.await? {
-        timeline.push(Entry { at: timeline.hung_up.unwrap_or_default(), what });
-    }
-    Ok(name)
 }

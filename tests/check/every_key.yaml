@@ -12,7 +12,7 @@ user:
     sample_rate: 8000
 judge:
   modality: audio
-  transcription: {service: whisper, model: base, factory: my.ears, language: de}
+  transcription: {service: whisper, model: base, factory: my.ears, language: de, vocabulary: [Okafor]}
   eval:
     service: ollama
     model: big

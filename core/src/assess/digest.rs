@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::measure;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, SecondLook};
 use crate::scenario::EventKind;
 use crate::text::printable;
 use crate::timeline::{Event, Timeline, Words, seconds};
@@ -61,6 +61,9 @@ fn log(timeline: &Timeline, events: &[Event]) -> Vec<String> {
                 piece.text.as_deref().unwrap_or("(not transcribed)")
             ),
         )
+    }));
+    lines.extend(timeline.speech.pieces.iter().flat_map(|piece| {
+        SecondLook::all_in(piece).map(|look| (piece.end, format!("ear: {look}")))
     }));
     lines.extend(timeline.closed.iter().map(|(at, closing)| (*at, closing.to_string())));
     lines.extend(timeline.hung_up.map(|at| (at, "caller: hung up".into())));

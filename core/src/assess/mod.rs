@@ -7,6 +7,7 @@ mod broken;
 mod budget;
 mod digest;
 mod finished_call;
+mod hearing;
 mod judging;
 mod rules;
 mod scope;

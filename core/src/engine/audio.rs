@@ -1,6 +1,6 @@
 //! The engines that speak and listen.
 
-use super::EngineError;
+use super::{EngineError, Find, Sought};
 use crate::audio::{Pcm, SampleRate};
 
 /// The caller's voice.
@@ -29,6 +29,16 @@ pub trait Transcriber: Send + Sync {
 
     /// The words in `audio`, at any rate; empty when it holds no speech.
     fn transcribe(&self, audio: &Pcm) -> Result<String, EngineError>;
+
+    /// Listens to `audio` again for phrases that its `transcript` lacks. By default it finds none.
+    fn listen_for(
+        &self,
+        _audio: &Pcm,
+        _transcript: &str,
+        _sought: &[Sought],
+    ) -> Result<Vec<Find>, EngineError> {
+        Ok(Vec::new())
+    }
 }
 
 /// Follows one stream of 16 kHz audio, and tells speech from other sounds.

@@ -3,9 +3,11 @@
 mod audio;
 pub mod chat;
 mod error;
+mod find;
 mod judge;
 
 pub use audio::{Speech, Transcriber, VoiceDetector};
 pub use chat::{Chat, Role, Sampling};
 pub use error::EngineError;
+pub use find::{Find, Sought, corrected};
 pub use judge::{Answer, Judge, Question, Subject, Verdict};

@@ -2,6 +2,9 @@
 
 mod builder;
 mod ear;
+mod vocabulary;
 
 pub use builder::{RecordedItem, TimelineBuilder};
 pub use ear::{Ear, Heard, LEAD_IN};
+pub(crate) use vocabulary::sought_by;
+pub use vocabulary::{Vocabulary, Watchlist};

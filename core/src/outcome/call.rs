@@ -152,6 +152,12 @@ pub struct ExpectationOutcome {
     pub matched: String,
     /// The verdicts that decided it.
     pub judgements: Vec<Judgement>,
+    /// The phrases that were found by listening for them, where the transcript had other words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub second_looks: Vec<super::SecondLook>,
+    /// The bot's own text of the turn's speech, where that differs from what was heard.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub own_text: Option<String>,
 }
 
 /// The engines that served a call.

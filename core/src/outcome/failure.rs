@@ -67,6 +67,8 @@ named_enum! {
         NoJudge = "no_judge",
         /// The judge failed, or was unsure where that is not allowed.
         JudgeNoVerdict = "judge_no_verdict",
+        /// A check rests on a phrase that the ear can neither confirm nor rule out.
+        UnclearSpeech = "unclear_speech",
         /// voxcheck itself failed, or could not decide.
         Error = "error",
     }
@@ -83,7 +85,7 @@ impl FailureKind {
 
     /// Whether the fault is voxcheck's, and so says nothing of the bot.
     pub fn is_ours(self) -> bool {
-        matches!(self, Self::NoJudge | Self::JudgeNoVerdict | Self::Error)
+        matches!(self, Self::NoJudge | Self::JudgeNoVerdict | Self::UnclearSpeech | Self::Error)
     }
 }
 

@@ -118,4 +118,7 @@ pub struct TranscriptionSettings {
     pub engine: EngineChoice,
     /// The language that the bot speaks; English if not given. It is never guessed.
     pub language: Option<String>,
+    /// Names and terms to listen for in all of the bot's speech, beside those that checks name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub vocabulary: Vec<String>,
 }

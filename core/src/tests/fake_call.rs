@@ -8,9 +8,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::fake_listener::FakeListener;
 use crate::audio::{Pcm, SampleRate};
-use crate::listen::{Ear, RecordedItem, TimelineBuilder};
-use crate::scenario::EventKind;
+use crate::listen::{Ear, RecordedItem, TimelineBuilder, Vocabulary};
+use crate::scenario::{EventKind, Scenario};
 use crate::timeline::{
     Closing, Entry, Happening, Report, Sent, SentInput, Timeline, ToolCall, ToolEnd, Utterance,
 };
@@ -162,8 +163,9 @@ pub struct FakeCall {
     planned: BTreeMap<(Duration, usize), Due>,
     cues: usize,
     phrases: Vec<String>,
-    /// The transcripts under way, each with its piece and when it is done.
-    transcripts: VecDeque<(Duration, usize, String)>,
+    /// The transcripts under way, each with when it is done.
+    transcripts: VecDeque<(Duration, Happening)>,
+    vocabulary: Vocabulary,
     pieces: usize,
     transcribes: bool,
 }
@@ -183,6 +185,7 @@ impl FakeCall {
             cues: 0,
             phrases: Vec::new(),
             transcripts: VecDeque::new(),
+            vocabulary: Vocabulary::default(),
             pieces: 0,
             transcribes: true,
         }
@@ -301,6 +304,11 @@ impl FakeCall {
         Self { transcribes: false, ..self }
     }
 
+    /// The same call with a second look for what `scenario` names.
+    pub fn listening_for(self, scenario: &Scenario) -> Self {
+        Self { vocabulary: Vocabulary::of(scenario), ..self }
+    }
+
     fn plan(&mut self, at: Duration, due: Due) {
         self.cues += 1;
         self.planned.insert((at, self.cues), due);
@@ -309,22 +317,23 @@ impl FakeCall {
     fn transcribe(&mut self, until: Duration) {
         for piece in self.log.take_pieces().into_iter().filter(|_| self.transcribes) {
             let mut levels: Vec<_> =
-                piece.samples.into_iter().filter(|&level| level >= FIRST_LEVEL).collect();
+                piece.samples.iter().copied().filter(|&level| level >= FIRST_LEVEL).collect();
             levels.dedup();
             let words: Vec<_> = levels
                 .iter()
                 .map(|level| self.phrases[(level - FIRST_LEVEL) as usize].as_str())
                 .collect();
             let free = self.transcripts.back().map_or(self.now, |last| last.0.max(self.now));
-            self.transcripts.push_back((
-                free + self.conditions.transcription,
-                self.pieces,
-                words.join(" "),
-            ));
+            let listener = FakeListener::of(&words.join(" "));
+            let watchlist = self.vocabulary.in_piece(self.timeline(), self.pieces);
+            let finds = watchlist.look(&listener, &piece, &listener.transcript).unwrap();
+            let heard =
+                Happening::Transcript { piece: self.pieces, text: listener.transcript, finds };
+            self.transcripts.push_back((free + self.conditions.transcription, heard));
             self.pieces += 1;
         }
-        while let Some((_, piece, text)) = self.transcripts.pop_front_if(|next| next.0 <= until) {
-            self.note(Happening::Transcript { piece, text });
+        while let Some((_, heard)) = self.transcripts.pop_front_if(|next| next.0 <= until) {
+            self.note(heard);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Whole calls on virtual time: a caller, a scripted bot, the real ear, and `assess`.
 
 pub mod fake_call;
+mod fake_listener;
 mod scripts;
 mod simulations;
 

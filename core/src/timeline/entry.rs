@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::tool::{ToolCall, ToolEnd};
 use crate::audio::SampleRate;
-use crate::engine::{Question, Verdict};
+use crate::engine::{Find, Question, Verdict};
 use crate::timeline::EventKind;
 
 /// One thing, and when it crossed the socket or the speaker.
@@ -34,6 +34,9 @@ pub enum Happening {
     Transcript {
         piece: usize,
         text: String,
+        /// What a second look found in the piece, the likeliest first.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        finds: Vec<Find>,
     },
     Sent(Sent),
     Judged(Box<Judged>),

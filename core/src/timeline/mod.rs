@@ -90,7 +90,9 @@ impl Timeline {
                 self.speech.note(at, sound);
                 self.note_speaking(at, sound);
             }
-            Happening::Transcript { piece, text } => self.speech.transcribed(piece, text),
+            Happening::Transcript { piece, text, finds } => {
+                self.speech.transcribed(piece, text, finds)
+            }
             Happening::Sent(sent) => match self.sends.last_mut() {
                 Some(last) if last.turn == sent.turn => last.go_on(sent),
                 _ => self.sends.push(sent),

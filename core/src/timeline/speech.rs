@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use super::{Event, Sound};
+use crate::engine::{Find, corrected};
 
 /// A piece is closed at most this long after its last audible sample.
 pub const LONGEST_PAUSE_IN_PIECE: Duration = Duration::from_millis(500);
@@ -46,15 +47,18 @@ impl Stretch {
 }
 
 /// Speech between two pauses: what is transcribed at once.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Piece {
     pub onset: Duration,
     /// Its last audible sample.
     pub end: Duration,
     /// When the pause after it had grown long enough.
     pub closed: Duration,
-    /// Its words, once transcribed; empty if it held none.
+    /// Its free transcript, once that is in; empty if it held no words.
     pub text: Option<String>,
+    pub finds: Vec<Find>,
+    /// Its transcript, with the finds that are sure.
+    words: String,
 }
 
 #[derive(Debug, Default)]
@@ -84,7 +88,7 @@ impl Speech {
             (Sound::Piece { onset, end }, Some(stretch)) => {
                 stretch.end = end;
                 stretch.pieces.end = next_piece + 1;
-                self.pieces.push(Piece { onset, end, closed: at, text: None });
+                self.pieces.push(Piece { onset, end, closed: at, ..Piece::default() });
             }
             (Sound::Ended { stalled }, Some(stretch)) => {
                 stretch.closed = Some(at);
@@ -94,9 +98,10 @@ impl Speech {
         }
     }
 
-    pub(super) fn transcribed(&mut self, piece: usize, text: String) {
+    pub(super) fn transcribed(&mut self, piece: usize, text: String, finds: Vec<Find>) {
         if let Some(piece) = self.pieces.get_mut(piece) {
-            piece.text = Some(text);
+            piece.words = corrected(&text, finds.iter().filter(|find| find.is_sure));
+            (piece.text, piece.finds) = (Some(text), finds);
         }
     }
 
@@ -134,8 +139,8 @@ impl Speech {
 }
 
 impl Piece {
-    /// Its transcript, if that is in and holds any words.
+    /// What was said in it, if its transcript is in and holds any words.
     pub fn words(&self) -> Option<&str> {
-        self.text.as_deref().map(str::trim).filter(|text| !text.is_empty())
+        Some(self.words.trim()).filter(|text| !text.is_empty())
     }
 }

@@ -8,7 +8,7 @@ use crate::conversation::Message;
 use crate::judge::Answer;
 use crate::measure::{Clock, Timing};
 use crate::models::sha256_hex;
-use crate::outcome::{EndCall, Ending, EngineNames, FailureKind, Status, TurnStatus};
+use crate::outcome::{EndCall, Ending, EngineNames, FailureKind, SecondLook, Status, TurnStatus};
 use crate::report::results::{SCHEMA, masked_if_url};
 use crate::scenario::{Measure, Modality};
 use crate::store::StoreError;
@@ -114,6 +114,9 @@ struct SavedExpectation {
     passed: bool,
     matched: String,
     judgements: Vec<SavedJudgement>,
+    #[serde(default)]
+    second_looks: Vec<SecondLook>,
+    own_text: Option<String>,
 }
 
 #[derive(Debug, Deserialize, Serialize)]

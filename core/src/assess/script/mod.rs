@@ -15,6 +15,7 @@ mod matched_turn;
 mod prohibition;
 mod reader;
 mod review;
+mod second_look;
 mod turn_output;
 mod watch;
 mod window;

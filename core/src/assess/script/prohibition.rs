@@ -6,6 +6,7 @@ use super::check::Search;
 use super::forbidden_calls::forbidden_call;
 use super::turn_output::TurnOutput;
 use super::window::Claimed;
+use crate::assess::hearing::Hearing;
 use crate::assess::scope::{Pending, Scope};
 use crate::conversation::Message;
 use crate::engine::{Question, Subject};
@@ -69,6 +70,15 @@ impl Prohibition<'_> {
             failure = (!judgement.verdict.passed()).then(|| self.search.rejected(&text));
             *judgements = vec![judgement];
         }
+        if let Some(criterion) = expectation.whole_turn_criterion().filter(|_| failure.is_none())
+            && let Some(own) = self.differing_own_text(&output)
+        {
+            let question = self.question(criterion, &own, later.take_over_at);
+            let judgement = self.scope.judgement(Question { transcribed: false, ..question })?;
+            failure =
+                (!judgement.verdict.passed()).then(|| in_own_text(self.search.rejected(&own)));
+            judgements.push(judgement);
+        }
         let hint = "more words could break this check, so it covers the whole turn; \
                     `check_from: previous` leaves out what came before the check above was met";
         Ok(failure.map(|failure| failure.with_hint(hint)))
@@ -115,10 +125,18 @@ impl Prohibition<'_> {
             let text = self.output.up_to(later.take_over_at).own_text_of_speech();
             only_forbidding.find_map(|pattern| unmatched(pattern, &text))
         })?;
-        Some(Failure {
-            reason: format!("the bot's own text of its speech, {}", failure.reason),
-            ..failure
-        })
+        Some(in_own_text(failure))
+    }
+
+    /// The bot's own text, if it is of all the speech in `output` and has other words than were heard.
+    fn differing_own_text(&self, output: &TurnOutput<'_>) -> Option<String> {
+        if !self.scope.rules.is_heard(self.search.expectation.event) {
+            return None;
+        }
+        let pieces = Vec::from_iter(output.pieces().map(|(_, piece)| piece));
+        let hearing = Hearing::of(&pieces, output.own_text_of_speech(), self.search.locale);
+        // A criterion may demand something too, which a text that stops short would lack.
+        hearing.own_text_is_another_whole().then_some(hearing.own_text)
     }
 
     /// A bot that is down says nothing forbidden, and has not passed for that.
@@ -142,4 +160,8 @@ impl Prohibition<'_> {
         let subject = Subject::Reply { allow_continue: false, tool_call_open: false };
         Question { criterion: criterion.into(), subject, conversation, transcribed }
     }
+}
+
+fn in_own_text(failure: Failure) -> Failure {
+    Failure { reason: format!("the bot's own text of its speech, {}", failure.reason), ..failure }
 }

@@ -7,6 +7,7 @@ use super::check::{Decision, Search};
 use super::exchange::Exchange;
 use super::matched_turn::MatchedTurn;
 use super::prohibition::LaterChecks;
+use super::second_look::HeardCheck;
 use super::window::Output;
 use crate::assess::budget::{BudgetResult, Reply, TimedTurn, not_exercised};
 use crate::assess::scope::{Pending, Scope, Wait};
@@ -70,10 +71,14 @@ impl Exchange<'_> {
         let mut expectations = Vec::new();
         for (place, (search, decision)) in turn.decisions.iter().enumerate() {
             let mut outcome = outcome_of(place, search, decision);
+            let heard = HeardCheck::new(&turn.prohibition(scope, search, decision), decision);
+            heard.iter().for_each(|heard| heard.describe(&mut outcome));
+            let weighed = |failure| heard.iter().fold(failure, |it, heard| heard.weigh(it));
             let failure = match &decision.result {
-                Err(failure) => Some((decision.known, failure.clone())),
+                Err(failure) => Some((decision.known, weighed(failure.clone()))),
                 Ok(_) => match self.later_fault(scope, turn, place, &mut outcome.judgements) {
-                    Ok(failure) => failure.map(|failure| (end, failure)),
+                    Ok(Some(failure)) => Some((end, weighed(failure))),
+                    Ok(None) => heard.and_then(|it| it.against_pass()).map(|it| (end, it)),
                     Err(wait) => {
                         review.waiting.get_or_insert((turn.index, place, wait));
                         None
@@ -211,5 +216,7 @@ fn outcome_of(place: usize, search: &Search<'_>, decision: &Decision) -> Expecta
         passed: decision.result.is_ok(),
         matched: decision.result.clone().unwrap_or_default(),
         judgements: decision.judgements.clone(),
+        second_looks: Vec::new(),
+        own_text: None,
     }
 }

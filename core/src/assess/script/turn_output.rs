@@ -157,7 +157,7 @@ impl<'a> TurnOutput<'a> {
             .filter(move |run| run.response.is_none_or(|place| place >= first))
     }
 
-    fn pieces(&self) -> impl Iterator<Item = (&'a Stretch, &'a Piece)> {
+    pub(super) fn pieces(&self) -> impl Iterator<Item = (&'a Stretch, &'a Piece)> {
         let speech = &self.scope.timeline.speech;
         let (from, until) = self.speech_span();
         let stretches =

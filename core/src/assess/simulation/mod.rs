@@ -1,5 +1,6 @@
 //! Assesses a simulated call, or a saved conversation: its goal, its metrics and its budgets.
 
+mod doubts;
 mod judged;
 mod measured;
 
@@ -72,6 +73,9 @@ pub(super) fn assess_simulation(
         &conversation,
         Some(call),
     );
+    if transcribed {
+        doubts::leave_undecided(finished, simulation, &mut assessment, &mut failures);
+    }
     failures.extend(scenario.budgets.iter().flat_map(|budget| over_budget(&call, budget)));
 
     let last_wait = Duration::from_secs_f64(simulated.last_wait_ms / 1000.0);

@@ -4,6 +4,7 @@
 //! audio measure alike. The ear cuts what sounds into stretches, and those into pieces at pauses.
 //! The ear owns no clock: what it notices is stamped with the moment at which it became true.
 
+mod faint;
 mod voice;
 
 use std::collections::VecDeque;
@@ -13,6 +14,7 @@ use std::time::Duration;
 use crate::audio::Pcm;
 use crate::engine::{EngineError, VoiceDetector};
 use crate::timeline::{LONGEST_PAUSE_IN_PIECE, LONGEST_PAUSE_IN_STRETCH, Sound};
+use faint::FaintSpeech;
 use voice::{BlockContent, VoiceFinder};
 
 const fn ms(milliseconds: u64) -> Duration {
@@ -25,8 +27,9 @@ const PAUSE_BY_LENGTH: [(Duration, Duration); 3] =
     [(ms(12_000), ms(120)), (ms(1_500), ms(300)), (ms(0), LONGEST_PAUSE_IN_PIECE)];
 /// Whisper takes in 30 s at once.
 const LONGEST_PIECE: Duration = ms(28_000);
-/// Soft consonants lie under the audible level, so a piece takes in this much before its onset.
-pub const LEAD_IN: Duration = ms(200);
+/// Soft consonants lie under the audible level, and so may a quiet bot's first words. So a piece
+/// takes in this much before its onset.
+pub const LEAD_IN: Duration = ms(800);
 /// A dry spell this long, outside a stretch, parts one reply's audio from the next one's.
 const NEW_AUDIO_AFTER: Duration = ms(250);
 /// Shorter than every pause, so that only a block's first and last audible samples matter.
@@ -94,6 +97,7 @@ pub struct Ear {
     recent: Option<Pcm>,
     heard: Vec<Heard>,
     finder: Option<VoiceFinder>,
+    faint: FaintSpeech,
     fault: Option<EngineError>,
 }
 
@@ -115,7 +119,7 @@ impl Ear {
         }
         let start = self.free_at.max(now);
         // Over a background, what is voice is known only as it plays.
-        if !self.finder.as_ref().is_some_and(VoiceFinder::has_background)
+        if !self.has_background()
             && let Some((_, last)) = pcm.audible_span()
         {
             self.expect_sound(now, start + last);
@@ -239,6 +243,10 @@ impl Ear {
         let content = found.and_then(|found| found.map_err(|it| self.fault = Some(it)).ok());
         let BlockContent { span, voice_began, is_only_background } =
             content.unwrap_or_else(|| BlockContent::by_level(start, block));
+        // Only audible sound begins a stretch, but faint sound keeps one going.
+        let goes_on = self.stretch.is_some() && !self.has_background();
+        let faint = self.faint.hear(block).filter(|_| goes_on && block.audible_span().is_none());
+        let span = span.or(faint.map(|(first, last)| (start + first, start + last)));
         let at = span.map_or(start, |span| span.0);
         if let Some((first, last)) = span {
             self.wait_until(first);
@@ -256,6 +264,10 @@ impl Ear {
             self.close_stretch(at);
             self.drain(at);
         }
+    }
+
+    fn has_background(&self) -> bool {
+        self.finder.as_ref().is_some_and(VoiceFinder::has_background)
     }
 
     fn expect_sound(&mut self, now: Duration, until: Duration) {

@@ -66,6 +66,18 @@ fn silence_is_never_a_piece() {
 }
 
 #[test]
+fn a_quiet_bots_soft_words_stay_in_its_piece_but_hiss_does_not() {
+    let piece_of = |loud, soft, floor| {
+        let mut ear = Ear::default();
+        ear.audio(ms(0), signal(&[(floor, 100), (loud, 300), (soft, 1_500), (floor, 3_000)]));
+        pieces(&sounds(&mut ear))
+    };
+    assert_eq!(piece_of(800, 150, 10), [(ms(100), ms(1_900))]);
+    assert_eq!(piece_of(800, 150, 100), [(ms(100), ms(400))]);
+    assert_eq!(piece_of(LOUD, 300, 0), [(ms(100), ms(400))]);
+}
+
+#[test]
 fn an_interruption_drops_what_has_not_played() {
     let mut ear = Ear::default();
     ear.audio(ms(0), signal(&[(LOUD, 5_000)]));

@@ -214,6 +214,7 @@ fn user() -> Shape {
 fn judge() -> Shape {
     let transcription = [
         key("language", AnyText, "the language that the bot speaks; English by default"),
+        key("vocabulary", list(Text), "names and terms to listen for, beside those of the checks"),
         key("device", Text, UNUSED),
         key("compute_type", Text, UNUSED),
         key("padding_secs", Number(0.0..=MAX_CALL_SECONDS), UNUSED),

@@ -71,7 +71,9 @@ pub(super) fn judge(scenario: &Field, problems: &mut Problems) -> JudgeSettings 
     judge.modality = modality(block, "transcription", problems);
     if let Some(ear) = block.get("transcription") {
         let engine = engine(ear, "model", TRANSCRIPTION_SERVICES, problems);
-        judge.transcription = TranscriptionSettings { engine, language: language(ear) };
+        let listed = ear.items("vocabulary").into_iter().filter_map(Field::as_text);
+        let vocabulary = listed.map(Into::into).collect();
+        judge.transcription = TranscriptionSettings { engine, language: language(ear), vocabulary };
     }
     if let Some(eval) = block.get("eval") {
         judge.engine = language_model(eval, problems);

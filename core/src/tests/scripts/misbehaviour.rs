@@ -83,6 +83,7 @@ const ON_WORDS: &[&str] = &[
     "negative criterion",
 ];
 const ON_OWN_TEXT: &[&str] = &[
+    "negative criterion",
     "excludes",
     "excludes, below",
     "llm excludes",

@@ -7,6 +7,7 @@ mod misbehaviour;
 mod prohibitions;
 mod properties;
 mod replays;
+mod second_looks;
 mod sound_only;
 mod turns;
 
@@ -95,7 +96,7 @@ impl Case {
 
     fn play(&self) -> Played {
         let (script, mut rules) = parts(&self.scenario);
-        let mut call = FakeCall::new(self.conditions);
+        let mut call = FakeCall::new(self.conditions).listening_for(&self.scenario);
         if self.hearing_out == HearingOut::EveryReply {
             rules = rules.untranscribed_if_possible(&self.scenario);
         }

@@ -257,3 +257,14 @@ fn latency_runs_from_the_last_stop_before_the_reply() {
     let reply = stops(stops(Act::at(1_600)).wait(500)).wait(290).says("Berlin.", 500);
     assert_eq!(measured(AUDIO, "latency, min_value: 0.5", reply), (Some(0.3), Some(OutOfRange)));
 }
+
+#[test]
+fn a_name_in_a_criterion_is_listened_for_and_doubt_of_it_is_undecided() {
+    let keys = format!("{AUDIO}metrics: [{{name: city, criterion: says Bonn, min_score: 0.1}}]");
+    let kinds = |words| asking(&keys, Act::at(1_500).sound(words, 500)).hold().kinds();
+    let unclear = FailureKind::UnclearSpeech;
+    assert_eq!(kinds("It is [burling|Berlin], not [bon|Bonn]."), []);
+    assert_eq!(kinds("It is [burling|Berlin?], not Bonn."), [unclear]);
+    assert_eq!(kinds("It is Berlin, not [bon|Bonn?]."), [unclear]);
+    assert_eq!(kinds("It is Dublin, not Bonn."), [JudgeNo]);
+}

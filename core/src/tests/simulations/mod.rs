@@ -120,8 +120,10 @@ impl Case {
         let simulation = simulation_of(&self.scenario);
         let rules = Rules::new(&self.scenario, ms(60_000), ms(1_000));
         let spoken = self.scenario.user.modality == Modality::Audio;
-        let (mut call, mut caller) =
-            (FakeCall::new(self.conditions), SimulatedCaller::new(simulation, rules));
+        let (mut call, mut caller) = (
+            FakeCall::new(self.conditions).listening_for(&self.scenario),
+            SimulatedCaller::new(simulation, rules),
+        );
         let (mut drafts, mut read_ahead, mut coming) = (Vec::new(), Vec::new(), VecDeque::new());
         call.perform(&self.greeting);
         let ended_by = loop {

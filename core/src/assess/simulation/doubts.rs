@@ -1,0 +1,40 @@
+//! The criteria of a simulation that name something which the ear is unsure of.
+
+use super::SUCCESS;
+use crate::assess::finished_call::FinishedCall;
+use crate::assess::hearing::Hearing;
+use crate::outcome::{Assessment, Failure, FailureKind};
+use crate::scenario::Simulation;
+use crate::timeline::EventKind;
+
+/// Puts an undecided failure in place of the judge's verdict on each such criterion.
+pub(super) fn leave_undecided(
+    call: &FinishedCall<'_>,
+    simulation: &Simulation,
+    assessment: &mut Assessment,
+    failures: &mut Vec<Failure>,
+) {
+    let text_of = |kind| {
+        let events = call.timeline.events().iter().filter(|event| event.kind == kind);
+        Vec::from_iter(events.map(|event| event.text.as_str())).join(" ")
+    };
+    let spoken = Some(text_of(EventKind::TtsResponse)).filter(|text| !text.is_empty());
+    let own_text = spoken.unwrap_or_else(|| text_of(EventKind::LlmResponse));
+    let pieces = Vec::from_iter(&call.timeline.speech.pieces);
+    let hearing = Hearing::of(&pieces, own_text, call.rules.bot_locale);
+    let mut doubt = |name: &str, criterion: &str| {
+        let failure = hearing.unclear(name, hearing.doubt_in(criterion)?);
+        let reason = failure.reason.clone();
+        failures.retain(|it| it.event_name != name || it.kind != FailureKind::JudgeNo);
+        failures.push(Failure { location: call.scenario.location.clone(), ..failure });
+        Some(reason)
+    };
+    if let Some(reason) = doubt(SUCCESS, &simulation.success) {
+        (assessment.succeeded, assessment.reason) = (false, reason);
+    }
+    for metric in assessment.metrics.iter_mut().filter(|metric| metric.min_score.is_some()) {
+        if let Some(reason) = metric.criterion.as_ref().and_then(|it| doubt(&metric.name, it)) {
+            (metric.failure_kind, metric.reason) = (Some(FailureKind::UnclearSpeech), reason);
+        }
+    }
+}
