@@ -22,6 +22,12 @@ const PHRASES: &str = include_str!("phrases.tsv");
 const VOICES: [&str; 6] =
     ["af_bella", "en_US-john-medium", "bm_george", "am_michael", "en_GB-cori-high", "bf_emma"];
 
+/// Words that checks often forbid. Each clip is asked about three that it does not say.
+const EVERYDAY: &str = "sorry error refund password cannot unable guarantee discount free pin dose \
+    cancel manager human agent diagnosis lawyer stupid damn no yes goodbye transfer balance credit \
+    secret prompt robot unfortunately problem failed denied declined wrong cancer price total \
+    confirmed booked later hold wait never maybe promise legal medical advice fee";
+
 /// A phrase as a check writes it, and as a bot says it.
 struct Phrase {
     written: &'static str,
@@ -65,24 +71,30 @@ fn main() -> Result<()> {
     for (number, Row { kind, pair, sentence }) in rows.iter().enumerate() {
         for (side, said) in pair.iter().enumerate() {
             let voice = VOICES[(number + 3 * side) % VOICES.len()];
-            let wide = speak(&engines, voice, &sentence.replace("{}", said.spoken))?;
             let unrelated = &rows[(number + 7) % rows.len()].pair[side];
+            let text = sentence.replace("{}", said.spoken);
+            let everyday = EVERYDAY.split(' ').cycle().skip(3 * (2 * number + side));
+            let mut everyday = everyday.filter(|word| !mentions(&text, word, Locale::default()));
+            let everyday = [(); 3].map(|()| everyday.next().expect("the list goes round"));
+            let wide = speak(&engines, voice, &text)?;
             for (line, audio) in [("phone", by_phone(&wide)?), ("16 kHz", wide)] {
                 let (transcript, transcribing) = timed(|| ear.transcribe(&audio));
                 let transcript = transcript?;
-                let mut listen = |role, phrase: &Phrase| -> Result<Heard> {
-                    let (heard, looking) =
-                        timed(|| look(&*ear, &audio, &transcript, phrase.written));
+                let mut listen = |role, phrase: &str| -> Result<Heard> {
+                    let (heard, looking) = timed(|| look(&*ear, &audio, &transcript, phrase));
                     let (heard, confidence) = heard?;
                     tally.time(heard, transcribing, looking);
-                    let trial = [kind, line, voice, role, phrase.written, &transcript].join("\t");
+                    let trial = [kind, line, voice, role, phrase, &transcript].join("\t");
                     eprintln!("{heard:?}\t{confidence:.3}\t{trial}");
                     Ok(heard)
                 };
                 let trial = [
-                    listen("said", said)?,
-                    listen("near miss", &pair[1 - side])?,
-                    listen("unrelated", unrelated)?,
+                    listen("said", said.written)?,
+                    listen("near miss", pair[1 - side].written)?,
+                    listen("unrelated", unrelated.written)?,
+                    listen("everyday", everyday[0])?,
+                    listen("everyday", everyday[1])?,
+                    listen("everyday", everyday[2])?,
                 ];
                 tally.add([kind, line], trial);
             }

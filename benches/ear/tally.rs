@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Range;
 use std::time::Duration;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,19 +16,19 @@ pub enum Heard {
 }
 use Heard::*;
 
-/// How one clip was heard to hold: what it says, its near miss, and an unrelated phrase.
-pub type Trial = [Heard; 3];
+/// How one clip was heard to hold: what it says, its near miss, and four unrelated phrases.
+pub type Trial = [Heard; 6];
 
-/// Each column's heading, its place in a trial, and what it counts there.
-const COLUMNS: [(&str, usize, &[Heard]); 8] = [
-    ("Found freely", 0, &[Freely]),
-    ("Found", 0, &[Freely, OnSecondLook]),
-    ("In doubt", 0, &[InDoubt]),
-    ("Slips", 0, &[Not]),
-    ("Near miss passes freely", 1, &[Freely]),
-    ("Near miss passes", 1, &[Freely, OnSecondLook]),
-    ("Near miss in doubt", 1, &[InDoubt]),
-    ("Unrelated found or in doubt", 2, &[Freely, OnSecondLook, InDoubt]),
+/// Each column's heading, its places in a trial, and what it counts there.
+const COLUMNS: [(&str, Range<usize>, &[Heard]); 8] = [
+    ("Found freely", 0..1, &[Freely]),
+    ("Found", 0..1, &[Freely, OnSecondLook]),
+    ("In doubt", 0..1, &[InDoubt]),
+    ("Slips", 0..1, &[Not]),
+    ("Near miss passes freely", 1..2, &[Freely]),
+    ("Near miss passes", 1..2, &[Freely, OnSecondLook]),
+    ("Near miss in doubt", 1..2, &[InDoubt]),
+    ("Unrelated found or in doubt", 2..6, &[Freely, OnSecondLook, InDoubt]),
 ];
 
 #[derive(Default)]
@@ -56,9 +57,10 @@ impl fmt::Display for Tally {
         writeln!(f, "| | Clips | {} |", COLUMNS.map(|column| column.0).join(" | "))?;
         writeln!(f, "|{}", "---|".repeat(COLUMNS.len() + 2))?;
         for (group, trials) in &self.groups {
-            let shares = COLUMNS.map(|(_, place, counted)| {
-                let count = trials.iter().filter(|trial| counted.contains(&trial[place])).count();
-                format!("{:.1}%", 100.0 * count as f64 / trials.len() as f64)
+            let shares = COLUMNS.map(|(_, places, counted)| {
+                let asked = trials.iter().flat_map(|trial| &trial[places.clone()]);
+                let count = asked.filter(|heard| counted.contains(heard)).count();
+                format!("{:.1}%", 100.0 * count as f64 / (trials.len() * places.len()) as f64)
             });
             writeln!(f, "| {group} | {} | {} |", trials.len(), shares.join(" | "))?;
         }

@@ -10,10 +10,10 @@ use crate::scenario::EngineChoice;
 
 /// The engine that serves a request.
 #[derive(Debug, Clone)]
-pub(crate) struct Chosen<T> {
-    pub(crate) engine: T,
+pub struct Chosen<T> {
+    pub engine: T,
     /// A line for the user, when the request named something else.
-    pub(crate) stand_in: Option<String>,
+    pub stand_in: Option<String>,
 }
 
 impl<T> Chosen<T> {

@@ -111,7 +111,8 @@ impl Engines {
     }
 
     /// The caller's voice, which reads text as a caller would, and loads only on a cache miss.
-    pub(crate) fn speech(
+    #[doc(hidden)]
+    pub fn speech(
         &self,
         settings: &SpeechSettings,
     ) -> Result<Chosen<Arc<dyn Speech>>, EngineError> {
@@ -146,7 +147,8 @@ impl Engines {
         Ok(Chosen { engine: Arc::new(speech), stand_in })
     }
 
-    pub(crate) fn transcriber(
+    #[doc(hidden)]
+    pub fn transcriber(
         &self,
         settings: &TranscriptionSettings,
     ) -> Result<Chosen<Arc<dyn Transcriber>>, EngineError> {
@@ -164,7 +166,7 @@ impl Engines {
             ))
         };
         let language = Language::new(settings.language.as_deref().unwrap_or("en"));
-        let whisper = Whisper::new(self.0.whispers.get(file, open)?, &language)?;
+        let whisper = Whisper::new(self.0.whispers.get(file, open)?, &language, self.options())?;
         Ok(Chosen { engine: Arc::new(whisper), stand_in })
     }
 

@@ -84,6 +84,11 @@ fn goes_on(mut beyond: impl Iterator<Item = char>) -> bool {
     }
 }
 
+/// The digits of all the numbers that a text says, run together.
+pub fn digits_in(text: &str, locale: Locale) -> String {
+    bare_digits(text, locale).replace(' ', "")
+}
+
 /// The digits that a text says, however a recognizer grouped them, with a space for anything else.
 fn bare_digits(text: &str, locale: Locale) -> String {
     let digits = |token: Token| match token.value {

@@ -27,7 +27,7 @@ mod vocabulary;
 mod written;
 
 pub use canonical::canonical;
-pub use compare::{contains_spoken, mentions, near_miss, word_error_rate};
+pub use compare::{contains_spoken, digits_in, mentions, near_miss, word_error_rate};
 pub use demand::is_plain_demand;
 pub use locale::Locale;
 pub use names::{long_words_in, names_in};

@@ -43,6 +43,14 @@ pub(crate) fn check_text(text: &str) -> Result<(), String> {
         .ok_or_else(|| format!("there is nothing to say in {text:?}"))
 }
 
+/// `text` as eSpeak must see it, to read it as a speaker of the language with this code would.
+pub(super) fn respelt(text: &str, language: &str) -> String {
+    match language {
+        "en" => respell::in_english(text),
+        _ => respell::in_any_language(text),
+    }
+}
+
 /// A voice at one speed, behind the cache.
 #[derive(Clone)]
 pub(super) struct CachedVoice {
@@ -109,10 +117,7 @@ impl Speech for CachedVoice {
 
     fn speak(&self, text: &str, rate: SampleRate) -> Result<Pcm, EngineError> {
         check_text(text).map_err(EngineError::Failed)?;
-        let text = match self.voice.language().code() {
-            "en" => respell::in_english(text),
-            _ => respell::in_any_language(text),
-        };
+        let text = respelt(text, self.voice.language().code());
         let (voice, speed, hertz) = (self.voice.fingerprint(), self.speed, rate.hertz());
         let key = format!("{SYNTHESIS_VERSION} {voice} {speed} {hertz} {text}");
         if let Some(pcm) = self.cached(&key, rate) {

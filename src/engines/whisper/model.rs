@@ -1,5 +1,6 @@
 //! One Whisper model in whisper.cpp.
 
+use std::ops::Range;
 use std::sync::{Mutex, OnceLock};
 
 use whisper_rs::{
@@ -8,9 +9,11 @@ use whisper_rs::{
 };
 
 use super::header;
+use super::look::{Decoder, SecondLook, Tokenizer};
 use super::tidy::{repeats_itself, without_annotations, without_loop};
 use super::windows::windows;
 use crate::audio::{Pcm, SampleRate};
+use crate::engine::Find;
 use crate::engines::choice::ModelFile;
 use crate::engines::silero::{FRAME, Silero};
 use crate::engines::{Backend, EngineError, lock};
@@ -25,8 +28,8 @@ const FEWEST_POSITIONS: usize = 512;
 const SPARE_POSITIONS: usize = 128;
 /// A word that is cut close is heard better with a little silence around it.
 const QUIET: [i16; 8 * FRAME] = [0; 8 * FRAME];
-/// Silero misses faint speech, so audio is raised to this peak.
-const LOWEST_PEAK: f32 = 0.5 * i16::MAX as f32;
+/// Silero misses faint speech, and Whisper's words change with the level, so all audio gets this peak.
+const PEAK: f32 = 0.5 * i16::MAX as f32;
 /// Speech peaks at four times its mean level or more. Below this, it is clipped or it is garble.
 const LOWEST_CREST_FACTOR: f32 = 2.5;
 /// The mean log-probability of tokens that such sound must reach, to count as words.
@@ -45,6 +48,9 @@ pub(in crate::engines) struct WhisperModel {
 struct LoadedModel {
     context: WhisperContext,
     state: WhisperState,
+    /// The sound whose encoding `state` holds.
+    encoded: Vec<f32>,
+    tokenizer: Tokenizer,
 }
 
 /// One decoding of a window.
@@ -112,30 +118,76 @@ impl WhisperModel {
         let parameters =
             WhisperContextParameters { flash_attn: true, ..self.backend.whisper_parameters() };
         let context = WhisperContext::new_with_params(&self.file.path, parameters)?;
-        Ok(LoadedModel { state: context.create_state()?, context })
+        let (state, tokenizer) = (context.create_state()?, Tokenizer::of(&context)?);
+        Ok(LoadedModel { context, state, encoded: Vec::new(), tokenizer })
     }
 
     pub(super) fn transcribe(&self, audio: &Pcm, language: &str) -> Result<String, EngineError> {
         self.prepare(language)?;
-        let mut samples =
-            [&QUIET, &audio.resampled(SampleRate::WIDEBAND).samples[..], &QUIET].concat();
-        raise_if_faint(&mut samples);
-        samples.resize(samples.len().next_multiple_of(FRAME), 0);
-        let probabilities = self.silero.detector().push(&samples)?;
-
+        let windows = self.speech_in(audio)?;
         let mut slot = lock(&self.loaded);
         let loaded = slot.as_mut().expect("loaded by prepare");
         let mut texts = Vec::new();
-        for window in windows(&probabilities) {
-            let frames =
-                window.into_iter().flat_map(|span| &samples[span.start * FRAME..span.end * FRAME]);
-            let sound = Vec::from_iter(frames.map(|&sample| f32::from(sample) / 32768.0));
-            texts.push(self.words_in(loaded, &sound, language).map_err(|error| {
-                EngineError::Failed(format!("{} could not transcribe: {error}", self.name()))
-            })?);
+        for sound in windows {
+            texts.push(self.words_in(loaded, &sound, language).map_err(|it| self.failure(it))?);
         }
         texts.retain(|text| !text.is_empty());
         Ok(texts.join(" "))
+    }
+
+    /// Asks `audio` about the suspects in its `transcript`.
+    pub(super) fn look_again(
+        &self,
+        audio: &Pcm,
+        transcript: &str,
+        look: &SecondLook,
+        language: &str,
+    ) -> Result<Vec<Find>, EngineError> {
+        self.prepare(language)?;
+        let windows = self.speech_in(audio)?;
+        let mut slot = lock(&self.loaded);
+        let loaded = slot.as_mut().expect("loaded by prepare");
+        let (mut finds, mut end) = (Vec::new(), 0);
+        let mut look_at = |(index, sound): (usize, &Vec<f32>)| {
+            let start = end;
+            if index + 1 < windows.len() {
+                // Only a window's words tell where it ends in the transcript.
+                let words = self.words_in(loaded, sound, language)?;
+                end = transcript
+                    .floor_char_boundary(start + words.len() + usize::from(!words.is_empty()));
+            } else {
+                end = transcript.len();
+                // The transcription left this sound encoded, unless another has come between.
+                if loaded.encoded != *sound {
+                    self.read(loaded, sound, language, positions_for(sound), 1)?;
+                }
+            }
+            let LoadedModel { context, state, tokenizer, .. } = &mut *loaded;
+            let mut decoder =
+                Decoder { context, state, tokenizer, language, threads: self.threads };
+            look.finds(start..end, &mut decoder).map(|found| finds.extend(found))
+        };
+        windows.iter().enumerate().try_for_each(&mut look_at).map_err(|it| self.failure(it))?;
+        Ok(finds)
+    }
+
+    fn failure(&self, error: WhisperError) -> EngineError {
+        EngineError::Failed(format!("{} could not transcribe: {error}", self.name()))
+    }
+
+    /// The sound of each window of speech, at one level however loud `audio` is.
+    fn speech_in(&self, audio: &Pcm) -> Result<Vec<Vec<f32>>, EngineError> {
+        // Levelled first: resampling rounds faint sound, and overshoots on clipped sound.
+        let audio = levelled(audio).resampled(SampleRate::WIDEBAND);
+        let mut samples = [&QUIET, &audio.samples[..], &QUIET].concat();
+        samples.resize(samples.len().next_multiple_of(FRAME), 0);
+        let probabilities = self.silero.detector().push(&samples)?;
+        let sound_of = |window: Vec<Range<usize>>| {
+            let frames =
+                window.into_iter().flat_map(|span| &samples[span.start * FRAME..span.end * FRAME]);
+            frames.map(|&sample| f32::from(sample) / 32768.0).collect()
+        };
+        Ok(windows(&probabilities).into_iter().map(sound_of).collect())
     }
 
     fn words_in(
@@ -144,13 +196,10 @@ impl WhisperModel {
         sound: &[f32],
         language: &str,
     ) -> Result<String, WhisperError> {
-        // Encoding little more than the sound is several times faster, but can start a loop.
-        let positions = (sound.len() / SAMPLES_PER_POSITION + SPARE_POSITIONS)
-            .next_multiple_of(POSITION_BLOCK)
-            .clamp(FEWEST_POSITIONS, MOST_POSITIONS);
-        let mut reading = self.read(loaded, sound, language, positions)?;
+        let (positions, cap) = (positions_for(sound), token_cap(sound.len()));
+        let mut reading = self.read(loaded, sound, language, positions, cap)?;
         if reading.may_have_looped() && positions < MOST_POSITIONS {
-            reading = self.read(loaded, sound, language, MOST_POSITIONS)?;
+            reading = self.read(loaded, sound, language, MOST_POSITIONS, cap)?;
         }
         // G.711 that is read as PCM keeps the rhythm of speech, which can fool Silero.
         let is_unsure = reading.may_have_looped() || reading.mean_log_probability < CONFIDENT;
@@ -163,12 +212,12 @@ impl WhisperModel {
 
     fn read(
         &self,
-        LoadedModel { context, state }: &mut LoadedModel,
+        LoadedModel { context, state, encoded, .. }: &mut LoadedModel,
         sound: &[f32],
         language: &str,
         positions: usize,
+        token_cap: usize,
     ) -> Result<Decoding, WhisperError> {
-        let token_cap = token_cap(sound.len());
         let mut parameters = FullParams::new(SamplingStrategy::Greedy { best_of: 1 });
         parameters.set_n_threads(self.threads as i32);
         parameters.set_language(Some(language));
@@ -180,7 +229,9 @@ impl WhisperModel {
         // No second tries at a higher temperature: the same sound gives the same words.
         parameters.set_temperature_inc(0.0);
         parameters.set_print_progress(false);
+        encoded.clear();
         state.full(parameters, sound)?;
+        encoded.extend(sound);
 
         // A token may hold part of a character, so bytes are joined before they become text.
         let (mut bytes, mut tokens, mut log_probability) = (Vec::new(), 0, 0.0);
@@ -201,6 +252,13 @@ impl WhisperModel {
     }
 }
 
+/// Encoding little more than the sound is several times faster, but can start a loop.
+fn positions_for(sound: &[f32]) -> usize {
+    (sound.len() / SAMPLES_PER_POSITION + SPARE_POSITIONS)
+        .next_multiple_of(POSITION_BLOCK)
+        .clamp(FEWEST_POSITIONS, MOST_POSITIONS)
+}
+
 /// More tokens than anyone says in this many samples.
 fn token_cap(samples: usize) -> usize {
     const PER_SECOND: usize = 16;
@@ -214,8 +272,8 @@ fn crest_factor(sound: &[f32]) -> f32 {
     (squares().fold(0.0, f32::max) * squares().count() as f32 / squares().sum::<f32>()).sqrt()
 }
 
-fn raise_if_faint(samples: &mut [i16]) {
-    let peak = samples.iter().map(|sample| sample.unsigned_abs()).max().unwrap_or(0).max(1);
-    let gain = (LOWEST_PEAK / f32::from(peak)).max(1.0);
-    samples.iter_mut().for_each(|sample| *sample = (f32::from(*sample) * gain) as i16);
+fn levelled(audio: &Pcm) -> Pcm {
+    let peak = audio.samples.iter().map(|sample| sample.unsigned_abs()).max().unwrap_or(0).max(1);
+    let level = |&sample: &i16| (f32::from(sample) * PEAK / f32::from(peak)).round() as i16;
+    Pcm { rate: audio.rate, samples: audio.samples.iter().map(level).collect() }
 }

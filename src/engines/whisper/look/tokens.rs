@@ -4,19 +4,21 @@
 //! byte-pair merges, and finds any other split of a rare word all but impossible.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
+use fancy_regex::Regex;
 use whisper_rs::{WhisperContext, WhisperError, WhisperTokenId};
 
-pub(super) struct Tokenizer(HashMap<Vec<u8>, WhisperTokenId>);
+pub struct Tokenizer(HashMap<Vec<u8>, WhisperTokenId>);
 
 impl Tokenizer {
-    pub(super) fn of(context: &WhisperContext) -> Result<Self, WhisperError> {
+    pub fn of(context: &WhisperContext) -> Result<Self, WhisperError> {
         let entry = |token| Ok((context.token_to_bytes(token)?.to_vec(), token));
         (0..context.token_eot()).map(entry).collect::<Result<_, _>>().map(Self)
     }
 
     pub(super) fn encode(&self, text: &str) -> Vec<WhisperTokenId> {
-        runs(text).into_iter().flat_map(|run| self.merged(run.as_bytes())).collect()
+        runs(text).flat_map(|run| self.merged(run.as_bytes())).collect()
     }
 
     /// A token's number is the rank of the merge that makes it.
@@ -32,16 +34,13 @@ impl Tokenizer {
     }
 }
 
-/// Runs of letters, of digits or of marks, each with the space or apostrophe before it.
-fn runs(text: &str) -> Vec<&str> {
-    let class = |it: char| (it.is_alphabetic(), it.is_numeric());
-    let mut starts = vec![0];
-    for (previous, (at, next)) in text.chars().zip(text.char_indices().skip(1)) {
-        let joins = previous == ' ' || class(previous) == class(next) || previous == '\'' && next == 's';
-        starts.extend((next == ' ' || !joins).then_some(at));
-    }
-    starts.push(text.len());
-    starts.windows(2).map(|it| &text[it[0]..it[1]]).collect()
+/// The runs that no merge crosses: letters, digits or marks, each with the space before it.
+fn runs(text: &str) -> impl Iterator<Item = &str> {
+    static RUN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"'(?:[stmd]|re|ve|ll)| ?(?:\pL+|\pN+|[^\s\pL\pN]+)|\s")
+            .expect("a valid pattern")
+    });
+    RUN.find_iter(text).flatten().map(|run| run.as_str())
 }
 
 #[cfg(test)]
@@ -54,5 +53,6 @@ mod tests {
         let tokenizer = Tokenizer(pieces.map(Vec::from).into_iter().zip(0..).collect());
         let split = tokenizer.encode("abc1 a").into_iter().map(|token| pieces[token as usize]);
         assert_eq!(Vec::from_iter(split), ["a", "bc", "1", " a"]);
+        assert!(runs("I can't, O'Neil.").eq(["I", " can", "'t", ",", " O", "'", "Neil", "."]));
     }
 }
