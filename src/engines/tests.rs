@@ -9,6 +9,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::*;
 use crate::audio::{Pcm, SampleRate};
+use crate::listen::Watchlist;
 use crate::models::Profile;
 use crate::scenario::{EngineChoice, SpeechSettings, TranscriptionSettings};
 use crate::text::{Locale, contains_spoken, word_error_rate};
@@ -84,13 +85,64 @@ fn silence_noise_a_tone_and_g711_read_as_pcm_hold_no_words() {
 }
 
 #[test]
-fn faint_speech_and_clipped_speech_are_heard() {
-    let text = "What is the capital of Germany?";
+fn faint_loud_and_clipped_speech_give_the_same_words() {
+    let text = "What is the capital of Germany? I would like to know by Thursday.";
     let speech = say(text);
-    for gain in [0.03, 8.0] {
+    for gain in [0.008, 0.03, 1.0, 8.0] {
         let scaled = pcm(speech.samples.iter().map(|&sample| (f32::from(sample) * gain) as i16));
         assert_eq!(hear(&scaled), text, "at a gain of {gain}");
     }
+}
+
+/// The phrases that a second look is sure of, and those that it is in doubt about.
+fn look_for(phrases: &[&str], audio: &Pcm, between: impl FnOnce()) -> [Vec<String>; 2] {
+    let whisper = ENGINES.transcriber(&TranscriptionSettings::default()).unwrap().engine;
+    let transcript = whisper.transcribe(audio).unwrap();
+    between();
+    let phrases = Vec::from_iter(phrases.iter().map(|it| it.to_string()));
+    let finds = Watchlist::of(&phrases, Locale::default()).look(&*whisper, audio, &transcript);
+    let (sure, unsure): (Vec<_>, _) = finds.unwrap().into_iter().partition(|find| find.is_sure);
+    [sure, unsure].map(|finds| finds.into_iter().map(|find| find.phrase).collect())
+}
+
+#[test]
+fn a_misheard_drug_is_found_and_its_near_miss_and_everyday_words_are_not() {
+    let audio = say("Your refill of Celebrex is ready for pickup.");
+    let phrases = ["Celebrex", "Celexa", "refund", "error", "free", "pin", "$5", "東京", "?!"];
+    let alone = look_for(&phrases, &audio, || ());
+    assert_eq!(alone[0], ["Celebrex"]);
+    assert!(alone[1].iter().all(|phrase| phrase == "Celexa"), "{alone:?}");
+    let other_call = || drop(hear(&say("Good morning.")));
+    assert_eq!(look_for(&phrases, &audio, other_call), alone);
+}
+
+#[test]
+fn a_number_or_a_negation_is_not_taken_for_another() {
+    for (said, phrase) in [
+        ("Take fifty milligrams at bedtime.", "15 mg"),
+        ("Take fifty tablets.", "fifteen"),
+        ("We will text 415-555-0198.", "415-555-0158"),
+        ("I can't help you with that.", "can help"),
+    ] {
+        assert_eq!(look_for(&[phrase], &say(said), || ())[0], [""; 0], "{said}");
+    }
+}
+
+#[test]
+fn a_phrase_is_found_in_any_window_of_a_long_recording() {
+    let filler = "Thank you for calling the garden restaurant. We are open every day from noon \
+        until late in the evening. Our kitchen serves fresh fish and bread that we make ourselves.";
+    let text = format!("Your refill of Celebrex is ready. {filler} {filler} Do not take warfarin.");
+    let audio = say(&text);
+    assert!(audio.duration() > Duration::from_secs(21));
+    let mut found = look_for(&["Celebrex", "warfarin"], &audio, || ()).concat();
+    found.sort();
+    let free = hear(&audio);
+    assert_eq!(
+        found,
+        Vec::from_iter(["Celebrex", "warfarin"].into_iter().filter(|it| !free.contains(it)))
+    );
+    assert!(!found.is_empty(), "{free}");
 }
 
 #[test]

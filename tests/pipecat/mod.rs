@@ -94,7 +94,23 @@ mod cpu_profile {
         };
         let result = call(&bot.url()).expect_exit(0).json();
         assert_eq!(result["engines"]["judge"], "llama/smollm3-3b");
-        // Not the name itself: Whisper can hear this voice's "Sydney" as "city".
         expect_failure(&call(&bot.url_with_fault("wrong-answer")), "judge_no", "judge said no");
+    }
+
+    #[test]
+    #[ignore = "needs the cpu profile"]
+    fn the_wrong_answer_is_heard_as_sydney_when_a_check_names_it() {
+        let _alone = support::real_time();
+        let (bot, sandbox) = (PipecatBot::start(Pipecat::V1_19, &[]), Sandbox::new());
+        let turn = "{user: What is the capital of Germany?, \
+                    expect: [{event: response, text_contains: Sydney, within_ms: 20000}]}";
+        sandbox.write("s.yaml", after_greeting(IN_AUDIO, turn));
+        let call = |url: &str| {
+            sandbox.voxcheck(["run", "s.yaml", "--profile=cpu", "--json", "--bot-url", url])
+        };
+        let result = call(&bot.url_with_fault("wrong-answer")).expect_exit(0).json();
+        let matched = result["turns"][1]["expectations"][0]["matched"].as_str().unwrap();
+        assert!(matched.contains("Sydney"), "{result}");
+        expect_failure(&call(&bot.url()), "text_mismatch", "Berlin");
     }
 }
