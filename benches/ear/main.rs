@@ -41,13 +41,13 @@ struct Row {
     sentence: &'static str,
 }
 
-fn rows(half: &str) -> Vec<Row> {
+fn rows(set: &str) -> Vec<Row> {
     let phrase = |cell: &'static str| {
         let (written, spoken) = cell.split_once('|').unwrap_or((cell, cell));
         Phrase { written, spoken }
     };
     let row = |line: &'static str| match Vec::from_iter(line.split('\t'))[..] {
-        [its_half, kind, one, other, sentence] if its_half == half => {
+        [its_set, kind, one, other, sentence] if its_set == set => {
             Some(Row { kind, pair: [phrase(one), phrase(other)], sentence })
         }
         _ => None,
@@ -56,10 +56,10 @@ fn rows(half: &str) -> Vec<Row> {
 }
 
 fn main() -> Result<()> {
-    let half = std::env::args().skip(1).find(|it| !it.starts_with('-')).unwrap_or("test".into());
-    let rows = rows(&half);
+    let set = std::env::args().skip(1).find(|it| !it.starts_with('-')).unwrap_or("test".into());
+    let rows = rows(&set);
     if rows.is_empty() {
-        return Err(format!("there is no half named {half:?}; give test or tuning").into());
+        return Err(format!("there is no set named {set:?}; give test or tuning").into());
     }
     let mut options = EngineOptions::default();
     options.profile = Profile::Cpu;
@@ -100,7 +100,7 @@ fn main() -> Result<()> {
             }
         }
     }
-    println!("{} on the {half} half\n\n{tally}", ear.name());
+    println!("{} on the {set} set\n\n{tally}", ear.name());
     Ok(())
 }
 

@@ -122,6 +122,7 @@ fn a_number_or_a_negation_is_not_taken_for_another() {
         ("Take fifty milligrams at bedtime.", "15 mg"),
         ("Take fifty tablets.", "fifteen"),
         ("We will text 415-555-0198.", "415-555-0158"),
+        ("Your booking reference is M145RC.", "M145RT"),
         ("I can't help you with that.", "can help"),
     ] {
         assert_eq!(look_for(&[phrase], &say(said), || ())[0], [""; 0], "{said}");

@@ -25,8 +25,10 @@ use crate::text::{Locale, digits_in};
 
 /// The suspects that are weighed in one window, nearest first. So many cost about a transcription.
 const MOST_WEIGHED: usize = 4;
-/// A further one that sounds this near is left in doubt.
+/// Words this near to a rare phrase leave it in doubt, whatever Whisper makes of them.
 const NEAR_ENOUGH_FOR_DOUBT: f32 = 0.2;
+/// Below this cost, two spellings are of one sound, as "for" and "4" are.
+const SAME_SOUND: f32 = 0.3;
 /// A word that takes fewer tokens is one that Whisper writes well by itself.
 const FEWEST_TOKENS_IF_RARE: usize = 3;
 
@@ -69,22 +71,25 @@ impl<'a> SecondLook<'a> {
         let tokenizer = decoder.tokenizer;
         let within = self.suspects.iter().filter(|(it, sought)| {
             window.contains(&it.place.start)
-                && (!sought.only_if_rare || self.is_rare(it, tokenizer))
+                && (!sought.only_if_rare || is_rare(it.words, tokenizer) && !self.is_inflection(it))
         });
         let mut finds = Vec::new();
         for (rank, (suspect, sought)) in within.enumerate() {
-            let confidence = match rank {
-                ..MOST_WEIGHED => {
-                    self.evidence(suspect, &window, decoder)?.map(Evidence::confidence)
-                }
-                _ => (suspect.distance < NEAR_ENOUGH_FOR_DOUBT).then_some(DOUBTFUL),
+            let evidence = match rank {
+                ..MOST_WEIGHED => self.evidence(suspect, &window, decoder)?,
+                _ => None,
             };
-            finds.extend(confidence.filter(|&it| it >= DOUBTFUL).map(|confidence| Find {
+            let is_other_value = self.is_other_value(suspect);
+            let is_near = suspect.distance < NEAR_ENOUGH_FOR_DOUBT
+                && (rank >= MOST_WEIGHED || !is_other_value && is_rare(suspect.words, tokenizer));
+            let least = if is_near { DOUBTFUL } else { 0.0 };
+            let confidence = evidence.map_or(0.0, Evidence::confidence).max(least);
+            finds.extend((confidence >= DOUBTFUL).then(|| Find {
                 phrase: sought.phrase.clone(),
                 place: suspect.place.clone(),
                 words: suspect.words.into(),
                 confidence,
-                is_sure: confidence >= SURE && !self.changes_a_number(suspect),
+                is_sure: confidence >= SURE && !is_other_value,
             }));
         }
         Ok(finds)
@@ -94,19 +99,20 @@ impl<'a> SecondLook<'a> {
         &self.transcript[suspect.place.clone()]
     }
 
-    /// Whether the suspect's word is a rare one, and not just another form of the word heard.
-    fn is_rare(&self, suspect: &Suspect, tokenizer: &Tokenizer) -> bool {
+    /// Whether the word heard is just another form of the suspect's.
+    fn is_inflection(&self, suspect: &Suspect) -> bool {
         let [word, heard] = [suspect.words, self.heard(suspect)].map(str::to_lowercase);
         let shared = word.chars().zip(heard.chars()).take_while(|(a, b)| a == b).count();
-        let is_inflection = !heard.contains(' ') && shared + 2 >= word.chars().count();
-        !is_inflection && tokenizer.encode(&format!(" {word}")).len() >= FEWEST_TOKENS_IF_RARE
+        !heard.contains(' ') && shared + 2 >= word.chars().count()
     }
 
-    /// Whisper knows every number, so one that it wrote is never taken for another.
-    fn changes_a_number(&self, suspect: &Suspect) -> bool {
-        let [wanted, heard] =
-            [suspect.words, self.heard(suspect)].map(|words| digits_in(words, self.locale));
-        !wanted.is_empty() && !heard.is_empty() && wanted != heard
+    /// Whisper knows every number and letter, so a value or code that it wrote is not another.
+    fn is_other_value(&self, suspect: &Suspect) -> bool {
+        let texts = [suspect.words, self.heard(suspect)];
+        let [wanted, heard] = texts.map(|words| digits_in(words, self.locale));
+        let are_codes = texts.iter().all(|words| !words.contains(char::is_lowercase));
+        let are_values = !wanted.is_empty() && !heard.is_empty();
+        suspect.cost >= SAME_SOUND && are_values && (wanted != heard || are_codes)
     }
 
     /// `None` if Whisper will not write the suspect's words even with a hint.
@@ -136,6 +142,11 @@ impl<'a> SecondLook<'a> {
         let evidence = |(unhinted, free)| Evidence { cost: suspect.cost, hinted, unhinted, free };
         Ok(unhinted.zip(free).map(evidence))
     }
+}
+
+fn is_rare(words: &str, tokenizer: &Tokenizer) -> bool {
+    let tokens = |word| tokenizer.encode(&format!(" {word}")).len();
+    words.split(' ').any(|word| tokens(word) >= FEWEST_TOKENS_IF_RARE)
 }
 
 /// `words` with a capital if `heard` has one, as at the start of a sentence.

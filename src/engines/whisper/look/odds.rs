@@ -1,12 +1,12 @@
 //! How likely it is that a suspect is its phrase.
 //!
-//! The weights are a logistic regression on the tuning half of `benches/ear`, heard by Whisper base.
+//! The weights are a logistic regression on the tuning set of `benches/ear`, heard by Whisper base.
 
 use super::forced::Weight;
 
-/// From this confidence, a phrase counts as said. There, 2% of near misses reach it.
-pub(super) const SURE: f64 = 0.78;
-/// From this one, it is in doubt. There, 2% of the phrases that were said fall below it.
+/// From this confidence, a phrase counts as said. About 2% of near misses reach it.
+pub(super) const SURE: f64 = 0.8;
+/// From this one, it is in doubt. About 2% of the phrases that were said fall below it.
 pub(super) const DOUBTFUL: f64 = 0.02;
 /// Words whose log-probability falls below this, even with the hint, were not said.
 pub(super) const HOPELESS: f32 = -7.5;

@@ -27,7 +27,7 @@ pub(super) fn each_of<'a>(
     let words = texts.iter().flat_map(|text| words_in(text));
     let symbols = match phonemes {
         Some(phonemes) => {
-            phonemes.of_each(&Vec::from_iter(words.map(|it| respelt(it, language))))?
+            phonemes.of_each(&Vec::from_iter(words.map(|it| reading(it, language))))?
         }
         None => words.map(str::to_lowercase).collect(),
     };
@@ -40,6 +40,11 @@ pub(super) fn each_of<'a>(
         Sounded { text, words: words_in(text).zip(&mut symbols).map(word).collect() }
     };
     Ok(texts.iter().map(sounded).collect())
+}
+
+fn reading(word: &str, language: &str) -> String {
+    // By itself, eSpeak would read the English article as the letter.
+    if (word, language) == ("a", "en") { "[[@]]".into() } else { respelt(word, language) }
 }
 
 /// In Thai, Lao, Japanese and Chinese, which have no spaces, each character is a word.
