@@ -29,6 +29,7 @@ fn each_value_of_a_script_lands_in_its_field() {
             "transcription": {
                 "engine": {"service": "whisper", "model": "base", "factory": "my.ears"},
                 "language": "de",
+                "vocabulary": ["Okafor"],
             },
             "engine": {"service": "ollama", "model": "big", "factory": "my.judge"},
             "explainer": {"service": "llama", "model": "small", "factory": "my.explainer"},
