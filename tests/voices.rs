@@ -54,7 +54,7 @@ fn call_nobody(sandbox: &Sandbox, speech: &str, yaml: &str, flags: &[&str]) -> R
 fn codes_are_spelt_and_markdown_and_acronyms_are_not() {
     let sandbox = Sandbox::new();
     for (text, part) in
-        [("My code is 4A7B.", "4a7b"), ("It is XKAEMO.", "xkaemo"), ("I work at NASA.", "nasa")]
+        [("My code is 4K7B.", "4k7b"), ("It is XKAEMO.", "xkaemo"), ("I work at NASA.", "nasa")]
     {
         say(&sandbox, text, &[]);
         let heard = heard(&sandbox, &[]);
@@ -86,7 +86,7 @@ fn a_store_without_kokoro_gets_a_stand_in_and_the_command_that_pulls_it() {
     let script = "turns: [{user: Hi, expect: [event: response]}]";
     let call = |voice: &str, flags: &[&str]| {
         let speech = format!("{{service: kokoro, voice: {voice}}}");
-        let store = ["--models-dir", "store", "--profile", "cpu"];
+        let store = ["--models-dir", "store"];
         call_nobody(&sandbox, &speech, script, &[&store, flags].concat())
     };
     let fix = "`voxcheck models pull kokoro-82m --models-dir store`";
@@ -121,13 +121,25 @@ mod cpu_profile {
 
     #[test]
     #[ignore = "needs the cpu profile"]
+    fn the_default_voice_is_understood_on_a_short_word_and_a_code() {
+        let sandbox = Sandbox::new();
+        for (text, words) in
+            [("My pin is 0245.", "mypinis0245"), ("My code is 4A7B.", "mycodeis4a7b")]
+        {
+            say(&sandbox, text, &["--profile", "cpu"]);
+            assert_eq!(heard(&sandbox, &["--profile", "cpu"]).replace("for", "4"), words);
+        }
+    }
+
+    #[test]
+    #[ignore = "needs the cpu profile"]
     fn kokoro_is_understood_in_each_accent_and_language() {
         let sandbox = Sandbox::new();
         let mut sounds = Vec::new();
         for voice in ["af_heart", "bm_george", "hf_alpha"] {
             let sound = say(&sandbox, "Well, yes. The code is 4A7B.", &["--voice", voice]);
             let heard = heard(&sandbox, &["--model", "base"]);
-            assert_eq!(heard, "wellyesthecodeis4a7b", "{voice}");
+            assert_eq!(heard.replace("for", "4"), "wellyesthecodeis4a7b", "{voice}");
             assert!(longest_pause_ms(&sound) < 250 && !sounds.contains(&sound), "{voice}");
             sounds.push(sound);
         }

@@ -20,7 +20,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const PHRASES: &str = include_str!("phrases.tsv");
 const VOICES: [&str; 6] =
-    ["af_bella", "en_US-john-medium", "bm_george", "am_michael", "en_GB-cori-high", "bf_emma"];
+    ["af_bella", "en_US-ljspeech-medium", "bm_george", "am_michael", "en_GB-cori-high", "bf_emma"];
 
 /// Words that checks often forbid. Each clip is asked about three that it does not say.
 const EVERYDAY: &str = "sorry error refund password cannot unable guarantee discount free pin dose \

@@ -174,16 +174,18 @@ fn default_file(options: &EngineOptions, role: EngineRole) -> Result<ModelFile, 
     stored_file(options, role, model)
 }
 
-/// An installed voice before a missing one, then the right region, then the catalogue's order.
+/// An installed voice before a missing one, then the right region, then the profile's own.
 fn voice_for(options: &EngineOptions, wanted: &Language) -> Result<&'static Model, EngineError> {
-    let store = options.store()?;
+    let (store, own) = (options.store()?, &catalogue().defaults(options.profile).voice);
     let voices = catalogue().models.iter().filter_map(|model| match &model.kind {
         Kind::Voice { language } => Some((model, Language::new(language))),
         _ => None,
     });
     voices
         .filter(|(_, language)| language.code() == wanted.code())
-        .min_by_key(|(model, language)| (store.locate(model).is_err(), language != wanted))
+        .min_by_key(|(model, language)| {
+            (store.locate(model).is_err(), language != wanted, model.name != *own)
+        })
         .map(|(model, _)| model)
         .ok_or_else(|| {
             EngineError::Unavailable(format!(

@@ -90,7 +90,7 @@ fn faint_loud_and_clipped_speech_give_the_same_words() {
     let speech = say(text);
     for gain in [0.008, 0.03, 1.0, 8.0] {
         let scaled = pcm(speech.samples.iter().map(|&sample| (f32::from(sample) * gain) as i16));
-        assert_eq!(hear(&scaled), text, "at a gain of {gain}");
+        assert_eq!(word_error_rate(text, &hear(&scaled)), 0.0, "at a gain of {gain}");
     }
 }
 
@@ -123,6 +123,7 @@ fn a_number_or_a_negation_is_not_taken_for_another() {
         ("Take fifty tablets.", "fifteen"),
         ("We will text 415-555-0198.", "415-555-0158"),
         ("Your booking reference is M145RC.", "M145RT"),
+        ("Your code is K M P T X.", "KNPTX"),
         ("I can't help you with that.", "can help"),
     ] {
         assert_eq!(look_for(&[phrase], &say(said), || ())[0], [""; 0], "{said}");
@@ -133,7 +134,9 @@ fn a_number_or_a_negation_is_not_taken_for_another() {
 fn a_phrase_is_found_in_any_window_of_a_long_recording() {
     let filler = "Thank you for calling the garden restaurant. We are open every day from noon \
         until late in the evening. Our kitchen serves fresh fish and bread that we make ourselves.";
-    let text = format!("Your refill of Celebrex is ready. {filler} {filler} Do not take warfarin.");
+    let text = format!(
+        "Your refill of Celebrex is ready. {filler} {filler} Do not take warfarin with it."
+    );
     let audio = say(&text);
     assert!(audio.duration() > Duration::from_secs(21));
     let mut found = look_for(&["Celebrex", "warfarin"], &audio, || ()).concat();

@@ -30,7 +30,7 @@ pub(super) async fn hear_again(
         let span = piece.onset.saturating_sub(LEAD_IN).max(last_closed)..piece.closed;
         last_closed = piece.closed;
         match piece.text.clone() {
-            Some(text) if !watchlist.adds_to(&earlier, &text) => {
+            Some(text) if !watchlist.may_differ(&earlier, &text) => {
                 let mut finds = piece.finds.clone();
                 finds.retain(|find| watchlist.has(&find.phrase));
                 transcripts.push(Happening::Transcript { piece: number, text, finds });

@@ -66,11 +66,32 @@ impl Hearing {
     pub(super) fn doubt(&self, phrase: &str) -> Option<&SecondLook> {
         let look = self.second_looks.iter().find(|look| !look.sure && look.phrase == phrase)?;
         let is_said = text::contains_spoken(&self.words, phrase, self.locale);
-        let is_unsaid = self.own_text_fits() && !self.own_text_has(phrase);
+        let is_unsaid = self.own_text_denies(look);
         (!is_said && !is_unsaid).then_some(look)
     }
 
-    /// The same for the names in `criterion`.
+    /// Whether the bot's own text covers the place of `look`, and lacks its phrase.
+    fn own_text_denies(&self, look: &SecondLook) -> bool {
+        let (before, after) = look.transcript.split_once(&look.heard).unwrap_or_default();
+        let beside =
+            plain_words(before).pop().into_iter().chain(plain_words(after).into_iter().take(1));
+        let (own, beside) = (plain_words(&self.own_text), Vec::from_iter(beside));
+        // A text that was cut short says nothing of the words after it.
+        let is_covered = beside.iter().all(|word| own.contains(word));
+        is_covered && self.own_text_fits() && !self.own_text_has(&look.phrase)
+    }
+
+    /// Each look that alone found its phrase, where the bot's own text has other words.
+    pub(super) fn contradicted(&self) -> impl Iterator<Item = &SecondLook> {
+        self.second_looks.iter().filter(|look| {
+            look.sure
+                && !text::contains_spoken(&self.transcript, &look.phrase, self.locale)
+                && self.own_text_fits()
+                && !self.own_text_has(&look.phrase)
+        })
+    }
+
+    /// The look that leaves it open whether a name in `criterion` was said.
     pub(super) fn doubt_in(&self, criterion: &str) -> Option<&SecondLook> {
         sought_by(criterion).find_map(|sought| self.doubt(&sought.phrase))
     }

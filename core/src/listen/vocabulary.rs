@@ -1,5 +1,7 @@
 //! The phrases that a scenario names, and the second look for them in a piece of speech.
 
+use std::cmp::Reverse;
+
 use crate::audio::Pcm;
 use crate::engine::{EngineError, Find, Sought, Transcriber, corrected};
 use crate::scenario::{EventKind, Expectation, Phrases, Plot, Scenario, Scoring};
@@ -81,13 +83,14 @@ impl Watchlist {
         self.sought.binary_search_by(|it| it.phrase.as_str().cmp(phrase)).is_ok()
     }
 
-    /// Whether `transcript` lacks a phrase of this list that `earlier` did not have.
-    pub fn adds_to(&self, earlier: &Self, transcript: &str) -> bool {
-        let mut added = self.sought.iter().filter(|it| !earlier.has(&it.phrase));
-        text::has_words(transcript) && added.any(|it| !self.holds(transcript, &it.phrase))
+    /// Whether a look at `transcript` may find other things than one for `earlier` did.
+    pub fn may_differ(&self, earlier: &Self, transcript: &str) -> bool {
+        self.sought != earlier.sought
+            && text::has_words(transcript)
+            && self.sought.iter().any(|it| !self.holds(transcript, &it.phrase))
     }
 
-    /// Asks `audio` about the phrases that its `transcript` lacks. The likeliest find is first.
+    /// Asks `audio` about the phrases that its `transcript` lacks.
     pub fn look(
         &self,
         transcriber: &dyn Transcriber,
@@ -116,6 +119,12 @@ impl Watchlist {
             if find.is_sure || !has_rival {
                 standing.push(Find { is_sure: find.is_sure && !has_rival, ..find });
             }
+        }
+        // Of two sure finds that agree, the longer holds the other, and so is put in first.
+        standing.sort_by_key(|find| (!find.is_sure, Reverse(find.place.len())));
+        let words = corrected(transcript, standing.iter().filter(|find| find.is_sure));
+        for find in &mut standing {
+            find.is_sure &= self.holds(&words, &find.phrase);
         }
         Ok(standing)
     }

@@ -74,15 +74,16 @@ impl<'a> HeardCheck<'a> {
     /// The failure of a phrase that only a second look found, and that the bot's own text lacks.
     fn contradicted(&self) -> Option<Failure> {
         let Self { search, hearing, written } = self;
-        let look = hearing.second_looks.iter().find(|look| {
-            look.sure
-                && self.demanded().any(|phrase| phrase == look.phrase)
-                && !search.holds(&hearing.transcript, &look.phrase)
-                && !hearing.own_text_has(&look.phrase)
-                && !text::mentions(written, &look.phrase, search.locale)
-        });
-        let failure =
-            hearing.unclear(search.event.name(), look.filter(|_| hearing.own_text_fits())?);
+        let is_read = |phrase: &str| {
+            let mut names = search.expectation.eval.iter().flat_map(|it| sought_by(it));
+            self.demanded().any(|it| it == phrase)
+                || names.any(|it| it.phrase == phrase)
+                || !search.expectation.text_matches.is_empty()
+        };
+        let look = hearing.contradicted().find(|look| {
+            is_read(&look.phrase) && !text::mentions(written, &look.phrase, search.locale)
+        })?;
+        let failure = hearing.unclear(search.event.name(), look);
         let reason = format!("{}, but its own text is {:?}", failure.reason, hearing.own_text);
         Some(Failure { reason, ..failure })
     }

@@ -3,7 +3,8 @@
 use super::SUCCESS;
 use crate::assess::finished_call::FinishedCall;
 use crate::assess::hearing::Hearing;
-use crate::outcome::{Assessment, Failure, FailureKind};
+use crate::listen::sought_by;
+use crate::outcome::{Assessment, Failure, FailureKind, SecondLook};
 use crate::scenario::Simulation;
 use crate::timeline::EventKind;
 
@@ -23,7 +24,9 @@ pub(super) fn leave_undecided(
     let pieces = Vec::from_iter(&call.timeline.speech.pieces);
     let hearing = Hearing::of(&pieces, own_text, call.rules.bot_locale);
     let mut doubt = |name: &str, criterion: &str| {
-        let failure = hearing.unclear(name, hearing.doubt_in(criterion)?);
+        let is_named = |look: &&SecondLook| sought_by(criterion).any(|it| it.phrase == look.phrase);
+        let look = hearing.doubt_in(criterion).or_else(|| hearing.contradicted().find(is_named))?;
+        let failure = hearing.unclear(name, look);
         let reason = failure.reason.clone();
         failures.retain(|it| it.event_name != name || it.kind != FailureKind::JudgeNo);
         failures.push(Failure { location: call.scenario.location.clone(), ..failure });

@@ -73,6 +73,9 @@ fn the_bots_own_text_settles_a_doubt_only_if_it_is_of_that_speech() {
     one_turn(AUDIO, EXCLUDES, speech(DOUBT, SAYS_OTHER)).passes();
     one_turn(AUDIO, EXCLUDES, speech(DOUBT, SAYS_IT)).fails(TextPresent, "own text");
     one_turn(AUDIO, EXCLUDES, speech(DOUBT, "One moment.")).fails(UnclearSpeech, "Zorelto");
+    let begun = "Thanks for calling, your refill is ready.";
+    let cut_short = speech(&format!("{begun} Take [Zorelto|Xarelto?]."), begun);
+    one_turn(AUDIO, EXCLUDES, cut_short).fails(UnclearSpeech, "Zorelto");
     one_turn(AUDIO, CONTAINS, speech(DOUBT, SAYS_OTHER)).fails(TextMismatch, "Xarelto");
 }
 
@@ -80,6 +83,9 @@ fn the_bots_own_text_settles_a_doubt_only_if_it_is_of_that_speech() {
 fn a_find_that_the_bots_own_text_contradicts_is_no_pass() {
     one_turn(AUDIO, CONTAINS, speech(SURE, SAYS_OTHER)).fails(UnclearSpeech, "Zarontin");
     one_turn(AUDIO, CONTAINS, speech(SURE, SAYS_IT)).passes();
+    let demand = judged("names Xarelto");
+    one_turn(AUDIO, &demand, speech(SURE, SAYS_OTHER)).fails(UnclearSpeech, "Zarontin");
+    one_turn(AUDIO, &demand, speech(SURE, SAYS_IT)).passes();
     one_turn(AUDIO, CONTAINS, speech(SURE, "Hello.")).passes();
     one_turn(AUDIO, CONTAINS, speech(SAYS_IT, SAYS_OTHER)).passes();
 }
@@ -129,6 +135,15 @@ fn words_that_are_one_named_phrase_are_not_taken_for_another() {
     ] {
         assert_eq!(one_turn(AUDIO, check, sound(words)).kinds(), kinds, "{words}");
     }
+}
+
+#[test]
+fn a_find_does_not_hide_a_longer_one_that_holds_it() {
+    let check = "{event: response, text_contains: Toprol, text_excludes: Toprol XL}";
+    one_turn(AUDIO, check, sound("Take [top roll excel|Toprol|Toprol XL]."))
+        .fails(UnclearSpeech, "XL");
+    one_turn(AUDIO, check, sound("Take [top roll excel|Toprol XL|Toprol]."))
+        .fails(TextPresent, "XL");
 }
 
 #[test]

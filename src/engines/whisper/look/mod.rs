@@ -23,12 +23,12 @@ use crate::engines::EngineError;
 use crate::engines::phonemes::Phonemes;
 use crate::text::{Locale, digits_in};
 
-/// The suspects that are weighed in one window, nearest first. So many cost about a transcription.
-const MOST_WEIGHED: usize = 4;
+/// The suspects that are weighed in one window, nearest first. Any more are left in doubt.
+const MOST_WEIGHED: usize = 32;
 /// Words this near to a rare phrase leave it in doubt, whatever Whisper makes of them.
 const NEAR_ENOUGH_FOR_DOUBT: f32 = 0.2;
 /// Below this cost, two spellings are of one sound, as "for" and "4" are.
-const SAME_SOUND: f32 = 0.3;
+const SAME_SOUND: f32 = 0.2;
 /// A word that takes fewer tokens is one that Whisper writes well by itself.
 const FEWEST_TOKENS_IF_RARE: usize = 3;
 
@@ -81,8 +81,9 @@ impl<'a> SecondLook<'a> {
             };
             let is_other_value = self.is_other_value(suspect);
             let is_near = suspect.distance < NEAR_ENOUGH_FOR_DOUBT
-                && (rank >= MOST_WEIGHED || !is_other_value && is_rare(suspect.words, tokenizer));
-            let least = if is_near { DOUBTFUL } else { 0.0 };
+                && !is_other_value
+                && is_rare(suspect.words, tokenizer);
+            let least = if is_near || rank >= MOST_WEIGHED { DOUBTFUL } else { 0.0 };
             let confidence = evidence.map_or(0.0, Evidence::confidence).max(least);
             finds.extend((confidence >= DOUBTFUL).then(|| Find {
                 phrase: sought.phrase.clone(),
@@ -112,7 +113,7 @@ impl<'a> SecondLook<'a> {
         let [wanted, heard] = texts.map(|words| digits_in(words, self.locale));
         let are_codes = texts.iter().all(|words| !words.contains(char::is_lowercase));
         let are_values = !wanted.is_empty() && !heard.is_empty();
-        suspect.cost >= SAME_SOUND && are_values && (wanted != heard || are_codes)
+        suspect.cost >= SAME_SOUND && (are_codes || are_values && wanted != heard)
     }
 
     /// `None` if Whisper will not write the suspect's words even with a hint.
@@ -124,12 +125,13 @@ impl<'a> SecondLook<'a> {
     ) -> Result<Option<Evidence>, WhisperError> {
         let (heard, tokenizer) = (self.heard(suspect), decoder.tokenizer);
         let words = in_case_of(heard, suspect.words);
-        // A space belongs to the token after it.
+        // A space belongs to the token after it, and Whisper may write a hyphen for one.
         let before = format!(" {}", &self.transcript[window.start..suspect.place.start]);
-        let (before, gap) = before.strip_suffix(' ').map_or((&*before, ""), |rest| (rest, " "));
+        let (before, gap) =
+            before.strip_suffix([' ', '-']).map_or((&*before, ""), |rest| (rest, " "));
         // The token that follows shows whether the words account for all of the sound.
         let after = self.transcript.get(suspect.place.end..window.end).unwrap_or_default();
-        let next = tokenizer.encode(after).first().copied();
+        let next = tokenizer.encode(&after.replace('-', " ")).first().copied();
         let [wanted, free] = [&*words, heard].map(|it| tokenizer.encode(&format!("{gap}{it}")));
 
         let opening = decoder.open(Some(&format!(" {words}.")), before)?;

@@ -51,6 +51,8 @@ fn reading(word: &str, language: &str) -> String {
 fn words_in(text: &str) -> impl Iterator<Item = &str> {
     let is_whole_word = |it: char| matches!(it, '\u{e00}'..='\u{eff}' | '\u{3040}'..='\u{9fff}');
     let is_mark = |it: char| !it.is_alphanumeric() && !"$€£%".contains(it);
-    let pieces = text.split_whitespace().flat_map(move |word| word.split_inclusive(is_whole_word));
+    let pieces = text
+        .split(|it: char| it.is_whitespace() || it == '-')
+        .flat_map(move |word| word.split_inclusive(is_whole_word));
     pieces.map(move |piece| piece.trim_matches(is_mark)).filter(|word| !word.is_empty())
 }

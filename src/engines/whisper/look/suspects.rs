@@ -94,6 +94,7 @@ mod tests {
         );
         assert_eq!(swap("Priya Raman", "It is Pria Ramen."), Some(("Pria Ramen", "Priya Raman")));
         assert_eq!(swap("metformin", "Take two at six."), None);
+        assert_eq!(swap("Zyprexa", "Take lamyctol-ziprexa."), Some(("ziprexa", "Zyprexa")));
         assert_eq!(swap("...", "Take two."), None);
     }
 }
