@@ -350,6 +350,9 @@ fn events_of_one_instant_keep_their_order_across_checks_and_turns() {
     one_turn(TEXT, expect, both()).passes();
     let turns = "[{user: A, expect: [event: image]}, {expect: [{event: llm_started, absent: true, within_ms: 99}]}]";
     case(TEXT, turns, [both()]).play().fails(UnexpectedEvent, "llm_started");
+    let turns =
+        "[{user: A, expect: [event: llm_started]}, {expect: [{event: image, within_ms: 99}]}]";
+    case(TEXT, turns, [both()]).play().fails(Timeout, "image");
 }
 
 #[test]
@@ -363,7 +366,8 @@ fn the_judges_yes_does_not_undo_a_broken_pattern() {
 #[test]
 fn an_error_after_an_empty_reply_fails_a_prohibition_before_the_next_turn() {
     let turns = "[{user: A, expect: [{event: llm_response, text_excludes: x}]}, {user: B, expect: [event: llm_response]}]";
-    let play = |first| case(TEXT, turns, [first, Act::at(10).writes("Hi")]).play();
+    let play =
+        |first| case("stop_on_failure: false\n", turns, [first, Act::at(10).writes("Hi")]).play();
     let error = Report::Error { text: "500".into(), fatal: false };
     play(Act::at(10).writes("").wait(2_000).report(error)).fails(NoContent, "empty");
     play(Act::at(10).writes("")).passes();
@@ -374,7 +378,12 @@ fn the_bots_own_text_counts_though_the_next_turn_follows_it() {
     let turns = "[{user: A, expect: [{event: response, text_excludes: '4417'}]}, {user: B, expect: [event: response]}]";
     let play = |words| {
         let unreported = Act::at(1_500).writes(words).sound("For fortune.", 500);
-        case(AUDIO, turns, [unreported, Act::at(1_500).says("Bye.", 500)]).play()
+        case(
+            &format!("{AUDIO}stop_on_failure: false\n"),
+            turns,
+            [unreported, Act::at(1_500).says("Bye.", 500)],
+        )
+        .play()
     };
     play("4417.").fails(TextPresent, "the bot's own text");
     play("For fortune.").passes();
