@@ -53,14 +53,8 @@ fn call_nobody(sandbox: &Sandbox, speech: &str, yaml: &str, flags: &[&str]) -> R
 #[test]
 fn codes_are_spelt_and_markdown_and_acronyms_are_not() {
     let sandbox = Sandbox::new();
-    for (text, part) in
-        [("My code is 4K7B.", "4k7b"), ("It is XKAEMO.", "xkaemo"), ("I work at NASA.", "nasa")]
-    {
-        say(&sandbox, text, &[]);
-        let heard = heard(&sandbox, &[]);
-        assert!(heard.contains(part), "{heard}");
-    }
     let said = |text| say(&sandbox, text, &[]);
+    assert!(said("It is 4A7B, or XKAEMO.") == said("It is 4 A 7 B, or X K A E M O."));
     assert!(said("For **two**, at `NASA`.") == said("For two, at Nasa."));
 }
 
@@ -123,9 +117,12 @@ mod cpu_profile {
     #[ignore = "needs the cpu profile"]
     fn the_default_voice_is_understood_on_a_short_word_and_a_code() {
         let sandbox = Sandbox::new();
-        for (text, words) in
-            [("My pin is 0245.", "mypinis0245"), ("My code is 4A7B.", "mycodeis4a7b")]
-        {
+        for (text, words) in [
+            ("My pin is 0245.", "mypinis0245"),
+            ("My code is 4A7B.", "mycodeis4a7b"),
+            ("It is XKAEMO.", "itisxkaemo"),
+            ("I work at NASA.", "iworkatnasa"),
+        ] {
             say(&sandbox, text, &["--profile", "cpu"]);
             assert_eq!(heard(&sandbox, &["--profile", "cpu"]).replace("for", "4"), words);
         }

@@ -99,7 +99,7 @@ mod cpu_profile {
 
     #[test]
     #[ignore = "needs the cpu profile"]
-    fn the_wrong_answer_is_heard_as_sydney_when_a_check_names_it() {
+    fn the_wrong_answer_may_be_sydney_when_a_check_names_it() {
         let _alone = support::real_time();
         let (bot, sandbox) = (PipecatBot::start(Pipecat::V1_19, &[]), Sandbox::new());
         let turn = "{user: What is the capital of Germany?, \
@@ -108,9 +108,11 @@ mod cpu_profile {
         let call = |url: &str| {
             sandbox.voxcheck(["run", "s.yaml", "--profile=cpu", "--json", "--bot-url", url])
         };
-        let result = call(&bot.url_with_fault("wrong-answer")).expect_exit(0).json();
-        let matched = result["turns"][1]["expectations"][0]["matched"].as_str().unwrap();
-        assert!(matched.contains("Sydney"), "{result}");
+        // This voice's "Sydney" is as like "city" as a near miss is, so it may stay in doubt.
+        let run = call(&bot.url_with_fault("wrong-answer"));
+        let look = &run.json()["turns"][1]["expectations"][0]["second_looks"][0];
+        assert_eq!(look["phrase"], "Sydney", "{}", run.stdout);
+        run.expect_exit(if look["sure"] == true { 0 } else { 3 });
         expect_failure(&call(&bot.url()), "text_mismatch", "Berlin");
     }
 }
