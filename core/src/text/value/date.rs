@@ -110,7 +110,7 @@ impl Reader<'_> {
         let first = self.small(0).filter(|first| !first.is_ordinal)?;
         let second = self.small(first.length).filter(|second| !second.is_ordinal)?;
         let (mark, end) = (self.gap(first.length), second.length);
-        if !is_date_mark(mark) && mark != " " || mark != " " && self.gap(0) == mark {
+        if mark != " " && (!is_date_mark(mark) || self.gap(0) == mark) {
             return None;
         }
         let has_year = self.gap(end) == mark || mark == " " && self.gap(end) == ", ";
