@@ -163,3 +163,27 @@ fn a_turn_listens_for_its_own_phrases_and_for_the_vocabulary() {
         format!("[{{user: Hello, expect: [{{event: response}}]}}, {{expect: [{CONTAINS}]}}]");
     case(AUDIO, &listening, [sound("One moment.").wait(1_500).sound(SURE, 1_000)]).play().passes();
 }
+
+#[test]
+fn a_find_hides_no_forbidden_words_that_were_freely_heard() {
+    let check = "{event: response, text_contains: Celebrex, text_excludes: lexa}";
+    one_turn(AUDIO, check, sound("Take [Celexa|Celebrex].")).fails(TextPresent, "lexa");
+    one_turn(AUDIO, check, sound("Take [Selebrex|Celebrex].")).passes();
+}
+
+#[test]
+fn own_text_contradicts_a_find_for_a_pattern_and_when_it_goes_on() {
+    let longer = format!("{SAYS_OTHER} And do call us if you feel at all unwell.");
+    one_turn(AUDIO, CONTAINS, speech(SURE, &longer)).fails(UnclearSpeech, "Zarontin");
+    let head = "user: {modality: audio}\njudge: {modality: audio, transcription: {vocabulary: [Xarelto]}}\n";
+    let pattern = "{event: response, text_matches: Xarelto}";
+    one_turn(head, pattern, speech(SURE, SAYS_OTHER)).fails(UnclearSpeech, "Zarontin");
+    one_turn(head, "{event: response}", speech(SURE, SAYS_OTHER)).passes();
+}
+
+#[test]
+fn a_filler_is_no_doubt_and_own_text_is_not_judged_as_a_transcript() {
+    one_turn(AUDIO, &judged("names Xarelto"), sound("One moment.")).fails(JudgeContinue, "moment");
+    let played = one_turn(AUDIO, &judged("does not name Toprol"), speech(SAYS_IT, SAYS_OTHER));
+    assert!(played.timeline.verdicts.iter().map(|it| it.question.transcribed).eq([true, false]));
+}

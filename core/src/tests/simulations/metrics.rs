@@ -268,3 +268,14 @@ fn a_name_in_a_criterion_is_listened_for_and_doubt_of_it_is_undecided() {
     assert_eq!(kinds("It is Berlin, not [bon|Bonn?]."), [unclear]);
     assert_eq!(kinds("It is Dublin, not Bonn."), [JudgeNo]);
 }
+
+#[test]
+fn a_name_that_the_text_of_the_bots_speech_contradicts_is_undecided() {
+    let kinds = |spoken| {
+        let reply = Act::at(1_500).writes("It is Berlin.").sound("It is [burling|Berlin].", 500);
+        let text = crate::timeline::Report::text(EventKind::TtsResponse, spoken);
+        asking(AUDIO, reply.report(text)).hold().kinds()
+    };
+    assert_eq!(kinds("It is Dublin."), [FailureKind::UnclearSpeech]);
+    assert_eq!(kinds("It is Berlin."), []);
+}
