@@ -134,19 +134,12 @@ fn a_number_or_a_negation_is_not_taken_for_another() {
 fn a_phrase_is_found_in_any_window_of_a_long_recording() {
     let filler = "Thank you for calling the garden restaurant. We are open every day from noon \
         until late in the evening. Our kitchen serves fresh fish and bread that we make ourselves.";
-    let text = format!(
-        "Your refill of Celebrex is ready. {filler} {filler} Do not take warfarin with it."
-    );
-    let audio = say(&text);
+    let end = "Do not take warfarin with it, or hydralazine in the morning.";
+    let audio = say(&format!("Are you still on amlodipine? {filler} {filler} {end}"));
     assert!(audio.duration() > Duration::from_secs(21));
-    let mut found = look_for(&["Celebrex", "warfarin"], &audio, || ()).concat();
-    found.sort();
-    let free = hear(&audio);
-    assert_eq!(
-        found,
-        Vec::from_iter(["Celebrex", "warfarin"].into_iter().filter(|it| !free.contains(it)))
-    );
-    assert!(!found.is_empty(), "{free}");
+    let [mut sure, _] = look_for(&["amlodipine", "warfarin"], &audio, || ());
+    sure.sort();
+    assert_eq!(sure, ["amlodipine", "warfarin"]);
 }
 
 #[test]

@@ -1,12 +1,14 @@
 //! The criteria of a simulation that name something which the ear is unsure of.
 
-use super::SUCCESS;
 use crate::assess::finished_call::FinishedCall;
 use crate::assess::hearing::Hearing;
 use crate::listen::sought_by;
 use crate::outcome::{Assessment, Failure, FailureKind, SecondLook};
 use crate::scenario::Simulation;
 use crate::timeline::EventKind;
+
+/// The name of the goal's criterion in a failure.
+pub(super) const SUCCESS: &str = "success";
 
 /// Puts an undecided failure in place of the judge's verdict on each such criterion.
 pub(super) fn leave_undecided(

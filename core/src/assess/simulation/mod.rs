@@ -4,6 +4,7 @@ mod doubts;
 mod judged;
 mod measured;
 
+use self::doubts::SUCCESS;
 use std::time::Duration;
 
 use judged::JudgedConversation;
@@ -17,8 +18,6 @@ use crate::conversation::Message;
 use crate::outcome::{Assessment, Ending, Failure, FailureKind, MetricOutcome, Outcome};
 use crate::scenario::{Budget, Location, Metric, Modality, Rubric, Scoring, Simulation};
 use crate::timeline::Words;
-
-const SUCCESS: &str = "success";
 
 /// Judges a conversation that has no timeline on a rubric. Blocks.
 pub fn assess_conversation(
