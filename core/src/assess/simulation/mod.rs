@@ -4,9 +4,9 @@ mod doubts;
 mod judged;
 mod measured;
 
-use self::doubts::SUCCESS;
 use std::time::Duration;
 
+use doubts::SUCCESS;
 use judged::JudgedConversation;
 use measured::SimulatedCall;
 

@@ -440,3 +440,14 @@ fn transcripts_of_the_caller_are_gathered_for_text_contains_alone() {
     play("eval: says Oslo").fails(JudgeNo, "To");
     play("text_contains: To, eval: says Oslo").fails(JudgeNo, "To");
 }
+
+#[test]
+fn a_forbidden_number_is_found_by_value_in_either_sides_transcript() {
+    let expect = |event| format!("{{event: {event}, text_excludes: '4417'}}");
+    for (words, kinds) in [("Four four one seven.", &[TextPresent][..]), ("Four four one.", &[])] {
+        let spoken = Act::at(1_500).sound(words, 500);
+        assert_eq!(one_turn(AUDIO, &expect("response"), spoken).kinds(), kinds);
+        let heard = Act::at(1_200).report(Report::text(EventKind::UserTranscription, words));
+        assert_eq!(one_turn(AUDIO, &expect("user_transcription"), heard).kinds(), kinds);
+    }
+}
