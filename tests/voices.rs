@@ -21,10 +21,10 @@ fn heard(sandbox: &Sandbox, flags: &[&str]) -> String {
     run.expect_exit(0).stdout.to_lowercase().replace(|it: char| !it.is_alphanumeric(), "")
 }
 
-/// The longest stretch under -34 dBFS.
+/// The longest stretch under -40 dBFS. A soft "s" lies just above that.
 fn longest_pause_ms(samples: &[i16]) -> usize {
     let is_quiet = |frame: &[i16]| {
-        frame.iter().map(|&it| f64::from(it).powi(2)).sum::<f64>() < 650.0 * 650.0 * 160.0
+        frame.iter().map(|&it| f64::from(it).powi(2)).sum::<f64>() < 328.0 * 328.0 * 160.0
     };
     let frames = Vec::from_iter(samples.chunks(160).map(is_quiet));
     frames.split(|quiet| !quiet).map(|pause| pause.len() * 10).max().unwrap()
