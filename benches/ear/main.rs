@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use tally::{Heard, Tally};
 use voxcheck::{EngineOptions, Engines, Pcm, Profile, SampleRate, Transcriber};
 use voxcheck_core::audio::line::{ImpairedLine, LinePreset, LineSettings};
-use voxcheck_core::engine::corrected;
+use voxcheck_core::engine::with_sure_finds;
 use voxcheck_core::listen::Watchlist;
 use voxcheck_core::scenario::{EngineChoice, SpeechSettings, TranscriptionSettings};
 use voxcheck_core::text::{Locale, contains_spoken, mentions};
@@ -132,7 +132,7 @@ fn look(
 ) -> Result<(Heard, f64)> {
     let english = Locale::default();
     let finds = Watchlist::of(&[phrase.into()], english).look(ear, audio, transcript)?;
-    let words = corrected(transcript, finds.iter().filter(|find| find.is_sure));
+    let words = with_sure_finds(transcript, &finds);
     let heard = if contains_spoken(transcript, phrase, english) {
         Heard::Freely
     } else if contains_spoken(&words, phrase, english) {

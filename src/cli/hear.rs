@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::engine_flags::EngineFlags;
 use super::{Exit, Refusal, TypedFlags};
-use crate::engine::corrected;
+use crate::engine::with_sure_finds;
 use crate::listen::Watchlist;
 use crate::outcome::SecondLook;
 use crate::report::{print_line, remark};
@@ -56,7 +56,7 @@ pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
     for find in &finds {
         remark(&format!("note: {}", SecondLook::of(&transcript, find)));
     }
-    match corrected(&transcript, finds.iter().filter(|find| find.is_sure)).as_str() {
+    match with_sure_finds(&transcript, &finds).as_str() {
         "" => remark(&format!("no intelligible speech in {}", args.file.display())),
         words => print_line(&text::printable(words))?,
     }

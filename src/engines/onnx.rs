@@ -14,14 +14,14 @@ use crate::models::{ONNX_RUNTIME, catalogue};
 
 /// The library's place. Finding it does not load it.
 #[derive(Debug, Clone)]
-pub(super) struct Runtime(PathBuf);
+struct Runtime(PathBuf);
 
 impl Runtime {
-    pub(super) fn find(options: &EngineOptions) -> Result<Self, EngineError> {
+    fn find(options: &EngineOptions) -> Result<Self, EngineError> {
         Ok(Self(installed(options, catalogue().known(ONNX_RUNTIME))?.file))
     }
 
-    pub(super) fn open(&self, model: &ModelFile, threads: usize) -> Result<Session, EngineError> {
+    fn open(&self, model: &ModelFile, threads: usize) -> Result<Session, EngineError> {
         let environment = self.environment().map_err(|error| {
             EngineError::Unavailable(format!(
                 "could not load ONNX Runtime: {error}; `voxcheck models verify` checks the store"

@@ -10,6 +10,7 @@ mod convert;
 mod download;
 mod error;
 mod npm;
+mod package_manager;
 mod pull;
 mod staging;
 mod store;

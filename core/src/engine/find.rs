@@ -35,8 +35,13 @@ impl Find {
     }
 }
 
+/// What was said: `transcript`, corrected by those of `finds` that are sure.
+pub fn with_sure_finds(transcript: &str, finds: &[Find]) -> String {
+    corrected(transcript, finds.iter().filter(|find| find.is_sure))
+}
+
 /// `transcript`, with the words of `finds` in their places. Of two that overlap, the first stands.
-pub fn corrected<'a>(transcript: &str, finds: impl IntoIterator<Item = &'a Find>) -> String {
+pub(crate) fn corrected<'a>(transcript: &str, finds: impl IntoIterator<Item = &'a Find>) -> String {
     let mut standing: Vec<&Find> = Vec::new();
     for find in finds.into_iter().filter(|find| transcript.get(find.place.clone()).is_some()) {
         if !standing.iter().any(|earlier| earlier.overlaps(find)) {

@@ -9,5 +9,6 @@ mod judge;
 pub use audio::{Speech, Transcriber, VoiceDetector};
 pub use chat::{Chat, Role, Sampling};
 pub use error::EngineError;
-pub use find::{Find, Sought, corrected};
+pub(crate) use find::corrected;
+pub use find::{Find, Sought, with_sure_finds};
 pub use judge::{Answer, Judge, Question, Subject, Verdict};

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::audio::Pcm;
-use crate::engine::{EngineError, Find, Sought, Transcriber, corrected};
+use crate::engine::{EngineError, Find, Sought, Transcriber, corrected, with_sure_finds};
 use crate::scenario::{EventKind, Expectation, Phrases, Plot, Scenario, Scoring};
 use crate::text::{self, Locale};
 use crate::timeline::{Sent, Timeline};
@@ -122,7 +122,7 @@ impl Watchlist {
         }
         // Of two sure finds that agree, the longer holds the other, and so is put in first.
         standing.sort_by_key(|find| (!find.is_sure, Reverse(find.place.len())));
-        let words = corrected(transcript, standing.iter().filter(|find| find.is_sure));
+        let words = with_sure_finds(transcript, &standing);
         for find in &mut standing {
             find.is_sure &= self.holds(&words, &find.phrase);
         }

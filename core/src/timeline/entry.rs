@@ -34,7 +34,7 @@ pub enum Happening {
     Transcript {
         piece: usize,
         text: String,
-        /// What a second look found in the piece, the likeliest first.
+        /// What a second look found in the piece. Of two that overlap, the first stands.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         finds: Vec<Find>,
     },

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use super::{Event, Sound};
-use crate::engine::{Find, corrected};
+use crate::engine::{Find, with_sure_finds};
 
 /// A piece is closed at most this long after its last audible sample.
 pub const LONGEST_PAUSE_IN_PIECE: Duration = Duration::from_millis(500);
@@ -100,7 +100,7 @@ impl Speech {
 
     pub(super) fn transcribed(&mut self, piece: usize, text: String, finds: Vec<Find>) {
         if let Some(piece) = self.pieces.get_mut(piece) {
-            piece.words = corrected(&text, finds.iter().filter(|find| find.is_sure));
+            piece.words = with_sure_finds(&text, &finds);
             (piece.text, piece.finds) = (Some(text), finds);
         }
     }

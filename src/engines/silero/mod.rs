@@ -1,13 +1,13 @@
 //! Silero's voice activity detector: how likely each 32 ms of a stream is to be speech.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use ort::session::Session;
 use ort::value::TensorRef;
 
 use super::choice::{ModelFile, installed};
-use super::onnx::Runtime;
-use super::{EngineError, EngineOptions, lock};
+use super::onnx::LazyModel;
+use super::{EngineError, EngineOptions};
 use crate::engine::VoiceDetector;
 use crate::models::{SILERO, catalogue};
 
@@ -19,21 +19,17 @@ const STATE_SHAPE: [usize; 3] = [2, 1, 128];
 
 /// The model, which loads on first use. Clones share it, and take turns at it.
 #[derive(Clone)]
-pub(crate) struct Silero {
-    runtime: Runtime,
-    file: ModelFile,
-    session: Arc<Mutex<Option<Session>>>,
-}
+pub(crate) struct Silero(Arc<LazyModel>);
 
 impl Silero {
     pub(crate) fn find(options: &EngineOptions) -> Result<Self, EngineError> {
         let model = catalogue().known(SILERO);
-        let file = ModelFile::stored(model.name.clone(), model, installed(options, model)?);
-        Ok(Self { runtime: Runtime::find(options)?, file, session: Arc::default() })
+        let file = ModelFile::stored("Silero".into(), model, installed(options, model)?);
+        Ok(Self(Arc::new(LazyModel::new(file, options, 1)?)))
     }
 
     pub(crate) fn prepare(&self) -> Result<(), EngineError> {
-        self.with_session(|_| Ok(()))
+        self.0.run(|_| Ok(()))
     }
 
     /// A detector for one stream.
@@ -44,18 +40,6 @@ impl Silero {
     fn stream(&self) -> SileroStream {
         let state = vec![0.0; STATE_SHAPE.iter().product()];
         SileroStream { silero: self.clone(), window: vec![0.0; CONTEXT], state }
-    }
-
-    fn with_session<T>(
-        &self,
-        work: impl FnOnce(&mut Session) -> ort::Result<T>,
-    ) -> Result<T, EngineError> {
-        let mut slot = lock(&self.session);
-        let session = match &mut *slot {
-            Some(session) => session,
-            None => slot.insert(self.runtime.open(&self.file, 1)?),
-        };
-        work(session).map_err(|error| EngineError::Failed(format!("Silero failed: {error}")))
     }
 }
 
@@ -77,7 +61,7 @@ impl VoiceDetector for SileroStream {
             self.window.push(f32::from(sample) / 32768.0);
             if self.window.len() == CONTEXT + FRAME {
                 let step = |session: &mut Session| step(session, &self.window, &mut self.state);
-                let probability = self.silero.with_session(step);
+                let probability = self.silero.0.run(step);
                 self.window.drain(..FRAME);
                 probabilities.push(probability?);
             }
