@@ -1,6 +1,7 @@
 //! ggml's number formats, written by ggml's own code.
 
-use std::ptr;
+use std::num::NonZero;
+use std::{ptr, thread};
 
 use llama_cpp_sys_2 as ggml;
 
@@ -10,6 +11,7 @@ pub(super) enum Encoding {
     F16,
     Q4_0,
     Q8_0,
+    Q5K,
     Q6K,
 }
 
@@ -21,6 +23,7 @@ impl Encoding {
             Self::F16 => ggml::GGML_TYPE_F16,
             Self::Q4_0 => ggml::GGML_TYPE_Q4_0,
             Self::Q8_0 => ggml::GGML_TYPE_Q8_0,
+            Self::Q5K => ggml::GGML_TYPE_Q5_K,
             Self::Q6K => ggml::GGML_TYPE_Q6_K,
         }
     }
@@ -40,6 +43,17 @@ impl Encoding {
     pub(super) fn size_of(self, values: usize) -> usize {
         let (block_values, block_bytes) = self.block();
         values / block_values * block_bytes
+    }
+
+    /// As [`Self::encode`], on every core. Blocks are encoded apart, so the bytes are the same.
+    pub(super) fn encode_in_parallel(self, values: &[f32]) -> Vec<u8> {
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        let share = values.len().div_ceil(cores).next_multiple_of(self.block().0);
+        thread::scope(|scope| {
+            let parts = values.chunks(share).map(|part| scope.spawn(move || self.encode(part)));
+            let parts = Vec::from_iter(parts).into_iter();
+            parts.flat_map(|part| part.join().expect("whole blocks")).collect()
+        })
     }
 
     #[allow(unsafe_code)]
@@ -83,5 +97,13 @@ mod tests {
         let block = Encoding::Q4_0.encode(&values);
         assert_eq!(block[..2], f16::ONE.to_le_bytes());
         assert_eq!((block[2], &block[3..]), (0x80, &[0x88; 15][..]));
+    }
+
+    #[test]
+    fn the_bytes_do_not_depend_on_the_number_of_cores() {
+        let values = Vec::from_iter((0..256 * 7).map(|index| (index as f32).sin()));
+        for encoding in [Encoding::F32, Encoding::Q4_0, Encoding::Q5K] {
+            assert_eq!(encoding.encode_in_parallel(&values), encoding.encode(&values));
+        }
     }
 }

@@ -32,6 +32,8 @@ const NAMES: &[(&str, &str)] = &[
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 pub(crate) enum Quantization {
     Q4_0,
+    #[serde(rename = "Q5_K")]
+    Q5K,
     Q8_0,
 }
 
@@ -39,6 +41,7 @@ impl Quantization {
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Q4_0 => "Q4_0",
+            Self::Q5K => "Q5_K",
             Self::Q8_0 => "Q8_0",
         }
     }
@@ -46,6 +49,7 @@ impl Quantization {
     fn file_type(self) -> u32 {
         match self {
             Self::Q4_0 => llama_cpp_sys_2::LLAMA_FTYPE_MOSTLY_Q4_0,
+            Self::Q5K => llama_cpp_sys_2::LLAMA_FTYPE_MOSTLY_Q5_K_S,
             Self::Q8_0 => llama_cpp_sys_2::LLAMA_FTYPE_MOSTLY_Q8_0,
         }
     }
@@ -54,9 +58,10 @@ impl Quantization {
     fn encoding_of(self, name: &str, tensor: &Tensor) -> Encoding {
         let wanted = match self {
             _ if tensor.shape.len() == 1 => Encoding::F32,
-            Self::Q4_0 if matches!(name, "token_embd.weight" | "output.weight") => Encoding::Q6K,
-            Self::Q4_0 => Encoding::Q4_0,
             Self::Q8_0 => Encoding::Q8_0,
+            _ if matches!(name, "token_embd.weight" | "output.weight") => Encoding::Q6K,
+            Self::Q4_0 => Encoding::Q4_0,
+            Self::Q5K => Encoding::Q5K,
         };
         if wanted.fits(tensor.row_length()) { wanted } else { Encoding::F16 }
     }
@@ -74,6 +79,11 @@ struct Config {
     num_key_value_heads: u32,
     rms_norm_eps: f32,
     rope_theta: f32,
+    // Granite is a Llama with these four scales.
+    attention_multiplier: Option<f32>,
+    embedding_multiplier: Option<f32>,
+    residual_multiplier: Option<f32>,
+    logits_scaling: Option<f32>,
 }
 
 impl Config {
@@ -113,7 +123,7 @@ pub(in crate::models) fn convert(
         let is_rotated = header.name.contains(".attn_q.") || header.name.contains(".attn_k.");
         for head in tensor.chunks(config.head_size() as usize) {
             let head = if is_rotated { interleaved(&head?, tensor.row_length()) } else { head? };
-            out.write_all(&header.encoding.encode(&head))?;
+            out.write_all(&header.encoding.encode_in_parallel(&head))?;
             bar.inc(tensor.source_size(head.len()));
         }
         out.write_all(&vec![0; header.size().next_multiple_of(ALIGNMENT) - header.size()])?;
@@ -129,6 +139,12 @@ fn interleaved(head: &[f32], row_length: usize) -> Vec<f32> {
 }
 
 fn shape_metadata(config: &Config) -> impl Iterator<Item = (String, Value)> {
+    let scales = [
+        ("attention.scale", config.attention_multiplier),
+        ("embedding_scale", config.embedding_multiplier),
+        ("residual_scale", config.residual_multiplier),
+        ("logit_scale", config.logits_scaling),
+    ];
     [
         ("vocab_size", Value::Count(config.vocab_size)),
         ("context_length", Value::Count(config.max_position_embeddings)),
@@ -142,6 +158,7 @@ fn shape_metadata(config: &Config) -> impl Iterator<Item = (String, Value)> {
         ("rope.dimension_count", Value::Count(config.head_size())),
     ]
     .into_iter()
+    .chain(scales.into_iter().filter_map(|(key, scale)| Some((key, Value::Real(scale?)))))
     .map(|(key, value)| (format!("{}.{key}", config.model_type), value))
 }
 
