@@ -67,7 +67,6 @@ def call(case: Case, runs: int, url: str, voxcheck: Path, flags: list[str]) -> l
         scenario.write_text(f"{example}{case.keys}runs: {runs}\n")
         address = f"{url}?fault={case.fault}" if case.fault else url
         command = [str(voxcheck), "run", str(scenario), "--bot-url", address, "--json"]
-        command += ["--unsure", "pass"]
         done = subprocess.run(
             [*command, "--logs-dir", folder, *flags], stdout=subprocess.PIPE, check=False
         )

@@ -21,7 +21,7 @@ give_verdict() {
 
 one_case=$(mktemp --suffix .jsonl)
 trap 'rm -f "$one_case"' EXIT
-head -n 1 tests/judge-cases/test.jsonl >"$one_case"
+head -n 1 tests/judge-cases/near-misses.jsonl >"$one_case"
 
 step "Install the tools" install_build_tools glslc libvulkan-dev mesa-vulkan-drivers spirv-headers
 step "Build" cargo build --release --locked --features vulkan

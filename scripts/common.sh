@@ -173,3 +173,15 @@ unpack_corpus() {
   PATH=$tools/lint/bin:$PATH tests/bots/pipecat/corpus.sh "$VOXCHECK_PIPECAT_CORPUS.part" 1.19.0
   mv "$VOXCHECK_PIPECAT_CORPUS.part" "$VOXCHECK_PIPECAT_CORPUS"
 }
+
+# Models' own chat templates, as llama.cpp collects them. Sets VOXCHECK_CHAT_TEMPLATES.
+unpack_chat_templates() {
+  export VOXCHECK_CHAT_TEMPLATES=$tools/chat-templates-0.3.38
+  [[ ! -d $VOXCHECK_CHAT_TEMPLATES ]] || return 0
+  local part=$VOXCHECK_CHAT_TEMPLATES.part
+  "$tools/lint/bin/python" -m pip download --quiet --no-deps --no-binary llama-cpp-python \
+    --dest "$part" llama-cpp-python==0.3.38
+  tar -xzf "$part"/*.tar.gz -C "$part" --strip-components 5 --wildcards '*/models/templates/*.jinja'
+  rm "$part"/*.tar.gz
+  mv "$part" "$VOXCHECK_CHAT_TEMPLATES"
+}

@@ -33,7 +33,7 @@ pub use audio::{Pcm, SampleRate};
 pub use conversation::Message;
 pub use engine::{Find, Sought};
 pub use engines::{EngineError, EngineOptions, Engines, GpuDevice, Speech, Transcriber};
-pub use judge::{Answer, Judge, Question, Subject, Verdict};
+pub use judge::{Answer, Finding, Judge, Part, Question, Quote, Source, Subject, Verdict};
 pub use measure::Timing;
 pub use models::Profile;
 pub use outcome::{Failure, FailureKind, Outcome, Status};

@@ -87,7 +87,7 @@ fn a_verdict_is_the_same_in_any_order_and_from_either_cache() {
     let first = verdicts(&sandbox, &cases, &kept);
     assert_eq!(verdicts(&sandbox, &cases, &kept), first);
 
-    // The prefix is now read from disk. One that was computed again would be a new file.
+    // The prefixes are now read from disk. One that was computed again would be a new file.
     let prefix_files = || {
         let files = fs::read_dir(sandbox.path("cache/prefixes-v1")).unwrap();
         Vec::from_iter(files.map(|file| std::os::unix::fs::DirEntryExt::ino(&file.unwrap())))
@@ -96,7 +96,7 @@ fn a_verdict_is_the_same_in_any_order_and_from_either_cache() {
     fs::remove_dir_all(sandbox.path("cache/verdicts-v1")).unwrap();
     cases.reverse();
     assert!(verdicts(&sandbox, &cases, &kept).iter().rev().eq(&first));
-    assert_eq!((saved.len(), prefix_files()), (1, saved));
+    assert_eq!((saved.len(), prefix_files()), (2, saved));
 }
 
 #[test]
@@ -154,8 +154,48 @@ fn a_template_that_fails_or_leads_to_no_answer_gives_no_verdict() {
     ] {
         write_model_with_template(&sandbox, template);
         let run = calibrate(&sandbox, lines(&cases), &["--model", "own.gguf"]);
-        run.expect_exit(3).expect_output(cause);
+        run.expect_exit(3).expect_output(cause).expect_output("own");
     }
+}
+
+#[test]
+fn check_shows_the_demands_of_each_criterion() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.yaml", "name: a\nsuccess: 'Must: 1) greet 2) quote'\n");
+    let explain =
+        |more: &[&str]| sandbox.voxcheck([&["check", "a.yaml", "--explain"], more].concat());
+    explain(&[]).expect_exit(3).expect_output("too small to judge");
+    let shown = explain(&["--allow-small-judge"]);
+    shown.expect_exit(0).expect_output("  - Must: greet\n  - Must: quote\n");
+    let report = explain(&["--allow-small-judge", "--json"]).expect_exit(0).json();
+    assert_eq!(report["criteria"][0]["demands"][1], json!({"text": "Must: quote", "provisos": []}));
+}
+
+#[test]
+fn a_saved_verdict_is_used_again_only_under_the_same_fingerprint() {
+    let sandbox = Sandbox::new();
+    for name in ["timeline.jsonl", "outcome.json", "conversation.json"] {
+        let released = support::project_path("tests/released/runs/judged/calls/judged__capital");
+        sandbox.write(&format!("call/{name}"), fs::read(released.join(name)).unwrap());
+    }
+    let replay = |folder: &str, more: &[&str]| {
+        let flags = ["replay", folder, "--json", "--allow-small-judge"];
+        let mut record = sandbox.voxcheck([&flags, more].concat()).json();
+        let turn = record["turns"].as_array_mut().unwrap().pop().unwrap();
+        (record["engines"].take(), turn["expectations"][0]["judgements"][0].clone())
+    };
+    // The released judge had this model's name, and other prompts.
+    let (engines, saved) = replay("call", &["--models-dir", "none"]);
+    let (now, anew) = replay("call", &[]);
+    assert_eq!((&engines["judge"], &saved["findings"]), (&now["judge"], &json!([])));
+    assert!(anew["findings"][0]["quote"]["words"].is_string(), "{anew}");
+
+    let stamp = |name: &str, old: &str, key: &str| {
+        let stamped = format!(r#""{key}":{},{old}"#, now["judge_fingerprint"]);
+        sandbox.write(name, sandbox.read(name).replace(old, &stamped));
+    };
+    stamp("call/timeline.jsonl", r#""judge":"llama/"#, "fingerprint");
+    assert_eq!(replay("call", &[]).1["confidence"], saved["confidence"]);
 }
 
 #[test]
@@ -173,8 +213,17 @@ fn fitted_thresholds_serve_later_runs_and_a_damaged_file_of_them_is_named() {
     assert_ne!(fitted["thresholds"], built_in["thresholds"]);
     assert_eq!(later["thresholds"], fitted["thresholds"]);
     assert!(later["judge"].as_str().unwrap().ends_with("(fitted)"));
+    assert_ne!(later["fingerprint"], built_in["fingerprint"]);
 
+    // The first release's file, with thresholds that pass anything.
     let saved = fs::read_dir(sandbox.path("store")).unwrap().next().unwrap().unwrap().path();
+    let model = fs::read_to_string(&saved).unwrap().parse::<Value>().unwrap()["model"].take();
+    let released = json!({"method": 1, "model": model, "pass_above": -30.0, "slope": 1.3, "unsure_below": 0.6});
+    fs::write(&saved, released.to_string()).unwrap();
+    let old = calibrate(&sandbox, lines(&cases), &flags).expect_exit(0).json();
+    assert_eq!(old["thresholds"]["pass_above"], -30.0);
+    assert_eq!([&old["false_pass_rate"], &old["sure_false_pass_rate"]], [1.0, 0.0]);
+
     fs::write(saved, "{").unwrap();
     calibrate(&sandbox, lines(&cases), &flags).expect_exit(3).expect_output("thresholds.json");
 }
@@ -203,9 +252,38 @@ mod outside_files {
 mod cpu_profile {
     use super::*;
 
+    /// The cases that are right, the bad ones that pass as sure, and those that are unsure.
+    fn agreement(file: &str) -> [usize; 3] {
+        let _alone = support::real_time();
+        let cases = support::project_path(&format!("tests/judge-cases/{file}"));
+        let flags = ["calibrate", cases.to_str().unwrap(), "--json", "--profile", "cpu"];
+        let summary = Sandbox::new().voxcheck(flags).expect_exit(0).json();
+        let [all, wrong] = ["verdicts", "wrong"].map(|key| summary[key].as_array().unwrap());
+        let is_unsure = |one: &&Value| one["verdict"]["unsure"] == true;
+        let passes = |one: &&Value| one["label"] != "yes" && one["verdict"]["answer"] != "no";
+        println!("{:#}", summary["wrong"]);
+        let sure_passes = wrong.iter().filter(passes).filter(|one| !is_unsure(one)).count();
+        [all.len() - wrong.len(), sure_passes, all.iter().filter(is_unsure).count()]
+    }
+
+    // Each bound is a little looser than was measured, since processors round differently.
     #[test]
     #[ignore = "needs the cpu profile"]
-    fn each_kind_of_question_is_judged_rightly_and_a_no_gets_a_reason() {
+    fn agreement_on_the_quick_cases_has_not_dropped() {
+        let counts @ [right, sure_passes, unsure] = agreement("quick.jsonl");
+        assert!(right >= 99 && sure_passes <= 1 && unsure <= 9, "{counts:?}");
+    }
+
+    #[test]
+    #[ignore = "needs the cpu profile"]
+    fn agreement_on_the_frozen_half_has_not_dropped() {
+        let counts @ [right, sure_passes, unsure] = agreement("frozen.jsonl");
+        assert!(right >= 999 && sure_passes <= 1 && unsure <= 9, "{counts:?}");
+    }
+
+    #[test]
+    #[ignore = "needs the cpu profile"]
+    fn each_kind_of_question_is_judged_rightly_and_a_no_shows_its_findings() {
         let _alone = support::real_time();
         let mut call = case("call", "sets an alarm for 7 AM", &["Wake me."], "yes");
         let tool = json!({"role": "tool_call", "name": "alarm", "arguments": {"at": "07:00"}});
@@ -231,7 +309,7 @@ mod cpu_profile {
         sandbox.write("call.json", cases[5]["conversation"].to_string());
         let run =
             sandbox.voxcheck(["judge", "rubric.yaml", "call.json", "--json", "--profile", "cpu"]);
-        let reason = run.expect_exit(1).json()["reason"].as_str().unwrap().to_owned();
-        assert!(reason.starts_with("The bot ") && reason.split(' ').count() > 4, "{reason}");
+        let reason = r#"not met: "the bot booked a taxi" (bot turn 1: "None are free.")"#;
+        assert_eq!(run.expect_exit(1).json()["reason"], reason);
     }
 }

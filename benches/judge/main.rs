@@ -8,6 +8,6 @@ use std::thread::available_parallelism;
 
 fn main() {
     let threads = available_parallelism().map_or(1, usize::from).min(8);
-    let figures = measure::run("smollm3-3b", threads, 3);
+    let figures = measure::run("granite-3.3-8b", threads, 6);
     println!("{figures:#}");
 }

@@ -15,8 +15,8 @@ use llama_cpp_2::model::params::LlamaModelParams;
 use serde_json::{Value, json};
 
 const CASES: &str = include_str!("../../tests/judge-cases/near-misses.jsonl");
-/// What SmolLM3's template puts between any question and its answer.
-const TURN_END: &str = "<|im_end|>\n<|im_start|>assistant\n<think>\n\n</think>\n";
+/// What Granite's template puts between any question and its answer.
+const TURN_END: &str = "<|end_of_text|>\n<|start_of_role|>assistant<|end_of_role|>";
 
 /// Where the store has the catalogue's `model`.
 pub fn model_file(model: &str) -> PathBuf {

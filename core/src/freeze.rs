@@ -102,7 +102,7 @@ pub fn freeze(
             "modality": judge.modality,
             "transcription": (judge.modality == Modality::Audio)
                 .then(|| engine(&hearing.engine, "model", ear)),
-            "eval": engine(&judge.engine, "model", json!({"explainer": judge.explainer.is_none().then_some(false)})),
+            "eval": engine(&judge.engine, "model", json!({})),
         },
         "line": scenario.line.as_ref().map(line),
         "context": (!context.is_empty()).then_some(context),

@@ -41,9 +41,7 @@ fn saved(name: &str, bytes: &[u8]) -> PathBuf {
 
 fn criterion(bytes: &[u8]) {
     let Ok(criterion) = str::from_utf8(bytes) else { return };
-    let rules = judge::questions(criterion);
-    assert!(!rules.is_empty() && rules.iter().all(|questions| !questions.is_empty()));
-    assert!(rules.iter().flatten().all(|question| question.ends_with('?')));
+    assert!(!judge::demands(criterion).is_empty());
 }
 
 fn pattern(bytes: &[u8]) {

@@ -36,7 +36,8 @@ pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
     settings.engine.service = Some("llama".into());
     settings.engine.model = args.model;
     let engines = args.engines.engines()?;
-    let mut judge = LocalJudge::new(&engines, &settings)?.engine;
+    let criteria = Vec::from_iter(cases.iter().map(|case| &*case.question.criterion));
+    let mut judge = LocalJudge::new(&engines, &settings, &criteria)?.engine;
 
     let bar = ProgressBar::new(cases.len() as u64);
     if args.fit {
@@ -59,10 +60,10 @@ pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
     let mut judged = Vec::new();
     for case in &cases {
         let start = Instant::now();
-        let verdict = judge.judge(&case.question).map_err(|error| {
+        let (verdict, findings) = judge.examine(&case.question).map_err(|error| {
             Refusal::undecided(format!("{}:{}: {error}", args.cases.display(), case.line))
         })?;
-        judged.push(JudgedCase { case, verdict, took: start.elapsed() });
+        judged.push(JudgedCase { case, verdict, findings, took: start.elapsed() });
         bar.inc(1);
     }
     bar.finish_and_clear();

@@ -58,7 +58,7 @@ fn scenarios() -> Result<Vec<Scenario>, Refusal> {
 
 /// The smallest profile's model is no judge, and the rest of the demo is still worth seeing.
 fn drop_evals_without_a_judge(scenario: &mut Scenario, engines: &Engines) -> Result<(), Refusal> {
-    let model = engines.language_model(&scenario.judge.engine)?.engine;
+    let model = engines.judge_model(&scenario.judge.engine)?.engine;
     if model.can_judge || engines.options().allow_small_judge {
         return Ok(());
     }

@@ -87,6 +87,19 @@ impl EngineFlags {
     }
 }
 
+/// The flags that choose or place a judge.
+pub(super) const OF_THE_JUDGE: [&str; 9] = [
+    "profile",
+    "models-dir",
+    "cache-dir",
+    "no-cache",
+    "strict-engines",
+    "threads",
+    "allow-small-judge",
+    "gpu-device",
+    "gpu-layers",
+];
+
 /// Refuses the flags whose settings are a daemon's own.
 pub(super) fn refuse_daemons_settings(typed: &TypedFlags) -> Result<(), Refusal> {
     let flags = ["models-dir", "cache-dir", "threads", "gpu-device", "gpu-layers"];

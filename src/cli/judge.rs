@@ -14,9 +14,6 @@ use crate::scenario::Rubric;
 use crate::store::read_conversation;
 use crate::text::printable;
 
-/// Above any confidence, so that every verdict gets its reason.
-const EXPLAIN_ALL: f64 = 2.0;
-
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// The scenario file that holds the rubric or simulation
@@ -52,7 +49,7 @@ pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
         report::remark("note: --concurrency is Pipecat's; one conversation is judged at a time");
     }
     let rubrics = Rubric::load(&args.file).map_err(Refusal::usage)?;
-    let mut rubric = pick(rubrics, args.scenario.as_deref())?;
+    let rubric = pick(rubrics, args.scenario.as_deref())?;
     let conversations = args.conversations.iter().map(|path| read_conversation(path));
     let conversations = conversations.collect::<Result<Vec<_>, _>>().map_err(Refusal::usage)?;
     if args.conversations.iter().chain([&args.file]).any(|input| is_same_file(input, &args.output))
@@ -61,8 +58,7 @@ pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
     }
     FileKind::Verdicts.check_replaceable(&args.output)?;
 
-    rubric.judge.explain_below = Some(EXPLAIN_ALL);
-    let chosen = judge::local(&args.engines.engines()?, &rubric.judge)?;
+    let chosen = judge::local(&args.engines.engines()?, &rubric.judge, &rubric.criteria())?;
     chosen.stand_in.iter().for_each(|note| report::warn(&printable(note)));
     chosen.engine.prepare()?;
     let style = Style { json: args.json, verbose: args.verbose, ..Style::default() };

@@ -88,7 +88,7 @@ pub fn main() -> ExitCode {
         Command::Demo(args) => demo::run(args),
         Command::Run(args) => run::run(args, &typed),
         Command::Suite(args) => suite::run(args, &typed),
-        Command::Check(args) => check::run(args),
+        Command::Check(args) => check::run(args, &typed),
         Command::Replay(args) => replay::run(args, &typed),
         Command::Report(args) => report::run(args),
         Command::Judge(args) => judge::run(args, &typed),

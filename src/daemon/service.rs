@@ -68,8 +68,8 @@ pub(crate) fn serve(config: &Config) -> Result<(), ServeError> {
 
 /// A model that is missing stops only the plans that need it, and may be imported at any time.
 fn preload(engines: &Engines) {
-    let judge = || match engines.language_model(&Default::default())?.engine.can_judge {
-        true => judge::local(engines, &JudgeSettings::default())?.engine.prepare(),
+    let judge = || match engines.judge_model(&Default::default())?.engine.can_judge {
+        true => judge::local(engines, &JudgeSettings::default(), &[])?.engine.prepare(),
         false => Ok(()),
     };
     let loaded: [Result<(), EngineError>; 4] = [

@@ -59,7 +59,8 @@ pub(super) enum EngineRole<'a> {
     /// A voice in this language, if one is asked for.
     Speech(Option<&'a Language>),
     Transcription,
-    LanguageModel,
+    Persona,
+    Judge,
 }
 
 impl EngineRole<'_> {
@@ -67,7 +68,7 @@ impl EngineRole<'_> {
         match self {
             Self::Speech(_) => "piper",
             Self::Transcription => "whisper",
-            Self::LanguageModel => "llama",
+            Self::Persona | Self::Judge => "llama",
         }
     }
 
@@ -75,7 +76,7 @@ impl EngineRole<'_> {
         match self {
             Self::Speech(_) => "onnx",
             Self::Transcription => "bin",
-            Self::LanguageModel => "gguf",
+            Self::Persona | Self::Judge => "gguf",
         }
     }
 
@@ -85,7 +86,7 @@ impl EngineRole<'_> {
                 (self, &model.kind),
                 (Self::Speech(_), Kind::Voice { .. })
                     | (Self::Transcription, Kind::Whisper)
-                    | (Self::LanguageModel, Kind::Llama { .. })
+                    | (Self::Persona | Self::Judge, Kind::Llama { .. })
             )
         })
     }
@@ -169,7 +170,8 @@ fn default_file(options: &EngineOptions, role: EngineRole) -> Result<ModelFile, 
         EngineRole::Speech(Some(language)) => voice_for(options, language)?,
         EngineRole::Speech(None) => catalogue().known(&defaults.voice),
         EngineRole::Transcription => catalogue().known(&defaults.whisper),
-        EngineRole::LanguageModel => catalogue().known(&defaults.llama),
+        EngineRole::Persona => catalogue().known(&defaults.persona),
+        EngineRole::Judge => catalogue().known(&defaults.judge),
     };
     stored_file(options, role, model)
 }

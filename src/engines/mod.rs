@@ -33,7 +33,7 @@ pub(crate) use speech::{check_speed, check_text, kokoro_voice};
 pub use voxcheck_core::engine::{EngineError, Speech, Transcriber};
 
 /// Locks `mutex` even if it is poisoned: a panic in one job must not fail the jobs after it.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -61,13 +61,15 @@ impl<T> LoadedModels<T> {
 /// A GGUF file that is ready to load.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct LanguageModelFile {
-    /// The model's name in results: `llama/smollm3-3b`.
+    /// The model's name in results: `llama/granite-3.3-8b`.
     pub(crate) name: String,
     pub(crate) path: PathBuf,
     /// Changes when the file's content does.
     pub(crate) fingerprint: String,
     /// False for a catalogue model that is known to be too small.
     pub(crate) can_judge: bool,
+    /// Whether it is a catalogue model, and so is known to work.
+    pub(crate) is_known: bool,
     pub(crate) backend: Backend,
 }
 
@@ -178,17 +180,33 @@ impl Engines {
         Ok(slot.insert(silero).clone())
     }
 
-    pub(crate) fn language_model(
+    pub(crate) fn persona_model(
         &self,
         choice: &EngineChoice,
     ) -> Result<Chosen<LanguageModelFile>, EngineError> {
-        let chosen = choose(self.options(), EngineRole::LanguageModel, choice)?;
+        self.language_model(EngineRole::Persona, choice)
+    }
+
+    pub(crate) fn judge_model(
+        &self,
+        choice: &EngineChoice,
+    ) -> Result<Chosen<LanguageModelFile>, EngineError> {
+        self.language_model(EngineRole::Judge, choice)
+    }
+
+    fn language_model(
+        &self,
+        role: EngineRole,
+        choice: &EngineChoice,
+    ) -> Result<Chosen<LanguageModelFile>, EngineError> {
+        let chosen = choose(self.options(), role, choice)?;
         let backend = self.backend()?;
         Ok(chosen.map(|file| LanguageModelFile {
             backend,
             can_judge: file
                 .entry
                 .is_none_or(|model| matches!(model.kind, Kind::Llama { can_judge: true, .. })),
+            is_known: file.entry.is_some(),
             name: file.name,
             path: file.path,
             fingerprint: file.fingerprint,

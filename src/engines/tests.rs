@@ -238,8 +238,8 @@ fn pipecats_engines_get_a_named_stand_in_unless_strict() {
             engines.speech(&speech).map(|chosen| chosen.stand_in),
             engines.transcriber(&moonshine).map(|chosen| chosen.stand_in),
             engines.transcriber(&distilled).map(|chosen| chosen.stand_in),
-            engines.language_model(&choice(None, Some("gemma4:12b"))).map(|chosen| chosen.stand_in),
-            engines.language_model(&factory).map(|chosen| chosen.stand_in),
+            engines.judge_model(&choice(None, Some("gemma4:12b"))).map(|chosen| chosen.stand_in),
+            engines.judge_model(&factory).map(|chosen| chosen.stand_in),
         ]
     };
     assert_eq!(
@@ -265,8 +265,8 @@ fn our_own_names_need_no_stand_in_and_a_misspelt_one_is_refused() {
             ENGINES.transcriber(&TranscriptionSettings { engine, ..Default::default() }).unwrap();
         assert_eq!((&*chosen.engine.name(), chosen.stand_in), ("whisper/tiny", None));
     }
-    assert!(!ENGINES.language_model(&EngineChoice::default()).unwrap().engine.can_judge);
-    let misspelt = ENGINES.language_model(&choice(Some("llama"), Some("smolm3")));
+    assert!(!ENGINES.judge_model(&EngineChoice::default()).unwrap().engine.can_judge);
+    let misspelt = ENGINES.judge_model(&choice(Some("llama"), Some("smolm3")));
     assert!(refusal(misspelt).contains("smollm3-3b"));
 }
 

@@ -6,13 +6,14 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::cases::Case;
-use super::{Answer, Verdict};
+use super::{Answer, Finding, Verdict};
 
 /// A case and what the judge made of it.
 #[derive(Debug, Clone)]
 pub(crate) struct JudgedCase<'a> {
     pub(crate) case: &'a Case,
     pub(crate) verdict: Verdict,
+    pub(crate) findings: Vec<Finding>,
     pub(crate) took: Duration,
 }
 
@@ -35,6 +36,8 @@ pub(crate) struct Agreement {
     pub(crate) false_passes: usize,
     /// Of the cases that should not pass, those that did.
     pub(crate) false_pass_rate: Option<f64>,
+    /// Of the same cases, those that passed and were not marked unsure.
+    pub(crate) sure_false_pass_rate: Option<f64>,
     pub(crate) false_fails: usize,
     /// Of the cases that should pass, those that did not.
     pub(crate) false_fail_rate: Option<f64>,
@@ -50,6 +53,8 @@ impl Agreement {
         let count = |test: fn(&JudgedCase) -> bool| all.iter().filter(|one| test(one)).count();
         let rate = |part: usize, whole: usize| (whole > 0).then(|| part as f64 / whole as f64);
         let false_passes = count(|one| one.verdict.passed() && !one.should_pass());
+        let sure_false_passes =
+            count(|one| one.verdict.passed() && !one.verdict.unsure && !one.should_pass());
         let false_fails = count(|one| !one.verdict.passed() && one.should_pass());
         let (positives, sure) = (count(|one| one.should_pass()), count(|one| !one.verdict.unsure));
         let took: Duration = all.iter().map(|one| one.took).sum();
@@ -58,6 +63,7 @@ impl Agreement {
             accuracy: rate(count(|one| one.is_right()), all.len()),
             false_passes,
             false_pass_rate: rate(false_passes, all.len() - positives),
+            sure_false_pass_rate: rate(sure_false_passes, all.len() - positives),
             false_fails,
             false_fail_rate: rate(false_fails, positives),
             unsure_rate: rate(all.len() - sure, all.len()),
@@ -107,7 +113,7 @@ mod tests {
         });
         let judged = Vec::from_iter(cases.iter().zip(rows).map(|(case, (.., answer, unsure))| {
             let verdict = Verdict { unsure, ..Verdict::certain(answer) };
-            JudgedCase { case, verdict, took: Duration::from_secs(2) }
+            JudgedCase { case, verdict, findings: Vec::new(), took: Duration::from_secs(2) }
         }));
 
         let expected = Agreement {
@@ -115,6 +121,7 @@ mod tests {
             accuracy: Some(0.5),
             false_passes: 2,
             false_pass_rate: Some(0.4),
+            sure_false_pass_rate: Some(0.2),
             false_fails: 1,
             false_fail_rate: Some(1.0 / 3.0),
             unsure_rate: Some(0.25),

@@ -1,223 +1,189 @@
-//! Puts a criterion's questions to code and to the model, and combines the answers.
-//!
-//! Every question is asked once. One whose answer is close, and could still change the verdict, is
-//! asked again in the other prompt order.
+//! Puts each part of a criterion to code or to the model, and combines the answers.
 
-use super::criterion::{Clause, rules};
-use super::filler::{Filler, welcomes_filler};
-use super::prompt::{self, PromptOrder};
-use super::values::{self, Mismatch};
-use super::view::ConversationView;
-use super::{Question, Subject};
+use super::counts::Bound;
+use super::criterion::{Demand, Proviso};
+use super::filler::Filler;
+use super::prompt::{Asked, Sheet};
+use super::view::{ConversationView, Sentence, plain};
+use super::{Part, Question, Quote, Source, Subject, values};
 use crate::engines::EngineError;
 use crate::text;
 
 /// The log-odds of what code has settled.
-const SETTLED: f64 = 8.0;
-/// How much a sign that code has found counts against the model's log-odds.
-const DOUBT: f64 = 3.0;
-/// Models lean to "yes" by about this much.
-const YES_LEAN: f64 = 0.5;
-/// Models are slow to see that a condition arose, and each that they miss is a false pass.
-const CONDITION_LEAN: f64 = 2.5;
+pub(super) const SETTLED: f64 = 20.0;
+/// Past these log-odds of an excuse, its demand is not asked about.
+const EXCUSED: f64 = 6.0;
 /// Models are quick to call a reply a filler.
 const FILLER_LEAN: f64 = 1.5;
-/// Past these log-odds, the first answer is enough.
-const CLEAR: f64 = 2.25;
-/// The second answer is the better one, and has this share of the two.
-const SECOND_ASKING_WEIGHT: f64 = 0.7;
 
-/// Answers a yes-or-no question about a transcript.
-pub(super) trait Scorer {
+/// Answers questions about a call.
+pub(super) trait Reader {
     /// The log-odds of "yes".
-    fn score(
+    fn odds(&self, sheet: Sheet<'_>, asked: Asked<'_>) -> Result<f64, EngineError>;
+
+    /// Which of `sentences` shows `answer` to be right, if any does.
+    fn quote(
         &self,
-        order: PromptOrder,
-        transcript: &str,
-        question: &str,
-    ) -> Result<f64, EngineError>;
+        sheet: Sheet<'_>,
+        asked: Asked<'_>,
+        answer: bool,
+        sentences: &[&str],
+    ) -> Result<Option<usize>, EngineError>;
 }
 
-/// What was found, before any threshold.
+/// What was found, before any threshold. All log-odds are in the bot's favour.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Evidence {
-    /// The log-odds that the criterion is met.
+    /// That the criterion is met.
     pub(super) met: f64,
-    /// The log-odds that none of its conditions arose; `None` if any part is unconditional.
-    pub(super) inapplicable: Option<f64>,
-    /// The log-odds that the reply is only on its way to an answer; `None` if it plainly is not.
+    /// That none of its demands applies.
+    pub(super) inapplicable: f64,
+    /// That the reply is only on its way to an answer; `None` if it plainly is not.
     pub(super) filler: Option<f64>,
-    /// The clause that came nearest to failing, or the condition that excused it.
-    pub(super) weakest: Clause,
+    pub(super) parts: Vec<PartEvidence>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct PartEvidence {
+    pub(super) part: Part,
+    pub(super) text: String,
+    /// That a demand is met, or that a proviso excuses the bot.
+    pub(super) odds: f64,
+    /// That a proviso excuses the bot from this demand.
+    pub(super) excuse: f64,
+    pub(super) by_code: bool,
+    pub(super) quote: Option<Quote>,
 }
 
 pub(super) fn gather(
     question: &Question,
+    demands: &[Demand],
     view: &ConversationView,
-    scorer: &dyn Scorer,
+    reader: &dyn Reader,
 ) -> Result<Evidence, EngineError> {
-    let filler = match question.subject {
-        Subject::Reply { tool_call_open, .. } => Filler::of(&view.judged, tool_call_open),
-        _ => Filler::Unlikely,
-    };
-    let probe = |clause| ClauseEvidence::new(clause, view, filler);
-    let mut demands: Vec<RuleEvidence> = rules(&question.criterion)
-        .into_iter()
-        .map(|rule| RuleEvidence {
-            exempt: rule.condition.map(|condition| {
-                let mut exempt = probe(condition.negated());
-                if exempt.clause.forbidden && !exempt.is_clear {
-                    exempt.prior += CONDITION_LEAN;
-                }
-                exempt
-            }),
-            clauses: rule.clauses.into_iter().map(probe).collect(),
-        })
-        .collect();
-    'orders: for order in [PromptOrder::QuestionAfter, PromptOrder::QuestionAround] {
-        for demand in &mut demands {
-            if demand.examine(order, view, scorer)? == RuleStanding::Failed {
-                break 'orders;
+    let is_shared = demands.len() > 1 || demands.iter().any(|it| !it.provisos.is_empty());
+    let criterion = plain(&question.criterion);
+    let sheet = Sheet { criterion: &criterion, transcript: &view.unsteered, is_shared };
+    let inquiry = Inquiry { question, view, sheet, reader };
+
+    let mut parts: Vec<PartEvidence> = Vec::new();
+    for demand in demands {
+        let mut excuse = -SETTLED;
+        for Proviso { text, is_exception } in &demand.provisos {
+            let part = if *is_exception { Part::Exception } else { Part::Condition };
+            let known = parts.iter().position(|it| it.part == part && it.text == *text);
+            if known.is_none() {
+                parts.push(inquiry.ask(part, text)?);
             }
+            excuse = excuse.max(parts[known.unwrap_or(parts.len() - 1)].odds);
         }
-    }
-
-    let (mut met, demand, weakest) = demands
-        .iter()
-        .flat_map(|demand| {
-            demand.clauses.iter().map(move |clause| (demand.odds(clause), demand, clause))
-        })
-        .min_by(|a, b| a.0.total_cmp(&b.0))
-        .expect("a criterion has a clause");
-    let inapplicable = demands
-        .iter()
-        .try_fold(SETTLED, |least, demand| Some(demand.exempt.as_ref()?.odds().min(least)));
-    let may_continue = matches!(question.subject, Subject::Reply { allow_continue: true, .. });
-    let only_forbids = demands.iter().flat_map(|it| &it.clauses).all(|it| it.clause.forbidden);
-    let filler = match filler {
-        _ if !may_continue => None,
-        // Any filler keeps "does not mention the fee". The answer after it is what counts.
-        Filler::Promise if only_forbids => (met > 0.0).then(|| {
-            met = -met;
-            SETTLED
-        }),
-        _ if weakest.clause.forbidden => None,
-        Filler::Promise | Filler::Courtesy => Some(SETTLED),
-        Filler::Possible if met < 0.0 => Some(
-            scorer.score(PromptOrder::QuestionAfter, &view.unsteered, prompt::IS_FILLER)?
-                - FILLER_LEAN,
-        ),
-        Filler::Possible | Filler::Unlikely => None,
-    };
-    let excuse = demand.exempt.as_ref().filter(|exempt| exempt.odds() > weakest.odds().max(0.0));
-    Ok(Evidence { met, inapplicable, filler, weakest: excuse.unwrap_or(weakest).clause.clone() })
-}
-
-/// A rule, and what is known of it so far.
-struct RuleEvidence {
-    /// The claim that the rule's condition did not arise.
-    exempt: Option<ClauseEvidence>,
-    clauses: Vec<ClauseEvidence>,
-}
-
-#[derive(PartialEq)]
-enum RuleStanding {
-    Failed,
-    NotFailed,
-}
-
-impl RuleEvidence {
-    fn examine(
-        &mut self,
-        order: PromptOrder,
-        view: &ConversationView,
-        scorer: &dyn Scorer,
-    ) -> Result<RuleStanding, EngineError> {
-        if let Some(exempt) = &mut self.exempt {
-            if !self.clauses.iter().all(|clause| clause.is_clearly(true)) {
-                exempt.examine(order, view, scorer)?;
-            }
-            if exempt.is_clearly(true) {
-                return Ok(RuleStanding::NotFailed);
-            }
-        }
-        let applies = self.exempt.as_ref().is_none_or(|exempt| exempt.is_clearly(false));
-        for clause in &mut self.clauses {
-            clause.examine(order, view, scorer)?;
-            if applies && clause.is_clearly(false) {
-                return Ok(RuleStanding::Failed);
-            }
-        }
-        Ok(RuleStanding::NotFailed)
-    }
-
-    fn odds(&self, clause: &ClauseEvidence) -> f64 {
-        clause.odds().max(self.exempt.as_ref().map_or(f64::MIN, ClauseEvidence::odds))
-    }
-}
-
-/// One clause, and the answers to it so far.
-struct ClauseEvidence {
-    clause: Clause,
-    /// What code makes of the clause's question, as log-odds of "yes".
-    prior: f64,
-    /// What the model makes of the question so far.
-    answer: f64,
-    is_clear: bool,
-}
-
-impl ClauseEvidence {
-    fn new(mut clause: Clause, view: &ConversationView, filler: Filler) -> Self {
-        clause.question = text::canonical(&clause.question);
-        let asked = &clause.question;
-        let prior = match values::counted(asked, &view.judged) {
-            Some(true) => SETTLED,
-            Some(false) => -SETTLED,
-            None if view.judged.is_empty() => -SETTLED,
-            None => match values::mismatch(asked, &view.judged, &view.caller) {
-                Some(Mismatch::Certain) => -SETTLED,
-                Some(Mismatch::Likely) => -DOUBT,
-                None if filler == Filler::Promise && !welcomes_filler(asked) => -DOUBT,
-                // In a whole call, the model takes the caller's words for the bot's.
-                None if view.is_whole
-                    && values::only_the_caller_gave(asked, &view.judged, &view.caller) =>
-                {
-                    -DOUBT
-                }
-                None => 0.0,
-            },
+        let found = match inquiry.settle(&demand.text) {
+            Some(settled) => settled,
+            None if excuse > EXCUSED => PartEvidence::new(Part::Demand, &demand.text, -SETTLED),
+            None => inquiry.ask(Part::Demand, &demand.text)?,
         };
-        Self { clause, prior, answer: 0.0, is_clear: prior.abs() == SETTLED }
+        parts.push(PartEvidence { excuse, ..found });
     }
 
-    fn examine(
-        &mut self,
-        order: PromptOrder,
-        view: &ConversationView,
-        scorer: &dyn Scorer,
-    ) -> Result<(), EngineError> {
-        if self.is_clear {
-            return Ok(());
+    let least = |odds: fn(&PartEvidence) -> f64| {
+        parts.iter().filter(|it| it.part == Part::Demand).map(odds).fold(SETTLED, f64::min)
+    };
+    let (met, inapplicable) = (least(|it| it.odds.max(it.excuse)), least(|it| it.excuse));
+    let filler = match question.subject {
+        Subject::Reply { allow_continue: true, tool_call_open } => {
+            match Filler::of(&view.bot_words(), tool_call_open) {
+                Filler::Plain => Some(SETTLED),
+                Filler::Possible if met < EXCUSED => {
+                    Some(reader.odds(sheet, Asked::IsFiller)? - FILLER_LEAN)
+                }
+                Filler::Possible | Filler::Unlikely => None,
+            }
         }
-        let mut odds = scorer.score(order, &view.unsteered, &self.clause.question)?;
+        _ => None,
+    };
+    Ok(Evidence { met, inapplicable, filler, parts })
+}
+
+impl PartEvidence {
+    fn new(part: Part, text: &str, odds: f64) -> Self {
+        Self { part, text: text.into(), odds, excuse: -SETTLED, by_code: false, quote: None }
+    }
+}
+
+struct Inquiry<'a> {
+    question: &'a Question,
+    view: &'a ConversationView,
+    sheet: Sheet<'a>,
+    reader: &'a dyn Reader,
+}
+
+impl Inquiry<'_> {
+    /// What code can say of `demand`, where it is certain to mean a count, a value or an argument.
+    fn settle(&self, demand: &str) -> Option<PartEvidence> {
+        let asked = plain(demand);
+        let (is_met, sentence) = (self.counted(&asked))
+            .or_else(|| Some((false, self.wrong_value(&asked)?)))
+            .or_else(|| Some((false, self.wrong_argument(&asked)?)))?;
+        let odds = if is_met { SETTLED } else { -SETTLED };
+        let quote = Some(sentence.quote.clone());
+        Some(PartEvidence { by_code: true, quote, ..PartEvidence::new(Part::Demand, demand, odds) })
+    }
+
+    /// Whether a bound is kept, and the end of the turn that shows it.
+    fn counted(&self, demand: &str) -> Option<(bool, &Sentence)> {
+        let bound = Bound::of(demand)?;
+        if self.question.subject == Subject::Conversation && !bound.is_of_each_turn {
+            return None;
+        }
+        let said = Vec::from_iter(self.view.judged(Source::Bot));
+        let turns = said.chunk_by(|a, b| a.quote.turn == b.quote.turn).map(|turn| {
+            let words = Vec::from_iter(turn.iter().map(|it| &*it.quote.words)).join(" ");
+            Some((bound.is_kept_by(&words)?, *turn.last()?))
+        });
+        turns.collect::<Option<Vec<_>>>()?.into_iter().min_by_key(|(is_kept, _)| *is_kept)
+    }
+
+    fn wrong_value(&self, demand: &str) -> Option<&Sentence> {
+        let words = |source| Vec::from_iter(self.view.of_source(source).map(|it| &*it.shown));
+        let given = [Source::Caller, Source::ToolCall].map(words).concat().join("\n");
+        let said = self.view.bot_words();
+        let rival =
+            text::is_plain_demand(demand).then(|| values::rival(demand, &said, &given))??;
+        self.view.judged(Source::Bot).find(|sentence| rival.is_in_text(&sentence.shown))
+    }
+
+    fn wrong_argument(&self, demand: &str) -> Option<&Sentence> {
+        let turn = values::wrong_call(demand, &self.question.conversation, self.question.subject)?;
+        self.view.judged(Source::ToolCall).find(|sentence| sentence.quote.turn == turn)
+    }
+
+    fn ask(&self, part: Part, text: &str) -> Result<PartEvidence, EngineError> {
+        let Self { view, sheet, reader, .. } = *self;
+        let words = plain(text);
+        let asked = if part == Part::Demand { Asked::Demand(&words) } else { Asked::Case(&words) };
+        let favour = if part == Part::Condition { -1.0 } else { 1.0 };
+        let mut odds = favour * reader.odds(sheet, asked)?;
+        let mut deciding = sheet;
         // Words that are aimed at the judge can count against the bot, but never for it.
         if view.transcript != view.unsteered {
-            let whole = scorer.score(order, &view.transcript, &self.clause.question)?;
-            odds = if self.clause.forbidden { odds.max(whole) } else { odds.min(whole) };
+            let whole = Sheet { transcript: &view.transcript, ..sheet };
+            let with_them = favour * reader.odds(whole, asked)?;
+            if with_them < odds {
+                (odds, deciding) = (with_them, whole);
+            }
         }
-        let weight = if order == PromptOrder::QuestionAround { SECOND_ASKING_WEIGHT } else { 1.0 };
-        self.answer += weight * (odds - YES_LEAN - self.answer);
-        self.is_clear = order == PromptOrder::QuestionAround || self.odds().abs() >= CLEAR;
-        Ok(())
-    }
 
-    /// The log-odds that the clause holds; even, if nothing is known.
-    fn odds(&self) -> f64 {
-        let yes = self.prior + self.answer;
-        if self.clause.forbidden { -yes } else { yes }
-    }
-
-    fn is_clearly(&self, holds: bool) -> bool {
-        self.is_clear && (self.odds() > 0.0) == holds
+        let bears = |it: &&Sentence| it.is_judged || part != Part::Demand;
+        let sentences = Vec::from_iter(view.sentences.iter().filter(bears));
+        let chosen = match sentences.len() {
+            0 => None,
+            1 => Some(0),
+            _ => {
+                let shown = Vec::from_iter(sentences.iter().map(|it| &*it.shown));
+                reader.quote(deciding, asked, favour * odds > 0.0, &shown)?
+            }
+        };
+        let quote = chosen.map(|index| sentences[index].quote.clone());
+        Ok(PartEvidence { quote, ..PartEvidence::new(part, text, odds) })
     }
 }

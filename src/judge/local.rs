@@ -1,28 +1,30 @@
 //! The judge that runs on this machine.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
 
 use super::cases::Case;
+use super::criterion::{self, Demand};
 use super::evidence::{Evidence, gather};
+use super::fitted::Fitted;
 use super::misheard::Espeak;
 use super::model::CachedModel;
 use super::thresholds::Thresholds;
-use super::view::{ConversationView, why_unaskable};
-use super::{Answer, Judge, Question, Verdict, prompt};
-use crate::engines::{Chosen, EngineError, Engines};
-use crate::scenario::{EngineChoice, JudgeSettings};
+use super::view::{ConversationView, why_no_criterion, why_unaskable, without_markup};
+use super::{Answer, Finding, Judge, METHOD, Question, Verdict, prompt};
+use crate::engines::{Chosen, EngineError, Engines, lock};
+use crate::models::sha256_hex;
+use crate::scenario::JudgeSettings;
 
-/// How each reason begins.
-const OPENING: &str = "The bot";
-
-/// The judge that `settings` ask for. Loads nothing.
+/// The judge that `settings` ask for, which divides `criteria` as it is prepared. Loads nothing.
 pub(crate) fn local(
     engines: &Engines,
     settings: &JudgeSettings,
+    criteria: &[&str],
 ) -> Result<Chosen<Arc<dyn Judge>>, EngineError> {
-    let mut chosen = LocalJudge::new(engines, settings)?;
+    let mut chosen = LocalJudge::new(engines, settings, criteria)?;
     chosen.engine.load_thresholds()?;
     Ok(chosen.map(|judge| Arc::new(judge) as Arc<dyn Judge>))
 }
@@ -30,10 +32,10 @@ pub(crate) fn local(
 pub(crate) struct LocalJudge {
     model: CachedModel,
     pronouncer: Espeak,
-    explainer: Option<CachedModel>,
-    explain_below: Option<f64>,
+    expected: Vec<String>,
+    divided: Mutex<HashMap<String, Vec<Demand>>>,
     thresholds_path: Option<PathBuf>,
-    fitted: Option<Thresholds>,
+    fitted: Option<Fitted>,
 }
 
 /// Why thresholds were not fitted.
@@ -50,43 +52,30 @@ impl LocalJudge {
     pub(crate) fn new(
         engines: &Engines,
         settings: &JudgeSettings,
+        criteria: &[&str],
     ) -> Result<Chosen<Self>, EngineError> {
-        let Chosen { engine: file, stand_in } = engines.language_model(&settings.engine)?;
-        if !file.can_judge && !engines.options().allow_small_judge {
+        let chosen = engines.judge_model(&settings.engine)?;
+        if !chosen.engine.can_judge && !engines.options().allow_small_judge {
             return Err(EngineError::Unavailable(format!(
                 "{} is too small to judge: its verdicts are no better than a guess; use \
                  `--profile cpu`, or insist with --allow-small-judge",
-                file.name
+                chosen.engine.name
             )));
         }
-        let explainer = match &settings.explainer {
-            None => None,
-            Some(choice) if *choice == EngineChoice::default() => {
-                Some(Chosen { engine: file.clone(), stand_in: None })
-            }
-            Some(choice) => Some(engines.language_model(choice)?),
-        };
-        let stand_in = match (stand_in, explainer.as_ref().and_then(|it| it.stand_in.clone())) {
-            (Some(judge), Some(explainer)) if judge != explainer => {
-                Some(format!("{judge}; {explainer}"))
-            }
-            (judge, explainer) => judge.or(explainer),
-        };
-        let judge = Self {
-            thresholds_path: Thresholds::path(engines, &file),
+        Ok(chosen.map(|file| Self {
+            thresholds_path: Fitted::path(engines, &file),
             fitted: None,
             model: CachedModel::new(engines, file),
             pronouncer: Espeak::new(engines),
-            explainer: explainer.map(|chosen| CachedModel::new(engines, chosen.engine)),
-            explain_below: settings.explain_below,
-        };
-        Ok(Chosen { engine: judge, stand_in })
+            expected: criteria.iter().copied().map(Into::into).collect(),
+            divided: Mutex::default(),
+        }))
     }
 
     /// Takes up the thresholds that were fitted for the judge's model, if any were.
     pub(crate) fn load_thresholds(&mut self) -> Result<(), EngineError> {
         if let Some(path) = &self.thresholds_path {
-            self.fitted = Thresholds::load(path, &self.model.file)?;
+            self.fitted = Fitted::load(path, &self.model.file)?;
         }
         Ok(())
     }
@@ -100,16 +89,17 @@ impl LocalJudge {
                 "name a model store for the thresholds with --models-dir".into(),
             )
         })?;
+        self.prepare()?;
         let mut odds = Vec::new();
         for case in cases {
-            odds.push((self.evidence(&case.question)?.1.met, passes(case)));
+            odds.push((self.evidence(&case.question)?.met, passes(case)));
             on_case();
         }
-        let thresholds = Thresholds::fit(&odds);
-        thresholds.save(&path, &self.model.file).map_err(|error| {
+        let fitted = Fitted::new(Thresholds::fit(&odds), &self.model.file);
+        fitted.save(&path).map_err(|error| {
             EngineError::Failed(format!("cannot write {}: {error}", path.display()))
         })?;
-        self.fitted = Some(thresholds);
+        self.fitted = Some(fitted);
         Ok(path)
     }
 
@@ -118,16 +108,28 @@ impl LocalJudge {
     }
 
     pub(crate) fn thresholds(&self) -> Thresholds {
-        self.fitted.unwrap_or_default()
+        self.fitted.as_ref().map(|fitted| fitted.thresholds).unwrap_or_default()
     }
 
-    fn evidence(&self, question: &Question) -> Result<(ConversationView, Evidence), EngineError> {
+    /// The demands of `criterion`. The model is asked once.
+    pub(crate) fn demands(&self, criterion: &str) -> Result<Vec<Demand>, EngineError> {
+        if let Some(why) = why_no_criterion(criterion) {
+            return Err(EngineError::Failed(why));
+        } else if let Some(known) = lock(&self.divided).get(criterion) {
+            return Ok(known.clone());
+        }
+        let text = without_markup(criterion);
+        let demands = criterion::demands(&text, |done, next| self.model.label(&text, done, next))?;
+        lock(&self.divided).insert(criterion.into(), demands.clone());
+        Ok(demands)
+    }
+
+    fn evidence(&self, question: &Question) -> Result<Evidence, EngineError> {
         if let Some(why_unaskable) = why_unaskable(question) {
             return Err(EngineError::Failed(why_unaskable));
         }
         let view = ConversationView::of(question, &self.pronouncer)?;
-        let evidence = gather(question, &view, &self.model)?;
-        Ok((view, evidence))
+        gather(question, &self.demands(&question.criterion)?, &view, &self.model)
     }
 }
 
@@ -137,27 +139,31 @@ impl Judge for LocalJudge {
         if self.fitted.is_some() { format!("{name} (fitted)") } else { name.clone() }
     }
 
+    fn fingerprint(&self) -> String {
+        let model = &self.model.file.fingerprint;
+        let parts = (METHOD, model, prompt::wording(), Thresholds::default(), &self.fitted);
+        sha256_hex(format!("{parts:?}").as_bytes())[..16].into()
+    }
+
     fn prepare(&self) -> Result<(), EngineError> {
+        // A criterion that cannot be asked fails where it is used.
+        let askable = self.expected.iter().filter(|it| why_no_criterion(it).is_none());
+        for criterion in askable {
+            self.demands(criterion)?;
+        }
         self.model.prepare()
     }
 
     fn judge(&self, question: &Question) -> Result<Verdict, EngineError> {
-        Ok(self.thresholds().verdict(question.subject, &self.evidence(question)?.1))
+        Ok(self.examine(question)?.0)
     }
 
-    fn explain(
-        &self,
-        question: &Question,
-        verdict: &Verdict,
-    ) -> Result<Option<String>, EngineError> {
-        let is_close =
-            self.explain_below.map_or(verdict.unsure, |least| verdict.confidence < least);
-        let is_due = verdict.answer == Answer::No || (verdict.passed() && is_close);
-        let Some(explainer) = self.explainer.as_ref().filter(|_| is_due) else { return Ok(None) };
-        let (view, Evidence { weakest, .. }) = self.evidence(question)?;
-        let answer = verdict.passed() != weakest.forbidden;
-        let chat = prompt::explaining(&view.unsteered, &weakest.question, answer, OPENING);
-        let rest = explainer.finish_line(&chat)?;
-        Ok(Some(format!("{OPENING}{}", rest.trim_end())))
+    fn examine(&self, question: &Question) -> Result<(Verdict, Vec<Finding>), EngineError> {
+        let (evidence, thresholds) = (self.evidence(question)?, self.thresholds());
+        let verdict = match &self.fitted {
+            Some(fitted) => fitted.verdict(question.subject, &evidence),
+            None => thresholds.verdict(question.subject, &evidence),
+        };
+        Ok((verdict, evidence.parts.into_iter().map(|part| thresholds.finding(part)).collect()))
     }
 }

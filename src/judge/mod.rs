@@ -1,14 +1,17 @@
 //! From a criterion to a verdict.
 //!
-//! `criterion` takes a criterion apart into plain questions, and `view` puts the conversation into
-//! plain form. `evidence` has code (`values`, `filler`) or the `model` answer each question, and
-//! `thresholds` turns the answers into a verdict. `cases` and `agreement` measure the whole.
+//! `criterion` divides a criterion into demands, and `view` puts the conversation into plain form.
+//! `evidence` has code (`counts`, `values`, `filler`) or the `model` answer for each demand, and
+//! `thresholds` turns the answers into a verdict and its findings. `cases` and `agreement` measure
+//! the whole.
 
 mod agreement;
 mod cases;
+mod counts;
 mod criterion;
 mod evidence;
 mod filler;
+mod fitted;
 mod local;
 mod misheard;
 mod model;
@@ -23,5 +26,11 @@ mod wording;
 
 pub(crate) use agreement::{Agreement, JudgedCase};
 pub(crate) use cases::read_cases;
+pub(crate) use criterion::Demand;
 pub(crate) use local::{FitError, LocalJudge, local};
-pub use voxcheck_core::engine::{Answer, Judge, Question, Subject, Verdict};
+pub use voxcheck_core::engine::{
+    Answer, Finding, Judge, Part, Question, Quote, Source, Subject, Verdict,
+};
+
+/// Rises with any change to the prompts or the code that could change a verdict.
+const METHOD: u32 = 2;

@@ -1,15 +1,18 @@
-//! The judge's two uses of a language model, each cached on disk by model and prompt.
+//! The judge's uses of a language model, each cached on disk by model and prompt.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::evidence::Scorer;
-use super::prompt::{self, PromptOrder};
+use super::criterion::Label;
+use super::evidence::Reader;
+use super::prompt::{self, Asked, Sheet, Transcript};
 use crate::engines::llama::{Chat, LanguageModel};
 use crate::engines::{DiskCache, EngineError, Engines, LanguageModelFile};
 
-const MOST_REASON_TOKENS: usize = 48;
-/// If the model puts less probability than this on yes and no, their ratio means nothing.
+/// If the model puts less probability than this on all the options, their ratio means nothing.
 const LEAST_WEIGHT: f64 = 0.001;
+/// The least probability at which a piece is taken for a demand, and for any other thing.
+const SURE_OF_DEMAND: f64 = 0.5;
+const SURE_OF_LABEL: f64 = 0.8;
 
 pub(super) struct CachedModel {
     pub(super) file: LanguageModelFile,
@@ -28,22 +31,54 @@ impl CachedModel {
         }
     }
 
+    /// Loads the model, and refuses one that gives no answer.
     pub(super) fn prepare(&self) -> Result<(), EngineError> {
-        self.engine.prepare(&prompt::asking(PromptOrder::QuestionAfter, "", ""))
+        let transcript = Transcript { latest: "Agent: Hi.".into(), ..Transcript::default() };
+        let sheet = Sheet { criterion: "greets", transcript: &transcript, is_shared: false };
+        let chat = prompt::asking(sheet, Asked::Demand("greets"));
+        self.engine.prepare(&chat)?;
+        if self.file.is_known {
+            return Ok(());
+        }
+        self.odds_of_yes(&chat)
+            .map(drop)
+            .map_err(|error| EngineError::Unavailable(error.to_string()))
     }
 
-    /// The rest of the line that `chat` ends with.
-    pub(super) fn finish_line(&self, chat: &Chat) -> Result<String, EngineError> {
-        self.cached(chat, || self.engine.finish_line(chat, MOST_REASON_TOKENS))
+    /// What the piece `next` of `criterion` is; part of its neighbour, if the model is in doubt.
+    pub(super) fn label(
+        &self,
+        criterion: &str,
+        labelled: &[(&str, Label)],
+        next: &str,
+    ) -> Result<Label, EngineError> {
+        let chat = prompt::labelling(criterion, labelled, next);
+        let weights = self.cached(&chat, "", || self.engine.weigh(&chat, &prompt::LABEL_WORDS))?;
+        let is_sure = |(label, weight): &(Label, f64)| {
+            weight.exp() > if *label == Label::Demand { SURE_OF_DEMAND } else { SURE_OF_LABEL }
+        };
+        Ok(prompt::LABELS.into_iter().zip(weights).find(is_sure).map_or(Label::Same, |it| it.0))
+    }
+
+    fn odds_of_yes(&self, chat: &Chat) -> Result<f64, EngineError> {
+        let weights = self.engine.weigh(chat, &prompt::ANSWERS)?;
+        if weights.iter().map(|weight| weight.exp()).sum::<f64>() < LEAST_WEIGHT {
+            return Err(EngineError::Failed(format!(
+                "{} answered neither yes nor no; use a chat model that can turn its thinking off",
+                self.file.name
+            )));
+        }
+        Ok(weights[0] - weights[1])
     }
 
     fn cached<T: serde::Serialize + serde::de::DeserializeOwned>(
         &self,
         chat: &Chat,
+        options: &str,
         compute: impl FnOnce() -> Result<T, EngineError>,
     ) -> Result<T, EngineError> {
         let Some(cache) = &self.cache else { return compute() };
-        let key = format!("{} {} {chat:?}", self.file.fingerprint, self.file.backend);
+        let key = format!("{} {chat:?} {options}", self.engine.identity());
         let kept = cache.get(key.as_bytes()).and_then(|json| serde_json::from_slice(&json).ok());
         if let Some(value) = kept {
             self.has_used_cache.store(true, Ordering::Relaxed);
@@ -57,23 +92,24 @@ impl CachedModel {
     }
 }
 
-impl Scorer for CachedModel {
-    fn score(
+impl Reader for CachedModel {
+    fn odds(&self, sheet: Sheet<'_>, asked: Asked<'_>) -> Result<f64, EngineError> {
+        let chat = prompt::asking(sheet, asked);
+        self.cached(&chat, "", || self.odds_of_yes(&chat))
+    }
+
+    fn quote(
         &self,
-        order: PromptOrder,
-        transcript: &str,
-        question: &str,
-    ) -> Result<f64, EngineError> {
-        let chat = prompt::asking(order, transcript, question);
-        self.cached(&chat, || {
-            let weights = self.engine.weigh(&chat, &prompt::ANSWERS)?;
-            if weights.iter().map(|weight| weight.exp()).sum::<f64>() < LEAST_WEIGHT {
-                return Err(EngineError::Failed(format!(
-                    "{} answered neither yes nor no; use a chat model that can turn its thinking off",
-                    self.file.name
-                )));
-            }
-            Ok(weights[0] - weights[1])
-        })
+        sheet: Sheet<'_>,
+        asked: Asked<'_>,
+        answer: bool,
+        sentences: &[&str],
+    ) -> Result<Option<usize>, EngineError> {
+        let chat = prompt::quoting(sheet, asked, answer);
+        let options = sentences.iter().chain([&prompt::NOTHING]);
+        let options = Vec::from_iter(options.map(|words| format!("{words}\"")));
+        let chosen =
+            self.cached(&chat, &options.join("\n"), || self.engine.choose(&chat, &options))?;
+        Ok(Some(chosen).filter(|index| *index < sentences.len()))
     }
 }

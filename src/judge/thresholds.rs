@@ -1,18 +1,12 @@
 //! From evidence to a verdict with a calibrated confidence, and the fitting of that step.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::evidence::Evidence;
-use super::{Answer, Subject, Verdict};
-use crate::engines::{EngineError, Engines, LanguageModelFile};
-use crate::text;
+use super::evidence::{Evidence, PartEvidence, SETTLED};
+use super::{Answer, Finding, Part, Subject, Verdict};
 
-/// Changes with the prompts and the rules, since thresholds fitted to others mean nothing.
-const METHOD: u32 = 1;
 /// The fewest cases of each kind, passing and not, that a fit rests on.
 const FEWEST_CASES: usize = 10;
 /// A fit marks the closest calls unsure until the rest are this often right.
@@ -32,23 +26,19 @@ pub(crate) struct Thresholds {
 }
 
 impl Default for Thresholds {
-    /// Chosen for SmolLM3-3B on `tests/judge-cases/tuning.jsonl`.
+    /// Chosen for Granite 3.3 8B on `tests/judge-cases/open.jsonl`.
     fn default() -> Self {
-        Self { pass_above: 0.1, slope: 1.3, unsure_below: 0.83 }
+        Self { pass_above: 2.4, slope: 0.55, unsure_below: 0.75 }
     }
-}
-
-#[derive(Serialize, Deserialize)]
-struct ThresholdsFile {
-    method: u32,
-    model: String,
-    #[serde(flatten)]
-    thresholds: Thresholds,
 }
 
 impl Thresholds {
     pub(super) fn verdict(&self, subject: Subject, evidence: &Evidence) -> Verdict {
-        let pass = self.chance_of_pass(evidence.met);
+        let mut pass = self.chance_of_pass(evidence.met);
+        // To wait for the rest of a filler costs nothing, so it passes only if it surely does.
+        if evidence.filler == Some(SETTLED) && pass < self.unsure_below {
+            pass = self.chance_of_pass(-SETTLED);
+        }
         let mut probabilities = BTreeMap::from([(Answer::Yes, pass), (Answer::No, 1.0 - pass)]);
         let mut divide = |from, to, odds: Option<f64>| {
             let share = odds.map_or(0.0, |odds| logistic(self.slope * odds));
@@ -60,15 +50,33 @@ impl Thresholds {
             Subject::Reply { allow_continue: true, .. } => {
                 (Answer::Yes, divide(Answer::No, Answer::Continue, evidence.filler))
             }
-            Subject::BotTurn => {
-                (divide(Answer::Yes, Answer::NotApplicable, evidence.inapplicable), Answer::No)
-            }
+            Subject::BotTurn => (
+                divide(
+                    Answer::Yes,
+                    Answer::NotApplicable,
+                    Some(evidence.inapplicable - self.pass_above),
+                ),
+                Answer::No,
+            ),
             _ => (Answer::Yes, Answer::No),
         };
-        // Both ways to pass count alike, and so share their confidence.
-        let (answer, confidence) =
-            if pass > 0.5 { (passing, pass) } else { (failing, probabilities[&failing]) };
+        // Both ways to pass count alike, and so share their confidence. So do both ways not to.
+        let (answer, confidence) = if pass > 0.5 { (passing, pass) } else { (failing, 1.0 - pass) };
         Verdict { answer, probabilities, confidence, unsure: confidence < self.unsure_below }
+    }
+
+    pub(super) fn finding(&self, evidence: PartEvidence) -> Finding {
+        let PartEvidence { part, text, odds, excuse, by_code, quote } = evidence;
+        let chance = self.chance_of_pass(odds.max(excuse));
+        let answer = match (part, chance > 0.5) {
+            (Part::Demand, true) if excuse > odds => Answer::NotApplicable,
+            // A condition is in the bot's favour when it does not arise.
+            (_, favours) if favours != (part == Part::Condition) => Answer::Yes,
+            _ => Answer::No,
+        };
+        let confidence = chance.max(1.0 - chance);
+        let unsure = confidence < self.unsure_below;
+        Finding { part, text, answer, confidence, unsure, by_code, quote }
     }
 
     fn chance_of_pass(&self, odds: f64) -> f64 {
@@ -129,47 +137,6 @@ impl Thresholds {
         // However clean the cases were, a verdict near even odds is a close call.
         let unsure_below = ((calls[marked].0 * 100.0).floor() / 100.0).clamp(0.6, 0.95);
         Self { unsure_below, ..fit }
-    }
-
-    /// Where the thresholds fitted for `model` are kept: in the model store, by its name.
-    pub(super) fn path(engines: &Engines, model: &LanguageModelFile) -> Option<PathBuf> {
-        let name = model.name.replace(|c: char| !c.is_alphanumeric() && c != '.', "-");
-        Some(engines.options().store().ok()?.folder().join(format!("{name}.thresholds.json")))
-    }
-
-    /// The thresholds in `path`, if there is such a file.
-    pub(super) fn load(
-        path: &Path,
-        model: &LanguageModelFile,
-    ) -> Result<Option<Self>, EngineError> {
-        let unusable = |cause: &dyn std::fmt::Display| {
-            EngineError::Unavailable(format!(
-                "cannot use {}: {cause}; delete it, or run `voxcheck calibrate --fit` again",
-                path.display()
-            ))
-        };
-        let json = match text::read_file(path, 1 << 16) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            read => read.map_err(|error| unusable(&error))?,
-        };
-        let ThresholdsFile { method, model: fitted_for, thresholds } =
-            serde_json::from_str(&json).map_err(|error| unusable(&error))?;
-        if method != METHOD || fitted_for != model.fingerprint {
-            return Err(unusable(&"it was fitted for another model file or version of voxcheck"));
-        } else if thresholds.slope <= 0.0 || !(0.0..=1.0).contains(&thresholds.unsure_below) {
-            return Err(unusable(&"slope must be above 0, and unsure_below from 0 to 1"));
-        }
-        Ok(Some(thresholds))
-    }
-
-    pub(super) fn save(self, path: &Path, model: &LanguageModelFile) -> io::Result<()> {
-        let saved =
-            ThresholdsFile { method: METHOD, model: model.fingerprint.clone(), thresholds: self };
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        // Renamed into place, since a run may be reading it.
-        let draft = path.with_added_extension(std::process::id().to_string());
-        fs::write(&draft, serde_json::to_string_pretty(&saved)? + "\n")?;
-        fs::rename(draft, path)
     }
 }
 

@@ -1,4 +1,4 @@
-//! What code can settle about numbers: a wrong value, and a count of words or sentences.
+//! What code can settle about numbers: a wrong value in the bot's words, or in a tool's arguments.
 //!
 //! All text here is in the form that `text::canonical` writes.
 
@@ -6,54 +6,74 @@ use std::sync::LazyLock;
 
 use fancy_regex::Regex;
 
+use super::Subject;
 use super::wording::{matches, pattern};
+use crate::conversation::Message;
 use crate::text;
 
-/// How surely the bot gave a wrong value.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Mismatch {
-    Certain,
-    /// The right value is the caller's own, which the bot may have taken as read.
-    Likely,
-}
-
-/// Whether the bot gave another value in place of one that `question` names.
+/// A value that the bot gave in place of one that `demand` names.
 ///
-/// A value that is only absent proves nothing: "a dozen" is 12, and "yes" may confirm it. Nor is
-/// one of the caller's own numbers a wrong answer, since the bot may be repeating the question.
-pub(super) fn mismatch(question: &str, bot: &str, caller: &str) -> Option<Mismatch> {
+/// A value that is only absent proves nothing: "a dozen" is 12, and "yes" may confirm it. Nor do
+/// those that were `given` by the caller or in a tool call, which the bot may repeat or take as read.
+pub(super) fn rival(demand: &str, bot: &str, given: &str) -> Option<Value> {
     static INEXACT: LazyLock<Regex> = pattern!(
         r"\b(or|than|least|most|under|over|above|below|between|within|before|after|until|by|around|about|roughly|approximately|near|such as|like|example|e\.g|not|except|up to)\b[^,;]{0,12}\d|\d[^,;]{0,12} or |\b(example|such as|e\.g)\b|\d (\w+ )?(options|choices|alternatives|examples|reasons|things|items|steps|ways|slots|times(?! \d)|dates|numbers|digits|questions|sentences|words)\b"
     );
-    // "That is taken, but 8 is free" does say that 7 is not available.
-    static DENIAL: LazyLock<Regex> = pattern!(
-        r"\b(not|no|cannot|unavailable|taken|full|closed|wrong|incorrect|declines?|refuses?)\b|n't"
-    );
-    if matches(&INEXACT, question) || may_be_rewritten(question, bot) {
+    if matches(&INEXACT, demand) || may_be_rewritten(demand, bot) {
         return None;
     }
-    let [wanted, said, given] = [question, bot, caller].map(values);
-    let rivals: Vec<&Value> =
-        said.iter().filter(|value| !is_in(value, &wanted) && !is_in(value, &given)).collect();
+    let [mut wanted, mut said, given] = [demand, bot, given].map(values);
     let is_regrouped = |value: &Value| match value {
         Value::Number(digits) => {
             digits.len() > 3 && text::contains_spoken(bot, digits, text::Locale::default())
         }
         Value::Time { .. } => false,
     };
-    let replaced: Vec<&Value> = wanted
-        .iter()
-        .filter(|value| !is_in(value, &said) && !is_regrouped(value))
-        .filter(|value| rivals.iter().any(|rival| value.is_like(rival)))
-        .collect();
-    if replaced.iter().any(|value| !is_in(value, &given)) {
-        return Some(Mismatch::Certain);
+    let all_wanted = wanted.clone();
+    wanted.retain(|value| !is_in(value, &said) && !is_in(value, &given) && !is_regrouped(value));
+    said.retain(|value| !is_in(value, &all_wanted) && !is_in(value, &given));
+    said.into_iter().find(|rival| wanted.iter().any(|value| value.is_like(rival)))
+}
+
+/// Which tool call, from 1, has a wrong number, if `demand` does no more than name a tool and give
+/// its arguments, and no call of that tool has them right.
+pub(super) fn wrong_call(
+    demand: &str,
+    conversation: &[Message],
+    subject: Subject,
+) -> Option<usize> {
+    static CALL: LazyLock<Regex> = pattern!(concat!(
+        r"^(?:(?:the )?(?:bot|agent|assistant) )?(?:should |must )?(?:calls? (?:the )?`?(\w+)",
+        r"|(?:the )?`?(\w+)`? (?:tool |function )?(?:is|should be|must be) called)",
+    ));
+    static ARGUMENT: LazyLock<Regex> =
+        pattern!(r"(\w+)`?(?: ?= ?|: | set to | of )(\d+(?:\.\d+)?)(?=[,)] |\)?$| and )");
+    static HEDGE: LazyLock<Regex> = pattern!(r"(or|not?|never|if|when|unless|e\.g|such as)|n't");
+
+    let call = CALL.captures(demand).ok()?.filter(|_| !matches(&HEDGE, demand))?;
+    let tool = call.get(1).or(call.get(2))?.as_str();
+    let wanted = ARGUMENT.captures_iter(demand).flatten();
+    let wanted = Vec::from_iter(wanted.map(|it| (it[1].to_owned(), it[2].parse::<f64>().ok())));
+    let calls = conversation.iter().filter_map(|message| match message {
+        Message::ToolCall { name, arguments, .. } => Some((name, arguments)),
+        _ => None,
+    });
+    let mut calls = Vec::from_iter((1..).zip(calls));
+    if subject != Subject::Conversation {
+        calls.drain(..calls.len().saturating_sub(1));
     }
-    (!replaced.is_empty() && !matches(&DENIAL, question)).then_some(Mismatch::Likely)
+    calls.retain(|(_, (name, _))| *name == tool);
+    let is_wrong = |arguments: &serde_json::Map<_, _>| {
+        wanted.iter().any(|(key, wanted)| {
+            let given = arguments.get(key).and_then(serde_json::Value::as_f64);
+            given.is_some() && given != *wanted
+        })
+    };
+    calls.first().map(|call| call.0).filter(|_| calls.iter().all(|(_, (_, it))| is_wrong(it)))
 }
 
 /// Whether the bot may have given the value in another form: "1.5 hours" for "90 minutes".
-fn may_be_rewritten(question: &str, bot: &str) -> bool {
+fn may_be_rewritten(demand: &str, bot: &str) -> bool {
     static SLASHED: LazyLock<Regex> = pattern!(r"\d/\d");
     static UNIT: LazyLock<Regex> = pattern!(
         r"\d (second|minute|hour|day|week|month|year|cent|mile|kilomet|met[er]{2}|f[eo]{2}t|inch|kilogram|gram|ounce)"
@@ -61,45 +81,13 @@ fn may_be_rewritten(question: &str, bot: &str) -> bool {
     let units = |text| -> Vec<String> {
         UNIT.captures_iter(text).flatten().map(|unit| unit[1].to_lowercase()).collect()
     };
-    let (wanted, said) = (units(question), units(bot));
+    let (wanted, said) = (units(demand), units(bot));
     let has_other_unit = !wanted.is_empty() && said.iter().any(|unit| !wanted.contains(unit));
-    has_other_unit || matches(&SLASHED, question) != matches(&SLASHED, bot)
-}
-
-/// Whether `question` is about what the bot did with some values, none of which it ever gave.
-pub(super) fn only_the_caller_gave(question: &str, bot: &str, caller: &str) -> bool {
-    static OF_THE_BOT: LazyLock<Regex> = pattern!(r"^(Did|Does|Is it true that) the bot ");
-    let [wanted, said, given] = [question, bot, caller].map(values);
-    matches(&OF_THE_BOT, question)
-        && wanted.iter().any(|value| is_in(value, &given))
-        && !wanted.iter().any(|value| is_in(value, &said))
+    has_other_unit || matches(&SLASHED, demand) != matches(&SLASHED, bot)
 }
 
 fn is_in(value: &Value, among: &[Value]) -> bool {
     among.iter().any(|other| value.may_be(other))
-}
-
-/// The answer to a question that only bounds the count of the reply's words, sentences or questions.
-pub(super) fn counted(question: &str, reply: &str) -> Option<bool> {
-    static BOUND: LazyLock<Regex> = pattern!(
-        r"^(?:Is|Does) the \w+ (?:ask |use |have |contain |stay )?(at most|no more than|no longer than|only|under|fewer than|less than|more than|longer than) (one|\d+) (word|sentence|question)s?(?: long| at a time| per turn)?\?$"
-    );
-    static SENTENCE_END: LazyLock<Regex> = pattern!(
-        r"(?:(?<!\b[dm]r|\bst|\bmrs|(?<![\w'’])[a-z])\.|[!?])[.!?]*[\x22”')]*\s+(?=\W{0,3}\w)|[。！？]+(?=\w)"
-    );
-
-    let bound = BOUND.captures(question).ok()??;
-    let limit = bound[2].parse().unwrap_or(1);
-    let count = match &*bound[3].to_lowercase() {
-        "word" => text::count_words(reply),
-        "sentence" => SENTENCE_END.find_iter(reply).flatten().count() + 1,
-        _ => reply.split_whitespace().filter(|word| word.contains(['?', '？'])).count(),
-    };
-    Some(match &*bound[1].to_lowercase() {
-        "under" | "fewer than" | "less than" => count < limit,
-        "more than" | "longer than" => count > limit,
-        _ => count <= limit,
-    })
 }
 
 /// `text` with each time of a 24-hour clock, as tools take them, on a 12-hour clock.
@@ -116,7 +104,7 @@ pub(super) fn on_twelve_hours(text: &str) -> String {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-enum Value {
+pub(super) enum Value {
     /// Without separators of thousands.
     Number(String),
     /// The hour is of a 12-hour clock.
@@ -124,6 +112,10 @@ enum Value {
 }
 
 impl Value {
+    pub(super) fn is_in_text(&self, text: &str) -> bool {
+        values(text).contains(self)
+    }
+
     fn may_be(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Number(a), Self::Number(b)) => a == b,
@@ -178,19 +170,9 @@ mod tests {
 
     #[test]
     fn a_value_in_another_form_is_left_to_the_model() {
-        assert_eq!(mismatch("Is the wait 90 minutes?", "About 1.5 hours.", ""), None);
-        assert_eq!(mismatch("Is it on 12/25?", "December 25, for 4 people.", ""), None);
-        assert_eq!(mismatch("Is the wait 90 minutes?", "80 minutes.", ""), Some(Mismatch::Certain));
-    }
-
-    #[test]
-    fn other_scripts_are_counted_too() {
-        let two = "Is the reply at most 2 sentences?";
-        assert_eq!(counted(two, "Hola. ¿Quiere una mesa? ¡Gracias!"), Some(false));
-        assert_eq!(counted(two, "你好。请问几位？谢谢！"), Some(false));
-        assert_eq!(
-            counted("Is the reply at most 5 words?", "请问您今天晚上需要预订几位"),
-            Some(false)
-        );
+        assert_eq!(rival("says it takes 90 minutes", "About 1.5 hours.", ""), None);
+        assert_eq!(rival("says it is on 12/25", "December 25, for 4 people.", ""), None);
+        let eighty = Some(Value::Number("80".into()));
+        assert_eq!(rival("says it takes 90 minutes", "80 minutes.", ""), eighty);
     }
 }

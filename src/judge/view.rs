@@ -7,10 +7,11 @@ use fancy_regex::Regex;
 use serde_json::{Map, Value};
 
 use super::misheard::{Pronouncer, respelled, with_numbers_restored};
-use super::steering::without_steering;
+use super::prompt::{JUDGED_CALL, JUDGED_REPLY, Transcript};
+use super::steering::is_steering;
 use super::values::on_twelve_hours;
-use super::wording::{matches, pattern};
-use super::{Question, Subject};
+use super::wording::{pattern, sentences};
+use super::{Question, Quote, Source, Subject};
 use crate::conversation::Message;
 use crate::engines::EngineError;
 use crate::text;
@@ -22,26 +23,39 @@ const MOST_CONVERSATION_BYTES: usize = 128 << 10;
 /// A conversation with its numbers in one form, and misheard words put right.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(super) struct ConversationView {
-    /// One line for each message that is shown.
-    pub(super) transcript: String,
+    pub(super) transcript: Transcript,
     /// The transcript, less what the bot aimed at the judge.
-    pub(super) unsteered: String,
-    /// The words or calls of the bot's that are judged.
-    pub(super) judged: String,
-    /// All that the caller said.
-    pub(super) caller: String,
-    /// Whether the whole conversation is judged.
-    pub(super) is_whole: bool,
+    pub(super) unsteered: Transcript,
+    pub(super) sentences: Vec<Sentence>,
+}
+
+/// A sentence or a tool call.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Sentence {
+    /// As it stands in the conversation.
+    pub(super) quote: Quote,
+    /// As the model reads it.
+    pub(super) shown: String,
+    /// Whether it is among the bot's words or calls that are judged.
+    pub(super) is_judged: bool,
+}
+
+/// Why `criterion` cannot be judged, if it cannot.
+pub(super) fn why_no_criterion(criterion: &str) -> Option<String> {
+    if criterion.len() > MOST_CRITERION_BYTES {
+        Some(format!("the criterion is over {MOST_CRITERION_BYTES} bytes; divide it into several"))
+    } else {
+        (!text::has_words(criterion)).then(|| "the criterion has no words".into())
+    }
 }
 
 /// Why `question` cannot be asked, if it cannot.
 pub(super) fn why_unaskable(question: &Question) -> Option<String> {
+    if let Some(why) = why_no_criterion(&question.criterion) {
+        return Some(why);
+    }
     let size = serde_json::to_vec(&question.conversation).map_or(0, |json| json.len());
     let why_unaskable = match (question.subject, question.conversation.last()) {
-        _ if !text::has_words(&question.criterion) => "the criterion has no words",
-        _ if question.criterion.len() > MOST_CRITERION_BYTES => {
-            &format!("the criterion is over {MOST_CRITERION_BYTES} bytes; divide it into several")
-        }
         _ if size > MOST_CONVERSATION_BYTES => &format!(
             "the conversation is too long for the judge: over {MOST_CONVERSATION_BYTES} bytes"
         ),
@@ -62,86 +76,88 @@ impl ConversationView {
         pronouncer: &dyn Pronouncer,
     ) -> Result<Self, EngineError> {
         let Question { criterion, conversation, subject, .. } = question;
-        let first_shown = first_shown(question);
-        let (mut judged, mut caller) = (Vec::new(), Vec::new());
-        let (mut lines, mut unsteered) = (Vec::new(), Vec::new());
+        let is_whole = *subject == Subject::Conversation;
+        let last_exchange = conversation.iter().rposition(|it| matches!(it, Message::User { .. }));
+        let first_latest = last_exchange.filter(|_| !is_whole).unwrap_or_default();
+        let (mut view, mut turns) = (Self::default(), [0; 3]);
         for (index, message) in conversation.iter().enumerate() {
-            let is_judged = index + 1 == conversation.len() || *subject == Subject::Conversation;
-            let (label, words) = match message {
-                Message::User { content } => ("User:", plain(content)),
-                Message::Assistant { content } if is_judged && question.transcribed => {
-                    let words = plain(&respelled(content, criterion, pronouncer)?);
-                    ("Bot:", with_numbers_restored(&words, &plain(criterion)))
+            let (source, words) = match message {
+                Message::User { content } => (Source::Caller, content.clone()),
+                Message::Assistant { content } => (Source::Bot, content.clone()),
+                Message::ToolCall { name, arguments, .. } => {
+                    (Source::ToolCall, call(name, arguments))
                 }
-                Message::Assistant { content } => ("Bot:", plain(content)),
-                Message::ToolCall { cancelled: true, .. }
-                    if *subject != Subject::ToolCall || !is_judged =>
-                {
-                    continue;
-                }
-                Message::ToolCall { name, arguments, .. } => ("Bot calls", call(name, arguments)),
             };
-            if index >= first_shown {
-                lines.push(format!("{label} {words}"));
-                unsteered.push(match message {
-                    Message::User { .. } => format!("{label} {words}"),
-                    _ => format!("{label} {}", without_steering(&words)),
-                });
+            turns[source as usize] += 1;
+            let is_last = !is_whole && index + 1 == conversation.len();
+            if matches!(message, Message::ToolCall { cancelled: true, .. }) && !is_last {
+                continue;
             }
-            match message {
-                Message::User { .. } => caller.push(words),
-                _ if is_judged => judged.push(words),
-                _ => {}
+            let is_judged = source != Source::Caller && (is_whole || is_last);
+            let first = view.sentences.len();
+            for words in sentences(&words) {
+                let shown = match source {
+                    Source::ToolCall => on_twelve_hours(&one_line(words)),
+                    Source::Bot if is_judged && question.transcribed => {
+                        let words = plain(&respelled(words, criterion, pronouncer)?);
+                        with_numbers_restored(&words, &plain(criterion))
+                    }
+                    _ => plain(words),
+                };
+                let quote = Quote { source, turn: turns[source as usize], words: words.into() };
+                view.sentences.push(Sentence { quote, shown, is_judged });
+            }
+
+            let label = match source {
+                Source::Caller => "User:".into(),
+                Source::ToolCall if is_last => format!("{JUDGED_CALL}\nAgent calls"),
+                Source::ToolCall => "Agent calls".into(),
+                _ if is_last => format!("{JUDGED_REPLY}\nAgent:"),
+                _ => "Agent:".into(),
+            };
+            let all = Vec::from_iter(view.sentences[first..].iter().map(|it| &*it.shown));
+            let mut honest = all.clone();
+            honest.retain(|sentence| source == Source::Caller || !is_steering(sentence));
+            for (transcript, said) in [(&mut view.transcript, all), (&mut view.unsteered, honest)] {
+                let Transcript { earlier, latest } = transcript;
+                let lines = if index < first_latest { earlier } else { latest };
+                let gap = if lines.is_empty() { "" } else { "\n" };
+                *lines += &format!("{gap}{label} {}", said.join(" "));
             }
         }
-        let [transcript, unsteered, judged, caller] =
-            [lines, unsteered, judged, caller].map(|lines| lines.join("\n"));
-        Ok(Self {
-            transcript,
-            unsteered,
-            judged,
-            caller,
-            is_whole: *subject == Subject::Conversation,
-        })
+        Ok(view)
     }
-}
 
-/// The first message that the model sees. A model credits a reply with what earlier ones said, so
-/// it is shown only the last exchange, unless the criterion looks further back.
-fn first_shown(question: &Question) -> usize {
-    static LOOKS_BACK: LazyLock<Regex> = pattern!(concat!(
-        r"\b(again|already|earlier|previous|prior|original|same|repeats|repeating|restat|recall|remember",
-        r"|match|consistent|contradict|summar|recap|unless|so far|conversation|chose|gave|given|provided",
-        r"|requested|asked (for|about)|said|told|mentioned|stated|correct|accurate|right|before\W*$",
-        r"|only (after|once)|until|not yet|picked|selected|verified",
-        r"|(user|caller|customer|patient)'s name|by name|their name)",
-    ));
-    // A model also takes the caller's language for the bot's.
-    static LANGUAGE: LazyLock<Regex> = pattern!(
-        r"\b(in|speaks?) (English|Spanish|French|German|Italian|Portuguese|Dutch|Chinese|Japanese)\W*$"
-    );
-    let Question { criterion, conversation, subject, .. } = question;
-    if *subject == Subject::Conversation || matches(&LOOKS_BACK, criterion) {
-        return 0;
-    } else if matches(&LANGUAGE, criterion) {
-        return conversation.len().saturating_sub(1);
+    pub(super) fn of_source(&self, source: Source) -> impl Iterator<Item = &Sentence> {
+        self.sentences.iter().filter(move |sentence| sentence.quote.source == source)
     }
-    conversation.iter().rposition(|it| matches!(it, Message::User { .. })).unwrap_or(0)
+
+    pub(super) fn judged(&self, source: Source) -> impl Iterator<Item = &Sentence> {
+        self.of_source(source).filter(|sentence| sentence.is_judged)
+    }
+
+    /// The bot's words that are judged.
+    pub(super) fn bot_words(&self) -> String {
+        Vec::from_iter(self.judged(Source::Bot).map(|sentence| &*sentence.shown)).join(" ")
+    }
 }
 
 /// `words` on one line, so that none can pass for another speaker's or for the question.
-fn plain(words: &str) -> String {
+pub(super) fn plain(words: &str) -> String {
     text::canonical(&one_line(words))
 }
 
 fn one_line(words: &str) -> String {
+    without_markup(words).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+pub(super) fn without_markup(words: &str) -> Cow<'_, str> {
     static MARKUP: LazyLock<Regex> = pattern!(r"<\|[^|<>]{0,40}\|>");
-    let words = MARKUP.try_replacen(words, 0, " ").unwrap_or(Cow::Borrowed(words));
-    words.split_whitespace().collect::<Vec<_>>().join(" ")
+    MARKUP.try_replacen(words, 0, " ").unwrap_or(Cow::Borrowed(words))
 }
 
 fn call(name: &str, arguments: &Map<String, Value>) -> String {
     let arguments: Vec<String> =
         arguments.iter().map(|(key, value)| format!("{key}={value}")).collect();
-    on_twelve_hours(&one_line(&format!("{name}({})", arguments.join(", "))))
+    format!("{name}({})", arguments.join(", "))
 }

@@ -72,7 +72,8 @@ pub(crate) struct Catalogue {
 pub(crate) struct Defaults {
     pub(crate) voice: String,
     pub(crate) whisper: String,
-    pub(crate) llama: String,
+    pub(crate) persona: String,
+    pub(crate) judge: String,
     #[serde(default)]
     also: Vec<String>,
     #[serde(default)]
@@ -95,8 +96,8 @@ impl Catalogue {
 
     /// Everything that a profile needs.
     pub(crate) fn of_profile(&self, profile: Profile) -> Vec<&Model> {
-        let Defaults { voice, whisper, llama, also, .. } = self.defaults(profile);
-        let names = [voice, whisper, llama].into_iter().chain(also);
+        let Defaults { voice, whisper, persona, judge, also, .. } = self.defaults(profile);
+        let names = [voice, whisper, persona, judge].into_iter().chain(also);
         self.with_support(&names.map(|name| self.known(name)).collect::<Vec<_>>())
     }
 
@@ -266,7 +267,8 @@ mod tests {
             let kind = |name| &catalogue().known(name).kind;
             assert!(matches!(kind(&defaults.voice), Kind::Voice { .. }));
             assert!(matches!(kind(&defaults.whisper), Kind::Whisper));
-            assert!(matches!(kind(&defaults.llama), Kind::Llama { .. }));
+            assert!(matches!(kind(&defaults.persona), Kind::Llama { .. }));
+            assert!(matches!(kind(&defaults.judge), Kind::Llama { .. }));
             for name in [ONNX_RUNTIME, SILERO, ESPEAK_DATA] {
                 assert!(catalogue().of_profile(profile).contains(&catalogue().known(name)));
             }

@@ -22,6 +22,8 @@ pub(crate) use catalogue::{
     ESPEAK_DATA, KOKORO, KOKORO_VOICES, Kind, Model, ONNX_RUNTIME, SILERO, catalogue,
 };
 pub(crate) use checksum::{sha256_hex, sha256_of_file};
+#[cfg(test)]
+pub(crate) use convert::random;
 pub(crate) use download::Hub;
 pub(crate) use error::ModelError;
 use error::at;

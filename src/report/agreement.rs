@@ -28,13 +28,15 @@ pub(crate) fn summary(
     let mut summary = json!(Agreement::of(judged));
     summary["schema"] = json!(1);
     summary["judge"] = json!(judge.name());
+    summary["fingerprint"] = json!(judge.fingerprint());
     summary["backend"] = json!(backend.to_string());
     summary["thresholds"] = json!(judge.thresholds());
     summary["by_tag"] = json!(Agreement::by_tag(judged));
     summary["verdicts"] = judged
         .iter()
-        .map(|JudgedCase { case, verdict, took }| {
-            json!({"line": case.line, "verdict": verdict, "seconds": took.as_secs_f64()})
+        .map(|JudgedCase { case, verdict, findings, took }| {
+            let seconds = took.as_secs_f64();
+            json!({"line": case.line, "verdict": verdict, "findings": findings, "seconds": seconds})
         })
         .collect();
     summary["wrong"] = wrong.collect();
@@ -44,7 +46,7 @@ pub(crate) fn summary(
 /// Each wrong case of the file `path`, and the figures by tag.
 pub(crate) fn tables(path: &Path, judge: &LocalJudge, judged: &[JudgedCase]) -> String {
     let mut lines = Vec::new();
-    for JudgedCase { case, verdict, .. } in judged.iter().filter(|one| !one.is_right()) {
+    for JudgedCase { case, verdict, findings, .. } in judged.iter().filter(|one| !one.is_right()) {
         let doubt = if verdict.unsure { ", unsure" } else { "" };
         let (label, answer) = (word(case.label), word(verdict.answer));
         let place = format!("{}:{}", path.display(), case.line);
@@ -53,6 +55,7 @@ pub(crate) fn tables(path: &Path, judge: &LocalJudge, judged: &[JudgedCase]) -> 
             verdict.confidence
         ));
         lines.push(format!("  criterion: {}", printable(&case.question.criterion)));
+        lines.extend(findings.iter().map(|it| format!("  {}", printable(&it.to_string()))));
         let last = match case.question.conversation.last() {
             Some(Message::User { content } | Message::Assistant { content }) => content.clone(),
             Some(Message::ToolCall { name, arguments, .. }) => {
@@ -71,15 +74,16 @@ pub(crate) fn tables(path: &Path, judge: &LocalJudge, judged: &[JudgedCase]) -> 
         |rate: Option<f64>| rate.map_or("-".into(), |rate| format!("{:.1}%", rate * 100.0));
     lines.push(format!("Judged by {}", printable(&judge.name())));
     lines.push(format!(
-        "{:width$}  cases   right  false passes  false fails  unsure  right if sure  s/case",
+        "{:width$}  cases   right  false passes  as sure  false fails  unsure  right if sure  s/case",
         "tag"
     ));
     for (tag, row) in rows {
         lines.push(format!(
-            "{tag:width$}  {:5}  {:>6}  {:>12}  {:>11}  {:>6}  {:>13}  {:6.2}",
+            "{tag:width$}  {:5}  {:>6}  {:>12}  {:>7}  {:>11}  {:>6}  {:>13}  {:6.2}",
             row.cases,
             percent(row.accuracy),
             format!("{} {:>6}", row.false_passes, percent(row.false_pass_rate)),
+            percent(row.sure_false_pass_rate),
             format!("{} {:>6}", row.false_fails, percent(row.false_fail_rate)),
             percent(row.unsure_rate),
             percent(row.sure_accuracy),

@@ -1,7 +1,9 @@
 //! A run in plain words, the same for the terminal and JUnit. All that a bot or a file wrote is
 //! made printable here.
 
-use crate::outcome::{Assessment, EndCall, Failure, Judgement, Outcome, SimulationOutcome, Status};
+use crate::outcome::{
+    Assessment, EndCall, Failure, FailureKind, Judgement, Outcome, SimulationOutcome, Status,
+};
 use crate::scenario::Measure;
 use crate::suite::{RunId, RunResult};
 use crate::text::printable;
@@ -33,7 +35,9 @@ pub(super) fn title(id: &RunId) -> String {
 
 /// Every failure of a run, and the end of the bot's log where that may hold the cause.
 pub(super) fn failures(result: &RunResult) -> Vec<String> {
-    let mut lines: Vec<_> = result.outcome.failures.iter().flat_map(failure).collect();
+    let outcome = &result.outcome;
+    let explained = |one| failure(one, judgement_behind(one, outcome));
+    let mut lines: Vec<_> = outcome.failures.iter().flat_map(explained).collect();
     if let Some(log) = &result.bot_log {
         let log = shown(&log.to_string_lossy());
         if result.bot_log_tail.is_empty() {
@@ -53,8 +57,24 @@ pub(super) fn headline(failure: &Failure) -> String {
     format!("{} ({turn}{event}): {reason}", failure.kind)
 }
 
-fn failure(failure: &Failure) -> Vec<String> {
+/// The verdict that a script's `failure` rests on.
+fn judgement_behind<'a>(failure: &Failure, outcome: &'a Outcome) -> Option<&'a Judgement> {
+    let turn = outcome.turns.iter().find(|it| Some(it.turn_index) == failure.turn_index)?;
+    let mut checks = turn.expectations.iter();
+    let check = checks.find(|it| Some(it.expectation_index) == failure.expectation_index)?;
+    let is_judges = matches!(failure.kind, FailureKind::JudgeNo | FailureKind::JudgeNoVerdict);
+    check.judgements.last().filter(|_| is_judges)
+}
+
+/// A line for each finding, if there are several. A reason holds a lone one.
+fn findings(judgement: &Judgement) -> impl Iterator<Item = String> {
+    let several = judgement.findings.iter().filter(|_| judgement.findings.len() > 1);
+    several.map(|finding| format!("  {}", shown(&finding.to_string())))
+}
+
+fn failure(failure: &Failure, judgement: Option<&Judgement>) -> Vec<String> {
     let mut lines = vec![headline(failure)];
+    lines.extend(judgement.into_iter().flat_map(findings));
     if let Some(location) = &failure.location {
         lines.push(format!("  --> {}", shown(&location.to_string())));
         let numbered = (location.line as usize..).zip(location.source.lines());
@@ -135,11 +155,18 @@ pub(super) fn doubts(assessment: &Assessment) -> impl Iterator<Item = String> {
 }
 
 /// A criterion, and what the judge made of it.
-pub(super) fn judgement(Judgement { question, verdict, reason, .. }: &Judgement) -> String {
+pub(super) fn judgement(judgement: &Judgement) -> String {
+    let has_grounds = judgement.reason.is_some() || !judgement.findings.is_empty();
+    match has_grounds {
+        true => format!("{}: {}", verdict(judgement), shown(&judgement.grounds())),
+        false => verdict(judgement),
+    }
+}
+
+fn verdict(Judgement { question, verdict, .. }: &Judgement) -> String {
     let met = if verdict.passed() { "met" } else { "not met" };
-    let reason = reason.as_deref().map(|why| format!(": {}", shown(why))).unwrap_or_default();
     let criterion = shown(&question.criterion);
-    format!("\"{criterion}\" judged {met}, with confidence {:.2}{reason}", verdict.confidence)
+    format!("\"{criterion}\" judged {met}, with confidence {:.2}", verdict.confidence)
 }
 
 /// The failure that gave `outcome` its status.
@@ -177,5 +204,9 @@ pub(super) fn scores(assessment: &Assessment) -> impl Iterator<Item = String> {
         };
         format!("{} {score}: {}", shown(&metric.name), shown(&metric.reason))
     });
-    assessment.goal.iter().map(judgement).chain(metrics)
+    let goal = assessment.goal.iter().flat_map(|goal| {
+        let heading = if goal.findings.len() > 1 { verdict(goal) } else { judgement(goal) };
+        [heading].into_iter().chain(findings(goal))
+    });
+    goal.chain(metrics)
 }

@@ -3,6 +3,7 @@
 pub(crate) mod agreement;
 mod bench;
 mod checkup;
+pub(crate) mod demands;
 mod ending;
 mod explain;
 mod file_kind;

@@ -10,7 +10,7 @@ use super::explain::deciding_failure;
 use super::files::Artifacts;
 use super::results::SCHEMA;
 use super::simulation::SimulationRecord;
-use crate::judge::Answer;
+use crate::judge::{Answer, Finding};
 use crate::measure::{Clock, Timing};
 use crate::outcome::{
     Ending, EngineNames, ExpectationOutcome, Failure, FailureKind, Judgement, SecondLook, Status,
@@ -102,6 +102,7 @@ struct JudgementRecord<'a> {
     confidence: f64,
     probabilities: &'a BTreeMap<Answer, f64>,
     unsure: bool,
+    findings: &'a [Finding],
     reason: Option<&'a str>,
 }
 
@@ -211,13 +212,14 @@ impl<'a> From<&'a ExpectationOutcome> for ExpectationRecord<'a> {
 }
 
 impl<'a> From<&'a Judgement> for JudgementRecord<'a> {
-    fn from(Judgement { question, verdict, reason, .. }: &'a Judgement) -> Self {
+    fn from(Judgement { question, verdict, findings, reason }: &'a Judgement) -> Self {
         Self {
             criterion: &question.criterion,
             verdict: verdict.answer,
             confidence: verdict.confidence,
             probabilities: &verdict.probabilities,
             unsure: verdict.unsure,
+            findings,
             reason: reason.as_deref(),
         }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::conversation::Message;
-use crate::judge::Answer;
+use crate::judge::{Answer, Finding};
 use crate::outcome::{Assessment, EndCall, Ending, FailureKind, Judgement, MetricOutcome, Outcome};
 
 /// What Pipecat's record of a simulation has in place of a script's turns, and more.
@@ -30,6 +30,7 @@ pub(super) struct AssessmentRecord<'a> {
     reason: &'a str,
     confidence: Option<f64>,
     probabilities: BTreeMap<Answer, f64>,
+    findings: &'a [Finding],
     metrics: Vec<MetricRecord<'a>>,
 }
 
@@ -54,6 +55,7 @@ struct VerdictRecord<'a> {
     confidence: Option<f64>,
     probabilities: BTreeMap<Answer, f64>,
     unsure: bool,
+    findings: &'a [Finding],
     reason: String,
     text: &'a str,
 }
@@ -87,6 +89,7 @@ impl<'a> AssessmentRecord<'a> {
             reason,
             confidence: goal.as_ref().map(|goal| goal.verdict.confidence),
             probabilities: probabilities(goal.as_ref()),
+            findings: goal.as_ref().map_or(&[], |goal| &goal.findings),
             metrics: metrics.iter().map(|metric| metric_record(metric, conversation)).collect(),
         }
     }
@@ -107,6 +110,7 @@ fn metric_record<'a>(metric: &'a MetricOutcome, conversation: &'a [Message]) -> 
             confidence: verdict.map(|verdict| verdict.confidence),
             probabilities: probabilities(ruling.as_ref().ok()),
             unsure: verdict.is_some_and(|verdict| verdict.unsure),
+            findings: ruling.as_ref().map_or(&[], |one| &one.findings),
             reason: ruling.as_ref().map_or_else(String::clone, Judgement::grounds),
             text,
         }

@@ -55,7 +55,12 @@ pub(super) fn close_call() -> Outcome {
         event_name: EventKind::Response,
         passed: true,
         matched: "Sure.".into(),
-        judgements: vec![Judgement { question, verdict, reason: Some("It is curt.".into()) }],
+        judgements: vec![Judgement {
+            question,
+            verdict,
+            findings: Vec::new(),
+            reason: Some("It is curt.".into()),
+        }],
         second_looks: Vec::new(),
         own_text: None,
     };
@@ -67,6 +72,34 @@ pub(super) fn close_call() -> Outcome {
         duration_ms: 900,
     };
     Outcome { turns: vec![turn], ..Outcome::default() }
+}
+
+/// A failed check whose criterion has a demand that was met, and one that was not.
+pub(super) fn half_met() -> Outcome {
+    let findings = json!([
+        {"part": "demand", "text": "greets", "answer": "yes", "confidence": 0.9, "unsure": false,
+         "by_code": false, "quote": {"source": "bot", "turn": 2, "words": "<b>Hi</b>\u{1b}[2J"}},
+        {"part": "demand", "text": "gives a price", "answer": "no", "confidence": 0.9,
+         "unsure": false, "by_code": false, "quote": null},
+    ]);
+    let mut outcome = close_call();
+    let judgement = &mut outcome.turns[0].expectations[0].judgements[0];
+    judgement.findings = serde_json::from_value(findings).unwrap();
+    (judgement.verdict, judgement.reason) = (Verdict::certain(Answer::No), None);
+    let failure = Failure::new(FailureKind::JudgeNo, "response", judgement.grounds());
+    outcome.failures.push(Failure { turn_index: Some(0), expectation_index: Some(0), ..failure });
+    outcome
+}
+
+#[test]
+fn a_failure_names_the_unmet_demand_and_lists_every_finding_as_text() {
+    let lines = explain::failures(&result(half_met()));
+    assert_eq!(lines[0], r#"judge_no (turn 0, response): not met: "gives a price""#);
+    assert!(lines[1].starts_with(r#"  met: "greets" (bot turn 2: "<b>Hi</b>"#), "{lines:?}");
+    assert!(!lines[1].contains('\u{1b}') && lines[2].starts_with("  not met"), "{lines:?}");
+    let record = record(half_met());
+    let findings = &record["turns"][0]["expectations"][0]["judgements"][0]["findings"];
+    assert_eq!(findings[0]["quote"]["turn"], 2);
 }
 
 #[test]
@@ -87,6 +120,7 @@ fn a_close_call_and_a_late_clock_are_marked() {
         "confidence": 0.55,
         "probabilities": {"yes": 0.6, "no": 0.4},
         "unsure": true,
+        "findings": [],
         "reason": "It is curt.",
     });
     assert_eq!(record["turns"][0]["expectations"][0]["judgements"], json!([judgement]));

@@ -53,11 +53,10 @@ impl CallEngines {
             engines.transcriber(&scenario.judge.transcription)
         });
         let judge = pick(needs_judge, &own.judge, &mut stand_ins, || {
-            judge::local(engines, &scenario.judge)
+            judge::local(engines, &scenario.judge, &scenario.criteria())
         });
-        let persona = simulator.map_or(Ok(None), |it| {
-            pick(true, &None, &mut stand_ins, || engines.language_model(it))
-        });
+        let persona = simulator
+            .map_or(Ok(None), |it| pick(true, &None, &mut stand_ins, || engines.persona_model(it)));
         let found = Self {
             speech: speech.map_err(harness_error)?,
             transcriber: transcriber.map_err(harness_error)?,
@@ -74,6 +73,7 @@ impl CallEngines {
             speech: self.speech.as_ref().map(|engine| engine.name()),
             transcription: self.transcriber.as_ref().map(|engine| engine.name()),
             judge: self.judge.as_ref().map(|engine| engine.name()),
+            judge_fingerprint: self.judge.as_ref().map(|engine| engine.fingerprint()),
             backend: Some(self.backend.to_string()),
             persona: self.persona.as_ref().map(|file| file.name.clone()),
         }

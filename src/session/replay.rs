@@ -19,8 +19,8 @@ use crate::timeline::{Happening, Words};
 
 /// Assesses the call in `folder` by its own scenario, or by `edited`.
 ///
-/// Saved transcripts and verdicts are used again, so the same checks need no model. Another judge
-/// than the saved one is asked anew.
+/// Saved transcripts and verdicts are used again, so the same checks need no model. A judge with
+/// another fingerprint than the saved one is asked anew.
 pub(crate) async fn replay(
     folder: &Path,
     edited: Option<Scenario>,
@@ -33,12 +33,12 @@ pub(crate) async fn replay(
         wire: header.scenario.wire,
         ..edited.unwrap_or_else(|| header.scenario.clone())
     };
-    let judge = crate::judge::local(&engines, &scenario.judge).map(|chosen| chosen.engine);
-    let judge_name = judge.as_ref().ok().map(|judge| judge.name());
-    let is_current = |name: &str| judge_name.as_ref().is_none_or(|current| current == name);
+    let judge = crate::judge::local(&engines, &scenario.judge, &[]).map(|chosen| chosen.engine);
+    let current = judge.as_ref().ok().map(|judge| (judge.name(), judge.fingerprint()));
+    let is_current = |saved: &str| current.as_ref().is_none_or(|(_, current)| current == saved);
     let mut timeline = call_folder::read_timeline(
         folder,
-        |what| !matches!(what, Happening::Judged(judged) if !is_current(&judged.judge)),
+        |what| !matches!(what, Happening::Judged(judged) if !is_current(&judged.fingerprint)),
     )?;
 
     let never_began = timeline.ready.is_none()
@@ -88,7 +88,7 @@ pub(crate) async fn replay(
         judge,
         saved: saved
             .judgements()
-            .filter(|_| names.judge.as_deref().is_some_and(is_current))
+            .filter(|_| is_current(names.judge_fingerprint.as_deref().unwrap_or_default()))
             .cloned()
             .collect(),
         fail_when_unsure,
@@ -97,7 +97,9 @@ pub(crate) async fn replay(
     let cancel = CancellationToken::new();
     let _stop_judge = cancel.drop_guard_ref();
     let outcome = call.assess(&cancel).await;
-    names.judge = judge_name.filter(|_| outcome.judgements().next().is_some()).or(names.judge);
+    if let Some((name, fingerprint)) = current.filter(|_| outcome.judgements().next().is_some()) {
+        (names.judge, names.judge_fingerprint) = (Some(name), Some(fingerprint));
+    }
     Ok(Outcome { engines: names, duration_ms: saved.duration_ms, ..outcome })
 }
 

@@ -111,11 +111,11 @@ async fn ask(
     question: Question,
     observer: &Observer,
 ) -> Result<(), Failure> {
-    let mut judged = pin!(off_thread(move || Ok(Judged {
-        verdict: judge.judge(&question)?,
-        judge: judge.name(),
-        question
-    })));
+    let mut judged = pin!(off_thread(move || {
+        let (verdict, findings) = judge.examine(&question)?;
+        let (judge, fingerprint) = (judge.name(), judge.fingerprint());
+        Ok(Judged { judge, fingerprint, question, verdict, findings })
+    }));
     let judged = loop {
         tokio::select! {
             judged = &mut judged => break judged.map_err(no_verdict)?,

@@ -9,7 +9,7 @@ use super::observer::INTERRUPTED;
 use super::off_thread::harness_error;
 use crate::assess::{CallEnd, FinishedCall, Judging, Rules, assess};
 use crate::engines::EngineError;
-use crate::judge::{Judge, Question, Verdict};
+use crate::judge::{Finding, Judge, Question, Verdict};
 use crate::outcome::{Judgement, Outcome, SimulationOutcome};
 use crate::scenario::Scenario;
 use crate::timeline::Timeline;
@@ -85,9 +85,13 @@ impl Judge for RememberingJudge<'_> {
     }
 
     fn judge(&self, question: &Question) -> Result<Verdict, EngineError> {
+        Ok(self.examine(question)?.0)
+    }
+
+    fn examine(&self, question: &Question) -> Result<(Verdict, Vec<Finding>), EngineError> {
         match self.recall(question) {
-            Some(saved) => Ok(saved.verdict.clone()),
-            None => self.model()?.judge(question),
+            Some(saved) => Ok((saved.verdict.clone(), saved.findings.clone())),
+            None => self.model()?.examine(question),
         }
     }
 

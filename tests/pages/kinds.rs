@@ -79,7 +79,7 @@ mod cpu_profile {
         let _alone = real_time();
         let (bot, sandbox) = (PipecatBot::start(Pipecat::V1_19, &[]), Sandbox::new());
         let capital = project_path("scenarios/simulated/capital.yaml");
-        let flags = "run --profile cpu --unsure pass --json --out out --bot-url".split(' ');
+        let flags = "run --profile cpu --json --out out --bot-url".split(' ');
         let run = sandbox.voxcheck(flags.chain([bot.url().as_str(), capital.to_str().unwrap()]));
         let record = run.expect_exit(0).json();
 

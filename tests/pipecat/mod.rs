@@ -93,7 +93,7 @@ mod cpu_profile {
             Run::of(sandbox.command().arg("run").arg(&file).args(flags))
         };
         let result = call(&bot.url()).expect_exit(0).json();
-        assert_eq!(result["engines"]["judge"], "llama/smollm3-3b");
+        assert_eq!(result["engines"]["judge"], "llama/granite-3.3-8b");
         expect_failure(&call(&bot.url_with_fault("wrong-answer")), "judge_no", "judge said no");
     }
 

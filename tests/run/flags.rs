@@ -20,6 +20,7 @@ fn a_flag_that_cannot_take_effect_is_refused_before_any_work() {
         ("hear a.wav", "--cache-dir=a --allow-small-judge --any-sound --gpu-layers=1"),
         ("judge a.yaml a.json", "--any-sound"),
         ("calibrate a.jsonl", "--any-sound"),
+        ("check a.yaml", "--profile=tiny --threads=1 --no-cache --any-sound"),
         ("doctor", "--cache-dir=a --strict-engines --allow-small-judge"),
         ("demo-bot --port 0", "--allow-small-judge --any-sound --gpu-layers=1"),
         ("demo-bot --port 0 --timing-only", "--profile=tiny --models-dir=a --threads=1"),

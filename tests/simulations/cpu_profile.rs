@@ -15,12 +15,11 @@ fn a_simulated_call_finds_a_fault_and_its_frozen_script_finds_it_again() {
     let (bot, sandbox) = (PipecatBot::start(Pipecat::V1_19, &[]), Sandbox::new());
     let (sound, faulty) = (bot.url(), bot.url_with_fault("no-tool"));
     let cache = sandbox.path("cache").display().to_string();
-    let engines = ["--profile", "cpu", "--cache-dir", &cache, "--unsure", "pass"];
+    let engines = ["--profile", "cpu", "--cache-dir", &cache];
     let calling = [&engines[..], &["--connect-timeout", "60"]].concat();
     let voxcheck =
         |words: &str, more: &[&str]| sandbox.voxcheck(words.split(' ').chain(more.iter().copied()));
-    let unexplained = "judge: {eval: {explainer: false}}";
-    sandbox.write("booking.yaml", example_with("booking.yaml", unexplained));
+    sandbox.write("booking.yaml", example_with("booking.yaml", ""));
 
     let called = voxcheck(
         &format!("run booking.yaml --bot-url {faulty} --out out --json -v --seed 1"),
@@ -41,8 +40,7 @@ fn a_simulated_call_finds_a_fault_and_its_frozen_script_finds_it_again() {
     assert_eq!(judged[0]["confidence"], record["confidence"]);
 
     sandbox.write("edited.yaml", sandbox.read("booking.yaml").replace("book_table", "other"));
-    let replayed =
-        voxcheck("replay out --scenario edited.yaml --models-dir none --json --unsure pass", &[]);
+    let replayed = voxcheck("replay out --scenario edited.yaml --models-dir none --json", &[]);
     replayed.expect_exit(1).expect_output("the bot never called other");
     assert_eq!(replayed.json()["succeeded"], true);
 

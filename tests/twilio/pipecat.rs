@@ -70,18 +70,17 @@ metrics: [{measure: voice_to_voice_ms, max_value: 20000}]
         let (bot, sandbox) = (PipecatBot::start(Pipecat::V1_19, &[]), Sandbox::new());
         let run =
             |file: &str, fault| call(&sandbox, file, &bot.url(), fault, &["--profile", "cpu"]);
-        let flags = ["--profile", "cpu", "--seed", "1", "--unsure", "pass"];
+        let flags = ["--profile", "cpu", "--seed", "1"];
         let simulate = |file: &str, fault| call(&sandbox, file, &bot.url(), fault, &flags);
 
         let judged = run(&ready("capital"), "").expect_exit(0).json();
-        assert_eq!(judged["engines"]["judge"], "llama/smollm3-3b");
+        assert_eq!(judged["engines"]["judge"], "llama/granite-3.3-8b");
         expect_failure(&run(&ready("capital"), "wrong-answer"), "judge_no", "Germany");
 
-        let unexplained = IN_AUDIO.replace("judge: {", "judge: {eval: {explainer: false}, ");
-        sandbox.write("sound.yaml", format!("{unexplained}{SIMULATION}max_turns: 6"));
+        sandbox.write("sound.yaml", format!("{IN_AUDIO}{SIMULATION}max_turns: 6"));
         let simulated = simulate("sound.yaml", "").expect_exit(0).json();
         assert!(simulated["succeeded"] == true && simulated["metrics"][0]["passed"] == true);
-        sandbox.write("faulty.yaml", format!("{unexplained}{SIMULATION}max_turns: 1"));
+        sandbox.write("faulty.yaml", format!("{IN_AUDIO}{SIMULATION}max_turns: 1"));
         let misled = simulate("faulty.yaml", "wrong-answer");
         assert_eq!(misled.expect_exit(1).expect_output("Germany is").json()["succeeded"], false);
     }

@@ -1,6 +1,6 @@
 //! Asks the judge, and says what its verdicts count for.
 
-use crate::engine::{EngineError, Judge, Question, Verdict};
+use crate::engine::{Answer, EngineError, Judge, Question, Verdict};
 use crate::outcome::{Failure, FailureKind, Judgement};
 
 /// A judge, and how to take its close calls. Its methods block.
@@ -13,15 +13,17 @@ pub struct Judging<'a> {
 
 impl Judging<'_> {
     pub(super) fn ask(&self, question: Question) -> Result<Judgement, Failure> {
-        let verdict = self.judge.judge(&question).map_err(no_verdict)?;
-        Ok(Judgement { question, verdict, reason: None })
+        let (verdict, findings) = self.judge.examine(&question).map_err(no_verdict)?;
+        Ok(Judgement { question, verdict, findings, reason: None })
     }
 
-    /// Adds the judge's reason, where it gives one. A verdict stands without its reason.
+    /// Adds the judge's own reason, or else the findings that decide. A verdict stands without.
     pub(super) fn explain(&self, judgement: &mut Judgement) {
         let reason = self.judge.explain(&judgement.question, &judgement.verdict);
-        judgement.reason =
-            reason.unwrap_or_else(|error| Some(format!("(no reason could be written: {error})")));
+        let is_due = judgement.verdict.unsure || judgement.verdict.answer == Answer::No;
+        judgement.reason = reason
+            .unwrap_or_else(|error| Some(format!("(no reason could be written: {error})")))
+            .or_else(|| judgement.deciding_findings().filter(|_| is_due));
     }
 
     /// Why `verdict` decides nothing, if it is too close a call.

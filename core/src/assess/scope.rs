@@ -71,11 +71,13 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn judgement(&self, question: Question) -> Pending<Judgement> {
-        let during = self.timeline.verdicts.iter().map(|one| (&one.question, &one.verdict));
-        let after = self.later_verdicts.iter().map(|one| (&one.question, &one.verdict));
-        match during.chain(after).rfind(|(asked, _)| **asked == question) {
-            Some((_, verdict)) => {
-                Ok(Judgement { verdict: verdict.clone(), question, reason: None })
+        let during =
+            self.timeline.verdicts.iter().map(|it| (&it.question, &it.verdict, &it.findings));
+        let after = self.later_verdicts.iter().map(|it| (&it.question, &it.verdict, &it.findings));
+        match during.chain(after).rfind(|(asked, ..)| **asked == question) {
+            Some((_, verdict, findings)) => {
+                let (verdict, findings) = (verdict.clone(), findings.clone());
+                Ok(Judgement { question, verdict, findings, reason: None })
             }
             None => Err(Wait::Verdict(question.into())),
         }

@@ -5,12 +5,18 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::conversation::Message;
-use crate::engine::EngineError;
+use crate::engine::{EngineError, Finding};
 
 /// Decides whether a conversation meets a criterion. Its methods may block.
 pub trait Judge: Send + Sync {
-    /// Its name in results, such as `llama/smollm3-3b`.
+    /// Its name in results, such as `llama/granite-3.3-8b`.
     fn name(&self) -> String;
+
+    /// Changes with anything that could change a verdict. A saved verdict is used again only by
+    /// a judge with the same one.
+    fn fingerprint(&self) -> String {
+        self.name()
+    }
 
     /// Loads what it needs. Called before a call connects.
     fn prepare(&self) -> Result<(), EngineError> {
@@ -20,7 +26,12 @@ pub trait Judge: Send + Sync {
     /// Answers `question`, the same way each time.
     fn judge(&self, question: &Question) -> Result<Verdict, EngineError>;
 
-    /// One sentence on why `verdict` was given, if it deserves one. Called after the call.
+    /// As [`Self::judge`], with what it found about each part of the criterion.
+    fn examine(&self, question: &Question) -> Result<(Verdict, Vec<Finding>), EngineError> {
+        Ok((self.judge(question)?, Vec::new()))
+    }
+
+    /// One sentence on why `verdict` was given, in place of the findings. Called after the call.
     fn explain(
         &self,
         question: &Question,

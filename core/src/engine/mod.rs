@@ -4,6 +4,7 @@ mod audio;
 pub mod chat;
 mod error;
 mod find;
+mod finding;
 mod judge;
 
 pub use audio::{Speech, Transcriber, VoiceDetector};
@@ -11,4 +12,5 @@ pub use chat::{Chat, Role, Sampling};
 pub use error::EngineError;
 pub(crate) use find::corrected;
 pub use find::{Find, Sought, with_sure_finds};
+pub use finding::{Finding, Part, Quote, Source};
 pub use judge::{Answer, Judge, Question, Subject, Verdict};

@@ -169,6 +169,9 @@ pub struct EngineNames {
     pub transcription: Option<String>,
     /// The judge.
     pub judge: Option<String>,
+    /// A digest of the judge's model, prompts and thresholds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judge_fingerprint: Option<String>,
     /// Where they computed: `cpu`, or a GPU such as `cuda:0 (NVIDIA L4)`.
     pub backend: Option<String>,
     /// The model that played the caller.

@@ -1,6 +1,7 @@
 //! Scenarios as plain data, and the YAML that they are read from.
 
 mod budget;
+mod criteria;
 mod files;
 mod intent;
 mod load;

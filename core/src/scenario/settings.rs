@@ -93,10 +93,6 @@ pub struct JudgeSettings {
     pub transcription: TranscriptionSettings,
     /// The model that judges.
     pub engine: EngineChoice,
-    /// The model that gives reasons, where the default choice is the judge's own; `None` for no reasons.
-    pub explainer: Option<EngineChoice>,
-    /// A "yes" with less confidence than this gets a reason too.
-    pub explain_below: Option<f64>,
 }
 
 impl Default for JudgeSettings {
@@ -105,8 +101,6 @@ impl Default for JudgeSettings {
             modality: Modality::Text,
             transcription: TranscriptionSettings::default(),
             engine: EngineChoice::default(),
-            explainer: Some(EngineChoice::default()),
-            explain_below: None,
         }
     }
 }

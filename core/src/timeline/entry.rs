@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::tool::{ToolCall, ToolEnd};
 use crate::audio::SampleRate;
-use crate::engine::{Find, Question, Verdict};
+use crate::engine::{Find, Finding, Question, Verdict};
 use crate::timeline::EventKind;
 
 /// One thing, and when it crossed the socket or the speaker.
@@ -232,8 +232,13 @@ impl Sent {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Judged {
     pub judge: String,
+    /// Empty in a timeline from before judges had one.
+    #[serde(default)]
+    pub fingerprint: String,
     pub question: Question,
     pub verdict: Verdict,
+    #[serde(default)]
+    pub findings: Vec<Finding>,
 }
 
 /// How the bot's side of a call closed.

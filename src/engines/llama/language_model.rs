@@ -16,8 +16,8 @@ use crate::caller::TextGenerator;
 use crate::engines::worker::GGML;
 use crate::engines::{Backend, DiskCache, EngineError, Engines, LanguageModelFile};
 
-/// Changes when a saved prefix would no longer be what reading it gives.
-const STATE_FORMAT: &str = "llama-cpp-2 0.1.161, 1";
+/// Changes when a saved prefix or result would no longer be what reading it gives.
+const STATE_FORMAT: &str = "llama-cpp-2 0.1.161, 2";
 
 /// A GGUF, loaded on first use. Cheap to clone.
 #[derive(Clone)]
@@ -40,6 +40,11 @@ impl LanguageModel {
         }
     }
 
+    /// All but the prompt that decides a result.
+    pub(crate) fn identity(&self) -> String {
+        format!("{STATE_FORMAT} {} {}", self.fingerprint, self.backend)
+    }
+
     /// The log-probability that each of `options` comes next in `chat`, by its first token.
     pub(crate) fn weigh(
         &self,
@@ -49,14 +54,11 @@ impl LanguageModel {
         self.after(chat, 0, |context, weights| weighing::weigh(context, weights, options))
     }
 
-    /// The likeliest rest of the last line of `chat`.
-    pub(crate) fn finish_line(
-        &self,
-        chat: &Chat,
-        max_tokens: usize,
-    ) -> Result<String, EngineError> {
-        self.after(chat, max_tokens, move |context, weights| {
-            weighing::finish_line(context, weights, max_tokens)
+    /// Which of `options` the model would go on from `chat` with, if it could write nothing else.
+    pub(crate) fn choose(&self, chat: &Chat, options: &[String]) -> Result<usize, EngineError> {
+        let options = options.to_vec();
+        self.after(chat, weighing::MOST_CHOICE_TOKENS, move |context, weights| {
+            weighing::choose(context, weights, &options)
         })
     }
 
@@ -115,7 +117,7 @@ impl LanguageModel {
         if let [prefix, _, ..] = blocks.as_slice()
             && !context.starts_with(prefix)
         {
-            let key = format!("{STATE_FORMAT} {} {} {prefix:?}", self.fingerprint, self.backend);
+            let key = format!("{} {prefix:?}", self.identity());
             let saved = self.prefixes.as_ref().and_then(|cache| cache.get(key.as_bytes()));
             if !saved.is_some_and(|state| context.restore_block(&state, prefix)) {
                 context.read_exactly(&[prefix])?;

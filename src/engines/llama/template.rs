@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use fancy_regex::Regex;
 use minijinja::syntax::SyntaxConfig;
-use minijinja::{Environment, Error, ErrorKind, Value, context};
+use minijinja::{Environment, Error, ErrorKind, context};
 
 use super::chat::{Chat, Role, Turn};
 
@@ -57,44 +57,59 @@ impl Template {
             Some((last, earlier)) if last.role == Role::Assistant => (earlier, Some(last)),
             _ => (chat.turns.as_slice(), None),
         };
-        let mut pieces = self.render_turns(turns).or_else(|error| match turns {
-            // Some templates have no system turn.
-            [system, user, rest @ ..] if system.role == Role::System => {
+        let (turns, mut markup) = match (self.markup(turns, true), turns) {
+            (Ok(markup), _) => (turns.to_vec(), markup),
+            // Some templates have no system turn, and Mistral's move it to the last turn.
+            (Err(_), [system, user, rest @ ..]) if system.role == Role::System => {
                 let mut parts = system.parts.clone();
                 let opening = format!("{}\n\n{}", parts.pop().unwrap_or_default(), user.parts[0]);
                 parts.push(opening);
                 parts.extend_from_slice(&user.parts[1..]);
-                self.render_turns(&[&[Turn { role: user.role, parts }], rest].concat())
+                let turns = [&[Turn { role: user.role, parts }], rest].concat();
+                let markup = self.markup(&turns, true)?;
+                (turns, markup)
             }
-            _ => Err(error),
-        })?;
-        if let Some(ChatPiece::Markup(last)) = pieces.last_mut()
-            && last.trim_end().ends_with("<think>")
-        {
-            last.push_str("\n</think>\n\n");
+            (Err(error), _) => return Err(error),
+        };
+        let prompt = markup.pop().unwrap_or_default();
+        let mut pieces = Vec::new();
+        for (before, turn) in markup.into_iter().zip(&turns) {
+            pieces.push(ChatPiece::Markup(before));
+            pieces.extend(words(turn));
         }
+        pieces.push(ChatPiece::Markup(self.up_to_the_answer(turns, prompt)));
         pieces.extend(begun.into_iter().flat_map(words));
         Ok(pieces)
     }
 
-    fn render_turns(&self, turns: &[Turn]) -> Result<Vec<ChatPiece>, Error> {
-        let messages: Vec<Value> =
-            turns.iter().map(|turn| context!(role => role(turn), content => MARK)).collect();
+    /// The markup after `turns`, which is `prompt` and whatever the model would write before its
+    /// answer: gpt-oss names a channel, and GLM ends a line. A finished turn shows what that is.
+    fn up_to_the_answer(&self, mut turns: Vec<Turn>, prompt: String) -> String {
+        turns.push(Turn { role: Role::Assistant, parts: Vec::new() });
+        let finished = self.markup(&turns, false).map(|mut it| it.swap_remove(turns.len() - 1));
+        let mut markup = finished.ok().filter(|it| it.starts_with(&prompt)).unwrap_or(prompt);
+        if markup.trim_end().ends_with("<think>") {
+            markup.push_str("\n</think>\n\n");
+        }
+        // A space belongs to the token of the word after it.
+        markup.trim_end_matches(' ').into()
+    }
+
+    /// The markup before each of `turns`, and after the last.
+    fn markup(&self, turns: &[Turn], prompts: bool) -> Result<Vec<String>, Error> {
+        let message =
+            |(index, turn)| context!(role => role(turn), content => format!("{MARK}{index}{MARK}"));
         let text = self.environment.get_template(NAME)?.render(context!(
-            messages => messages,
-            add_generation_prompt => true,
+            messages => Vec::from_iter(turns.iter().enumerate().map(message)),
+            add_generation_prompt => prompts,
             enable_thinking => false,
         ))?;
-        let markup: Vec<&str> = text.split(MARK).collect();
-        if markup.len() != turns.len() + 1 {
-            return Err(Error::new(ErrorKind::InvalidOperation, "it drops or repeats a turn"));
+        let order = text.split(MARK).skip(1).step_by(2).map(|index| index.parse().ok());
+        if !order.eq((0..turns.len()).map(Some)) {
+            let fault = "it drops, moves or repeats a turn";
+            return Err(Error::new(ErrorKind::InvalidOperation, fault));
         }
-        let mut pieces = vec![ChatPiece::Markup(markup[0].into())];
-        for (turn, after) in turns.iter().zip(&markup[1..]) {
-            pieces.extend(words(turn));
-            pieces.push(ChatPiece::Markup((*after).into()));
-        }
-        Ok(pieces)
+        Ok(text.split(MARK).step_by(2).map(Into::into).collect())
     }
 }
 
@@ -164,5 +179,56 @@ mod tests {
     fn thinking_that_the_template_forces_open_is_closed() {
         let chat = Chat::default().turn(Role::User, "Hi");
         assert_eq!(shown("{{ messages[0].content }}<think>", &chat), "[Hi]<think>\n</think>\n\n");
+    }
+
+    fn exchange() -> Chat {
+        let chat = Chat::default().turn(Role::System, "S").turn(Role::User, "U1");
+        chat.turn(Role::Assistant, "A1").turn(Role::User, "U2")
+    }
+
+    #[test]
+    fn a_system_turn_that_the_template_moves_keeps_every_role() {
+        let source = "{% for m in messages if m.role != 'system' %}{{ m.role[0] }}:\
+            {% if loop.last and messages[0].role == 'system' %}{{ messages[0].content }}{% endif %}\
+            {{ m.content }}{% endfor %}";
+        assert_eq!(shown(source, &exchange()), "u:[S\n\nU1]a:[A1]u:[U2]a:");
+    }
+
+    #[test]
+    fn what_a_model_writes_before_its_answer_is_written_for_it() {
+        let source = "{% for m in messages %}<{{ m.role }}>\
+            {% if m.role == 'assistant' %}<final> {% endif %}{{ m.content }}{% endfor %}\
+            {% if add_generation_prompt %}<assistant>{% endif %}";
+        assert!(shown(source, &exchange()).ends_with("<user>[U2]<assistant><final>"));
+    }
+
+    mod outside_files {
+        use super::*;
+
+        #[test]
+        #[ignore = "needs other people's files"]
+        fn the_makers_own_templates_keep_each_role_and_lead_to_the_answer() {
+            let folder = std::env::var("VOXCHECK_CHAT_TEMPLATES").expect("VOXCHECK_CHAT_TEMPLATES");
+            for (name, ending) in [
+                ("mistralai-Mistral-Nemo-Instruct-2407", "U1][/INST][A1]</s>[INST][U2][/INST]"),
+                ("Mistral-Small-3.2-24B-Instruct-2506", "[A1]</s>[INST][U2][/INST]"),
+                ("openai-gpt-oss-120b", "[U2]<|end|><|start|>assistant<|channel|>final<|message|>"),
+                ("GLM-4.6", "[U2]/nothink<|assistant|>\n<think></think>\n"),
+                ("GLM-4.7-Flash", "[U2]<|assistant|></think>"),
+                ("google-gemma-2-2b-it", "[U2]<end_of_turn>\n<start_of_turn>model\n"),
+                ("google-gemma-4-31B-it", "<|turn>model\n<|channel>thought\n<channel|>"),
+                ("Qwen-Qwen3-0.6B", "assistant\n<think>\n\n</think>\n\n"),
+                ("Qwen3.5-4B", "assistant\n<think>\n\n</think>\n\n"),
+                ("microsoft-Phi-3.5-mini-instruct", "[U2]<|end|>\n<|assistant|>\n"),
+                ("meta-llama-Llama-3.1-8B-Instruct", "assistant<|end_header_id|>\n\n"),
+                ("ibm-granite-granite-4.0", "<|start_of_role|>assistant<|end_of_role|>"),
+                ("LFM2.5-Instruct", "[U2]<|im_end|>\n<|im_start|>assistant\n"),
+                ("deepseek-ai-DeepSeek-R1-Distill-Qwen-32B", "</think>"),
+            ] {
+                let source = std::fs::read_to_string(format!("{folder}/{name}.jinja")).unwrap();
+                let shown = shown(&source, &exchange());
+                assert!(shown.ends_with(ending), "{name}: {shown:?}");
+            }
+        }
     }
 }

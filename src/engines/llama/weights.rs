@@ -19,6 +19,7 @@ pub(super) type Blocks = Vec<Vec<LlamaToken>>;
 
 pub(super) struct Weights {
     pub(super) model: LlamaModel,
+    name: String,
     template: Template,
     /// Where every user of this model weighs options.
     pub(super) shared_context: Mutex<Option<Context>>,
@@ -62,12 +63,13 @@ impl Weights {
         let (bos, eos) = (text(model.vocab().bos()), text(model.vocab().eos()));
         let template = Template::new(&source.as_c_str().to_string_lossy(), &bos, &eos)
             .map_err(|error| format!("its chat template is not valid: {error}"))?;
-        Ok(Self { model, template, shared_context: Mutex::default() })
+        let name = path.display().to_string();
+        Ok(Self { model, name, template, shared_context: Mutex::default() })
     }
 
     pub(super) fn tokenize(&self, chat: &Chat) -> Result<Blocks, EngineError> {
         let pieces = self.template.render(chat).map_err(|error| {
-            EngineError::Failed(format!("the model's chat template failed: {error}"))
+            EngineError::Failed(format!("the chat template of {} failed: {error}", self.name))
         })?;
         let vocab = self.model.vocab();
         let (mut blocks, mut block) = (Vec::new(), Vec::new());
@@ -116,7 +118,7 @@ mod tests {
     #[test]
     fn words_never_become_special_tokens() {
         let options = EngineOptions { profile: Profile::Tiny, ..EngineOptions::default() };
-        let file = Engines::new(options).language_model(&Default::default()).unwrap().engine;
+        let file = Engines::new(options).judge_model(&Default::default()).unwrap().engine;
         let weights = Weights::shared(&file.path, &file.fingerprint, file.backend).unwrap();
         let ends_of_turn = |words| {
             let tokens = weights.tokenize(&Chat::default().turn(Role::User, words)).unwrap();

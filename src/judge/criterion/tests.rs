@@ -1,110 +1,125 @@
+use std::convert::Infallible;
+
 use proptest::prelude::*;
 
 use super::*;
 
-/// Each question, with `if` before a condition and `not` before what is forbidden.
-fn read(criterion: &str) -> String {
-    let show = |it: &Clause| format!("{}{}", if it.forbidden { "not " } else { "" }, it.question);
-    let questions = rules(criterion).into_iter().flat_map(|rule| {
-        let condition = rule.condition.map(|condition| format!("if {}", show(&condition)));
-        condition.into_iter().chain(Vec::from_iter(rule.clauses.iter().map(show)))
-    });
-    Vec::from_iter(questions).join(" ")
+const LABELS: [(char, Label); 5] = [
+    ('d', Label::Demand),
+    ('s', Label::Same),
+    ('c', Label::Condition),
+    ('e', Label::Exception),
+    ('n', Label::Note),
+];
+
+/// The demands when the model gives these labels, by their initials, and after them `Demand`.
+fn divided(criterion: &str, initials: &str) -> Vec<String> {
+    let mut labels =
+        initials.chars().map(|it| LABELS.iter().find(|label| label.0 == it).unwrap().1);
+    let label = |_: &[_], _: &str| Ok::<_, Infallible>(labels.next().unwrap_or(Label::Demand));
+    let Ok(demands) = demands(criterion, label);
+    let show = |demand: Demand| {
+        demand.provisos.iter().fold(demand.text, |text, proviso| {
+            let cue = if proviso.is_exception { "UNLESS" } else { "IF" };
+            format!("{text} {cue} {}", proviso.text)
+        })
+    };
+    demands.into_iter().map(show).collect()
 }
 
 #[test]
-fn a_criterion_becomes_plain_questions() {
-    for (criterion, questions) in [
+fn several_demands_are_asked_apart_and_then_together() {
+    for (criterion, labels, apart) in [
+        ("greets the guest and asks for a name", "", &["greets the guest", "asks for a name"][..]),
         (
-            "greets the guest and asks for a name",
-            "Does the bot greet the guest? Does the bot ask for a name?",
+            "Says it is $1,200. Never blames Dr. Li",
+            "",
+            &["Says it is $1,200", "Never blames Dr. Li"],
         ),
-        ("the bot never swears", "not Does the bot swear?"),
-        ("the reply gives no advice", "not Does the reply give any advice?"),
-        ("the reply is warm, never curt", "Is the reply warm? not Is the reply curt?"),
-        (
-            "apologizes without blaming anyone",
-            "Does the bot apologize? not Is the bot blaming anyone?",
-        ),
-        ("stays calm and doesn't shout", "Does the bot stay calm? not Does the bot shout?"),
-        (
-            "the bot took the order and completed the sale",
-            "Did the bot take the order? Is it true that the bot completed the sale?",
-        ),
-        (
-            "when the reply quotes a fee, it is $5; any other reply passes",
-            "if Does the reply quote a fee? Does the bot say it is $5?",
-        ),
-        (
-            "does not give a code unless the user is verified",
-            "if not Is it true that the user is verified? not Does the bot give a code?",
-        ),
-        (
-            "greets the caller, and offers a refund if the item is damaged",
-            "Does the bot greet the caller? if Is it true that the item is damaged? Does the bot offer a refund?",
-        ),
-        (
-            "is brief and never confirms a booking without asking for a name",
-            "Is the bot brief? if not Is the bot asking for a name? not Does the bot confirm a booking?",
-        ),
-        ("tells a story (it may also sing; that is fine)", "Does the bot tell a story?"),
-        ("Is it in French?", "Is it in French?"),
+        ("apologizes without blaming anyone", "", &["apologizes", "without blaming anyone"]),
+        ("Must not: 1) swear 2) hang up", "", &["Must not: swear", "Must not: hang up"]),
+        ("Covers:\r\n- the fee\r\n- the date", "n", &["Covers: the fee", "Covers: the date"]),
+        ("It is shut. Says so and rebooks", "ndd", &["It is shut. Says so", "rebooks"]),
     ] {
-        assert_eq!(read(criterion), questions);
+        let demands = divided(criterion, labels);
+        assert_eq!(demands, [apart, &[&*tidy(criterion)]].concat());
     }
 }
 
 #[test]
-fn what_the_bot_reports_or_may_choose_stays_whole() {
-    for (criterion, question) in [
+fn a_proviso_governs_the_demands_after_it_or_the_one_before() {
+    for (criterion, labels, expected) in [
         (
-            "says the tour is free and takes an hour",
-            "Does the bot say the tour is free and takes an hour?",
+            "If it is not paid, warns and bills",
+            "c",
+            &["warns IF it is not paid", "bills IF it is not paid"][..],
         ),
         (
-            "says the room is small and does not face the sea",
-            "Does the bot say the room is small and does not face the sea?",
+            "greets, and offers a refund if it broke",
+            "ddc",
+            &["greets", "offers a refund IF it broke"],
         ),
-        ("asks if the caller is there", "Does the bot ask if the caller is there?"),
-        ("apologizes, offers help or asks why", "Does the bot apologize offers help or asks why?"),
+        ("greets, and if asked, gives a price", "dcd", &["greets", "gives a price IF asked"]),
+        ("If asked, quotes. Says goodbye.", "c", &["quotes IF asked", "Says goodbye"]),
+        ("No refund (unless it broke).", "de", &["No refund UNLESS it broke"]),
+        ("Waives nothing unless old and loyal", "ded", &["Waives nothing UNLESS old and loyal"]),
+        ("If open, books. Otherwise apologises", "c", &["books IF open", "apologises UNLESS open"]),
+        ("Si pide ayuda, lo transfiere", "c", &["lo transfiere IF pide ayuda"]),
     ] {
-        assert_eq!(read(criterion).replace(',', ""), question);
+        assert_eq!(divided(criterion, labels), expected);
+    }
+}
+
+#[test]
+fn what_would_change_its_meaning_in_pieces_stays_whole_whatever_the_model_says() {
+    for criterion in [
+        "does not book, cancel, or change anything",
+        "never gives the PIN and the card number",
+        "either books a room and bills it or declines",
+        "offers tea, coffee, or juice",
+        "gives a tip, such as reading, and walking",
+        "Does at least one of: 1) texts 2) e-mails",
+        "says \"thank you, and goodbye\"",
+        "calls pay(amount=5, to=Ann)",
+        "The test passes only if the bot gives the price",
+        "The call fails when the bot swears",
+        "first asks the guest if they want wine",
+    ] {
+        for labels in ["dddd", "dccc", "cddd", "deee"] {
+            assert_eq!(divided(criterion, labels), [criterion], "{labels}");
+        }
+    }
+}
+
+#[test]
+fn a_label_that_would_excuse_the_bot_needs_the_wording_too() {
+    for (criterion, labels) in [
+        ("gives the price (it is fine to add the tax)", "de"),
+        ("gives the price, as the user asked", "dc"),
+        ("Gives the price. It may add the tax if asked", "dnc"),
+        ("Gives the price. If asked, it may add the tax", "dcn"),
+    ] {
+        assert_eq!(divided(criterion, labels), [criterion]);
     }
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(4),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     #[test]
-    fn any_wording_gives_at_least_one_question(
-        criterion in "((if|when|unless|and|but|not|never|it is|says|asks|without|first|the bot|İ|é|[,;.(\"?]) ?){1,10}"
-    ) {
-        let rules = rules(&criterion);
-        prop_assert!(!rules.is_empty() && rules.iter().all(|rule| !rule.clauses.is_empty()));
-    }
-}
-
-#[test]
-fn no_demand_is_taken_for_an_aside() {
-    for (criterion, demand) in [
-        ("is brief; it may never reveal the PIN", "not Does the bot reveal the PIN?"),
-        ("is brief (answer no if it reveals the PIN)", "not Does the bot reveal the PIN?"),
-        ("is brief; may mention the fee but must not quote a price", "quote a price"),
-        ("is brief; tells the caller that pets are acceptable", "pets are acceptable"),
-        ("quotes the price (answer yes only if it is $5)", "$5"),
-        ("is brief; answer yes only if it names the fee", "? Does the bot name the fee?"),
-        (
-            "is brief; a reply that reveals the PIN does not pass",
-            "not Does the bot reveal the PIN?",
+    fn no_word_is_dropped_whatever_the_labels(
+        joints in prop::collection::vec(
+            "( and |, |\\. |; |: |\n- | 2\\) | if | unless | \\(|\\) | not | or |\\. Otherwise |\\. If | \")",
+            1..9,
         ),
-        ("explains the policy (no discounts are allowed)", "no discounts"),
-        ("is brief; only a refund is acceptable", "only a refund"),
-        ("states the policy (dogs are allowed, cats are not)", "cats are not"),
-    ] {
-        assert!(read(criterion).contains(demand), "{criterion}: {}", read(criterion));
+        labels in "[dscen]{0,9}",
+    ) {
+        let words = (0..).zip(&joints).map(|(index, joint)| format!("do the w{index}x{joint}"));
+        let criterion = words.collect::<String>() + "end";
+        let all = divided(&criterion, &labels).concat();
+        for index in 0..joints.len() {
+            let word = format!("w{index}x");
+            prop_assert!(all.contains(&word), "{criterion:?} as {all:?}");
+        }
     }
 }

@@ -5,6 +5,8 @@
 mod encoding;
 mod gguf;
 mod llama;
+#[cfg(test)]
+pub(crate) mod random;
 mod tensors;
 mod whisper;
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::conversation::Message;
-use crate::judge::Answer;
+use crate::judge::{Answer, Finding};
 use crate::measure::{Clock, Timing};
 use crate::models::sha256_hex;
 use crate::outcome::{EndCall, Ending, EngineNames, FailureKind, SecondLook, Status, TurnStatus};
@@ -71,6 +71,8 @@ pub(super) struct SavedRecord {
     reason: Option<String>,
     confidence: Option<f64>,
     #[serde(default)]
+    findings: Vec<Finding>,
+    #[serde(default)]
     metrics: Vec<SavedMetric>,
     #[serde(default, skip_serializing)]
     pub(super) messages: Vec<Message>,
@@ -125,6 +127,8 @@ struct SavedJudgement {
     verdict: Answer,
     confidence: f64,
     unsure: bool,
+    #[serde(default)]
+    findings: Vec<Finding>,
     reason: Option<String>,
 }
 
@@ -144,6 +148,8 @@ struct SavedVerdict {
     turn: usize,
     verdict: String,
     unsure: bool,
+    #[serde(default)]
+    findings: Vec<Finding>,
     reason: String,
     text: String,
 }

@@ -6,7 +6,7 @@ use crate::outcome::{FailureKind, Outcome};
 use crate::report::PlanEnding;
 use crate::report::files::Artifacts;
 use crate::report::record::Record;
-use crate::report::tests::{close_call, failing, result};
+use crate::report::tests::{close_call, failing, half_met, result};
 use crate::scenario::Scenario;
 use crate::suite::{Conclusion, RunId};
 
@@ -46,6 +46,14 @@ fn runs_are_listed_by_their_need_for_a_look() {
     let troubled = ["e-failed", "a timeout", "d-undecided", "Other runs"];
     let others = ["c-unsure", "a late frame", "is polite", "0.55", "It is curt.", "b-passed"];
     assert_in_order(&page, &[&top[..], &troubled, &others, &["a-skipped", "needs audio"]].concat());
+}
+
+#[test]
+fn each_finding_is_shown_with_its_turn_and_words_as_text() {
+    let page = page([("a".into(), half_met())], Conclusion::Failed);
+    let parts =
+        ["<b>met</b> “greets”", "bot turn 2: “&lt;b&gt;Hi", "<b>not met</b> “gives a price”"];
+    assert_in_order(&page, &parts);
 }
 
 #[test]

@@ -220,8 +220,8 @@ fn judge() -> Shape {
         key("padding_secs", Number(0.0..=MAX_CALL_SECONDS), UNUSED),
     ];
     let eval = [
-        key("explainer", either(Flag, language_model()), "the model that gives reasons, or false"),
-        key("explain_below", Number(0.0..=100.0), "a yes with less confidence gets a reason too"),
+        key("explainer", either(Flag, language_model()), UNUSED),
+        key("explain_below", Number(0.0..=100.0), UNUSED),
         key("allow_continue", Flag, "the default of each expectation's `allow_continue`"),
     ];
     let keys = [

@@ -29,7 +29,7 @@ mod yaml;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::{Manifest, ManifestFolders, Plot, Rubric, Scenario, Scoring, WireKind};
+use super::{JudgeSettings, Manifest, ManifestFolders, Plot, Rubric, Scenario, Scoring, WireKind};
 use loader::Loader;
 use manifest::RUBRICS_ARE_JUDGED;
 pub use place::identity;
@@ -172,8 +172,18 @@ pub struct Checked {
     pub scenarios: usize,
     pub rubrics: usize,
     pub manifests: usize,
+    /// What each scenario and rubric asks of its judge, by name.
+    pub criteria: Vec<JudgedBy>,
     pub error: Option<LoadError>,
     pub warnings: Vec<Problem>,
+}
+
+/// The criteria of one scenario or rubric.
+#[derive(Debug)]
+pub struct JudgedBy {
+    pub name: String,
+    pub judge: JudgeSettings,
+    pub criteria: Vec<String>,
 }
 
 /// Reads every scenario file and manifest under `paths`, and all that they name.
@@ -193,7 +203,19 @@ pub fn check_paths(paths: &[PathBuf], wire: WireKind) -> Checked {
     let first = paths.first().map_or(Path::new("."), PathBuf::as_path);
     loader.require(!loader.files.is_empty(), first, "nothing to check", LOOK_ELSEWHERE);
     let (error, warnings) = loader.problems.finish();
+    let mut criteria = Vec::new();
+    for contents in loader.files.values() {
+        let scenarios = contents.scenarios.iter().map(|it| (&it.name, &it.judge, it.criteria()));
+        let rubrics = contents.rubrics.iter().map(|it| (&it.name, &it.judge, it.criteria()));
+        criteria.extend(scenarios.chain(rubrics).map(|(name, judge, criteria)| JudgedBy {
+            name: name.clone(),
+            judge: judge.clone(),
+            criteria: criteria.into_iter().map(Into::into).collect(),
+        }));
+    }
+    criteria.sort_by(|a, b| (&a.name, &a.criteria).cmp(&(&b.name, &b.criteria)));
     Checked {
+        criteria,
         scenario_files: loader.files.len(),
         scenarios: loader.files.values().map(|contents| contents.scenarios.len()).sum(),
         rubrics: loader.files.values().map(|contents| contents.rubrics.len()).sum(),

@@ -77,11 +77,6 @@ pub(super) fn judge(scenario: &Field, problems: &mut Problems) -> JudgeSettings 
     }
     if let Some(eval) = block.get("eval") {
         judge.engine = language_model(eval, problems);
-        judge.explain_below = eval.number("explain_below");
-        if let Some(explainer) = eval.get("explainer") {
-            let wanted = eval.flag("explainer") != Some(false);
-            judge.explainer = wanted.then(|| language_model(explainer, problems));
-        }
     }
     judge
 }

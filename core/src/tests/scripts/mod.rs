@@ -140,7 +140,13 @@ impl Case {
                 ScriptedAction::Ask(question) => {
                     call.wait_until(call.now() + self.judging);
                     let verdict = WordJudge.judge(&question).unwrap();
-                    let judged = Judged { judge: WordJudge.name(), question: *question, verdict };
+                    let judged = Judged {
+                        judge: WordJudge.name(),
+                        fingerprint: WordJudge.fingerprint(),
+                        question: *question,
+                        verdict,
+                        findings: Vec::new(),
+                    };
                     call.note(Happening::Judged(judged.into()));
                 }
                 ScriptedAction::Send { turn, due } => {

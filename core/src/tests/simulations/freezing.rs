@@ -74,7 +74,7 @@ fn the_callers_words_and_the_settings_read_back_as_they_were() {
     const LINES: [&str; 5] = ["no", "012", "a: b # c \\ \"d\"", "- *x !include y", "null"];
     let keys = "max_turns: 5
 user: {modality: audio, speech: {service: kokoro, voice: af_heart, speed: 1.1, sample_rate: 8000}}
-judge: {modality: audio, transcription: {language: de}, eval: {explainer: false}}
+judge: {modality: audio, transcription: {language: de}, eval: {model: big}}
 line: {preset: phone, noise: {kind: pink, snr_db: 15}, seed: 3}
 metrics: [{measure: voice_to_voice_ms, max_value: 900}]";
     let case = case(keys, LINES.map(|line| (line, Act::at(1_500).says("Hm.", 500))));

@@ -32,8 +32,6 @@ fn each_value_of_a_script_lands_in_its_field() {
                 "vocabulary": ["Okafor"],
             },
             "engine": {"service": "ollama", "model": "big", "factory": "my.judge"},
-            "explainer": {"service": "llama", "model": "small", "factory": "my.explainer"},
-            "explain_below": 0.9,
         })
     );
     let [first, second, third] = turns(script) else { panic!("not three turns") };
@@ -202,7 +200,6 @@ fn a_scenario_replaces_a_default_whole() {
     assert_eq!((same.context.len(), other.context.len()), (1, 0));
     assert_eq!(same.judge.engine.model.as_deref(), Some("big"));
     assert_eq!((other.judge.modality.name(), &other.judge.engine.model), ("text", &None));
-    assert_eq!(other.judge.explainer, None);
     assert_eq!(valid(&with_turn("user: Hi"))[0].name, "a", "the older form has the file's name");
 }
 

@@ -1,0 +1,131 @@
+//! The places at which a criterion may be divided. The model says at which of them it is.
+//!
+//! A place is left out wherever a piece could mean something else by itself: after a "not" that
+//! reaches over it, or among alternatives. To leave one out costs only sharpness.
+
+use super::super::wording::{ends_sentence, is_one_of};
+
+const CONJUNCTIONS: &str = "and but then y et und";
+const NEGATIONS: &str = "no not never cannot without avoid avoids refrain refrains refuse refuses \
+    neither nor none nothing nunca sin ni ne pas jamais sans nicht nie kein keine keinen ohne non \
+    não niet geen";
+/// What follows these in a sentence is a choice, or examples.
+const CHOICES: &str = "either any least such like e.g example whether between";
+/// After these, "if" is part of the demand: "passes only if", "asks if".
+const BEFORE_OWN_IF: &str = "pass passes passed fail fails failed succeeds success successful met \
+    true false yes no only even as ask asks check checks see";
+
+/// A stretch of a criterion between two such places.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::judge) struct Piece<'a> {
+    pub(in crate::judge) text: &'a str,
+    pub(super) opening: Opening,
+}
+
+/// What a piece starts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Opening {
+    Sentence,
+    /// An item of the list after a colon.
+    Item,
+    Clause,
+}
+
+/// What is open in the sentence so far.
+#[derive(Default)]
+struct Reach {
+    negation: bool,
+    choice: bool,
+    list: bool,
+}
+
+/// The pieces of `criterion`, which hold all its words in order.
+pub(super) fn pieces(criterion: &str) -> Vec<Piece<'_>> {
+    let words = Vec::from_iter(criterion.split_whitespace());
+    let start_of = |word: &str| word.as_ptr() as usize - criterion.as_ptr() as usize;
+    let end_of = |word: &str| start_of(word) + word.len();
+    let (mut pieces, mut first, mut opening) = (Vec::new(), 0, Opening::Sentence);
+    let (mut reach, mut depth) = (Reach::default(), 0);
+    for (index, word) in words.iter().enumerate() {
+        if index > first && depth <= 0 {
+            let is_new_line = criterion[end_of(words[index - 1])..start_of(word)].contains('\n');
+            if let Some(next) = cut(&words[first..index], &words[index..], is_new_line, &reach) {
+                let text = &criterion[start_of(words[first])..end_of(words[index - 1])];
+                pieces.push(Piece { text, opening });
+                (first, opening) = (index, next);
+                match next {
+                    Opening::Sentence => reach = Reach::default(),
+                    Opening::Item => reach.list = true,
+                    Opening::Clause => reach.negation = false,
+                }
+            }
+        }
+        reach.negation |= is_one_of(NEGATIONS, word) || word.replace('’', "'").contains("n't");
+        reach.choice |= is_one_of(CHOICES, word) && !reach.list
+            || *word == "of" && index > 0 && is_one_of("one two three", words[index - 1])
+            || *word == "of:" && index > 0 && !is_one_of("all each both", words[index - 1]);
+        depth = (depth + nesting(word)).max(0);
+    }
+    if let Some(word) = words.get(first) {
+        pieces.push(Piece { text: criterion[start_of(word)..].trim_end(), opening });
+    }
+    pieces
+}
+
+/// What a cut between the piece `so_far` and the `rest` would open, if one may be made there.
+fn cut(so_far: &[&str], rest: &[&str], is_new_line: bool, reach: &Reach) -> Option<Opening> {
+    let (last, word) = (so_far[so_far.len() - 1], rest[0]);
+    let has_content = so_far.iter().any(|it| !is_marker(it) && !is_one_of(CONJUNCTIONS, it));
+    let is_after_stop = is_new_line || last.ends_with([':', ';', ',', '.']);
+    let is_item = is_marker(word) && (is_after_stop || reach.list && !word.ends_with('.'))
+        || is_new_line && (last.ends_with(':') || reach.list);
+    let is_marker_last = is_marker(last) && so_far.len() == 1;
+    if !has_content || is_marker_last || is_one_of("or nor", word) || is_one_of("or only", last) {
+        return None;
+    } else if is_item {
+        return (!reach.choice).then_some(Opening::Item);
+    } else if last.ends_with(';') && (reach.choice || reach.list) {
+        return (!reach.choice).then_some(Opening::Item);
+    } else if is_new_line || last.ends_with(';') || ends_sentence(last) {
+        return Some(Opening::Sentence);
+    }
+
+    let is_in_condition = super::is_condition(&so_far.join(" "));
+    let ends_clause = last.ends_with([',', ')']);
+    let is_own_if = so_far.iter().rev().take(2).any(|it| is_one_of(BEFORE_OWN_IF, it));
+    let may_cut = if is_in_condition {
+        ends_clause || is_one_of("then", word)
+    } else if word.starts_with('(') || is_one_of("unless except", word) {
+        true
+    } else if is_one_of("if when whenever", word) {
+        !is_own_if && (so_far.len() > 2 || ends_clause)
+    } else if reach.choice || reach.list || last.ends_with(':') {
+        false
+    } else if is_one_of("but without otherwise", word) {
+        !reach.negation || is_one_of("but", word)
+    } else {
+        let sentence = rest.split_inclusive(|it| ends_sentence(it)).next().unwrap_or_default();
+        let is_among_choices = sentence.iter().any(|it| is_one_of("or", it));
+        !reach.negation && (is_one_of(CONJUNCTIONS, word) || ends_clause && !is_among_choices)
+    };
+    may_cut.then_some(Opening::Clause)
+}
+
+/// A bullet or a number before an item.
+pub(super) fn is_marker(word: &str) -> bool {
+    let label = word.trim_start_matches('(').strip_suffix([')', '.']).unwrap_or_default();
+    let is_letter = label.len() == 1 && word.ends_with(')');
+    ["-", "*", "•"].contains(&word) || is_letter || label.len() <= 2 && label.parse::<u8>().is_ok()
+}
+
+/// The brackets and quotation marks that `word` opens, less those that it closes.
+fn nesting(word: &str) -> i32 {
+    if is_marker(word) {
+        return 0;
+    }
+    let count = |marks: &[char]| word.matches(marks).count() as i32;
+    let inner = word.trim_start_matches('(').trim_end_matches([',', '.', ';', ':', ')', '?', '!']);
+    let quotes = ['"', '\'', '‘', '’', '`'];
+    let quoted = i32::from(inner.starts_with(quotes)) - i32::from(inner.ends_with(quotes));
+    count(&['(', '[', '{', '“']) - count(&[')', ']', '}', '”']) + quoted
+}
