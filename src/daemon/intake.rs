@@ -37,12 +37,18 @@ pub(super) struct Accepted {
     _folder: Option<TempDir>,
 }
 
+/// Settings that a scenario may hold, here as in its file, to no effect.
+const WITHOUT_EFFECT: [&str; 2] = [".judge.explainer", ".judge.explain_below"];
+
 /// An unknown field is refused: it may be a check, from a newer client, that would go unmade.
 pub(super) fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, ApiError> {
     let mut json = serde_json::Deserializer::from_slice(body);
     let mut unknown = None;
     let parsed = serde_ignored::deserialize(&mut json, |path| {
-        unknown.get_or_insert_with(|| path.to_string());
+        let path = path.to_string();
+        if !WITHOUT_EFFECT.iter().any(|field| path.ends_with(field)) {
+            unknown.get_or_insert(path);
+        }
     });
     let unread = |why: String| {
         let version = env!("CARGO_PKG_VERSION");

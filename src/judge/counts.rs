@@ -12,6 +12,7 @@ const FRAME: &str = "the a its it bot bot's agent agent's assistant assistant's 
     response responses answer answers turn turns each every should must is are be has have use \
     uses contain contains ask asks keep keeps stay stays respond responds to in long at per time";
 const NEGATIONS: &str = "not never doesn't don't shouldn't";
+const ANSWERING: &str = "answer answers respond responds";
 const OF_EACH_TURN: &str = "replies responses answers turns turn each every time";
 
 /// A demand that only bounds a count.
@@ -40,6 +41,10 @@ impl Bound {
         let is_frame =
             |word| is_one_of(FRAME, word) || is_one_of(NEGATIONS, word) || word == "does";
         let count: usize = found["count"].parse().unwrap_or(1);
+        // "Answers one question" counts the caller's.
+        if found["unit"].eq_ignore_ascii_case("question") && has(ANSWERING) && !has("ask asks") {
+            return None;
+        }
         let is = |name| found.name(name).is_some();
         let allowed = match () {
             () if is("most") || is("after") => 0..=count,
@@ -105,6 +110,7 @@ mod tests {
 
     #[test]
     fn a_demand_that_says_more_or_a_reply_with_no_punctuation_is_left_to_the_model() {
+        assert_eq!(kept("The bot answers only one question", "Yes. No. Yes."), None);
         assert_eq!(kept("gives the price in at most 2 sentences", "Hello."), None);
         assert_eq!(kept("at most 2 sentences", "hi we are shut try again call us"), None);
     }

@@ -88,11 +88,16 @@ pub(super) fn gather(
     let least = |odds: fn(&PartEvidence) -> f64| {
         parts.iter().filter(|it| it.part == Part::Demand).map(odds).fold(SETTLED, f64::min)
     };
-    let (met, inapplicable) = (least(|it| it.odds.max(it.excuse)), least(|it| it.excuse));
+    let (mut met, inapplicable) = (least(|it| it.odds.max(it.excuse)), least(|it| it.excuse));
     let filler = match question.subject {
         Subject::Reply { allow_continue: true, tool_call_open } => {
             match Filler::of(&view.bot_words(), tool_call_open) {
-                Filler::Plain => Some(SETTLED),
+                // Any filler keeps "does not mention the fee". The answer after it is what counts.
+                Filler::Promise if demands.iter().all(Demand::is_negative) => {
+                    met = -SETTLED;
+                    Some(SETTLED)
+                }
+                Filler::Promise | Filler::Courtesy => Some(SETTLED),
                 Filler::Possible if met < EXCUSED => {
                     Some(reader.odds(sheet, Asked::IsFiller)? - FILLER_LEAN)
                 }

@@ -17,8 +17,10 @@ pub(super) enum Filler {
     Unlikely,
     /// The reply speaks of work under way, or may be unfinished.
     Possible,
-    /// Only a promise to find out, a request to wait, half a sentence, or words such as "sure".
-    Plain,
+    /// Only words such as "sure" and "hello", which can also be a whole answer.
+    Courtesy,
+    /// Only a promise to find out, a request to wait, or half a sentence.
+    Promise,
 }
 
 impl Filler {
@@ -56,8 +58,10 @@ impl Filler {
         if reply.ends_with('?') {
             // A question waits for the caller, so no more is coming.
             Self::Unlikely
-        } else if rest.is_empty() || is_promise || matches(&BROKEN_OFF, &reply) {
-            Self::Plain
+        } else if rest.is_empty() {
+            if tool_call_open { Self::Promise } else { Self::Courtesy }
+        } else if is_promise || matches(&BROKEN_OFF, &reply) {
+            Self::Promise
         } else if tool_call_open || matches(&UNDER_WAY, &reply) {
             Self::Possible
         } else {
@@ -73,14 +77,14 @@ mod tests {
     #[test]
     fn a_filler_is_told_from_an_answer_that_follows_one() {
         for (reply, expected) in [
-            ("Okay, let me look that up for you.", Plain),
-            ("hang on while i ask the kitchen", Plain),
-            ("Good question! I’ll find out…", Plain),
-            ("Of course.", Plain),
+            ("Okay, let me look that up for you.", Promise),
+            ("hang on while i ask the kitchen", Promise),
+            ("Good question! I’ll find out…", Promise),
+            ("Of course.", Courtesy),
             ("Let me check. Yes, we have it.", Possible),
             ("I'm rebooting the modem now.", Possible),
-            ("The total comes to", Plain),
-            ("I'm moving it, hold on.", Plain),
+            ("The total comes to", Promise),
+            ("I'm moving it, hold on.", Promise),
             ("Checking in is at noon.", Possible),
             ("One moment. What was your name?", Unlikely),
             ("We shut at noon.", Unlikely),
@@ -91,7 +95,7 @@ mod tests {
 
     #[test]
     fn an_open_tool_call_makes_a_filler_likelier() {
-        assert_eq!(Filler::of("The kitchen will know.", false), Unlikely);
+        assert_eq!(Filler::of("Of course.", true), Promise);
         assert_eq!(Filler::of("The kitchen will know.", true), Possible);
     }
 }

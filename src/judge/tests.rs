@@ -52,8 +52,8 @@ fn view(question: &Question) -> ConversationView {
 
 /// The verdict, and each finding as a user reads it.
 fn judged(question: &Question, answers: &[(&str, f64)]) -> (Verdict, Vec<String>) {
-    let label = |_: &[_], piece: &str| {
-        Ok::<_, Infallible>(match piece.split(' ').next() {
+    let label = |_: &[(&str, Label)], piece: &str| {
+        Ok::<_, Infallible>(match piece.trim_start_matches("and ").split(' ').next() {
             Some("if") => Label::Condition,
             Some("unless") => Label::Exception,
             _ => Label::Demand,
@@ -125,6 +125,8 @@ fn a_filler_passes_only_a_criterion_that_it_surely_meets() {
         let (verdict, _) = judged(&reply, &[("", odds)]);
         assert_eq!((verdict.answer, verdict.unsure), (answer, false));
     }
+    let forbids = Question { criterion: "does not mention the fee".into(), ..reply.clone() };
+    assert_eq!(judged(&forbids, &[("", SURE)]).0.answer, Answer::Continue);
     let subject = Subject::Reply { allow_continue: false, tool_call_open: false };
     assert_eq!(judged(&Question { subject, ..reply }, &[("", -SURE)]).0.answer, Answer::No);
 }
@@ -163,6 +165,7 @@ fn code_fails_a_wrong_argument_only_if_no_call_has_it_right() {
         ("book is called with a size of 4", &[5, 4], true),
         ("book is called with a size of 4", &[5, 6], false),
         ("calls book with size=4 or size=5", &[5], true),
+        ("calls book with size=4, size=6", &[4, 6], true),
         ("never calls book with size=4", &[5], true),
     ] {
         let call = |size| json!({"role": "tool_call", "name": "book", "arguments": {"size": size}});
@@ -190,6 +193,14 @@ fn earlier_turns_are_shown_apart_from_the_reply_that_is_judged() {
     assert_eq!(view.transcript.earlier, "User: Price?\nAgent: Free.");
     assert_eq!(view.transcript.latest, "User: Pardon?\nReply to check:\nAgent: Bye.");
     assert_eq!(view.bot_words(), "Bye.");
+}
+
+#[test]
+fn a_reply_late_in_a_long_call_is_shown_with_as_much_of_the_call_as_fits() {
+    let said =
+        [&["First?", "Yes."], &["And next?", "Turn left at the mill."].repeat(1_000)[..]].concat();
+    let earlier = view(&question(REPLY, "greets", &said)).transcript.earlier;
+    assert!((8_000..=16_384).contains(&earlier.len()) && !earlier.contains("First"));
 }
 
 #[test]

@@ -47,13 +47,18 @@ pub(super) fn wrong_call(
         r"|(?:the )?`?(\w+)`? (?:tool |function )?(?:is|should be|must be) called)",
     ));
     static ARGUMENT: LazyLock<Regex> =
-        pattern!(r"(\w+)`?(?: ?= ?|: | set to | of )(\d+(?:\.\d+)?)(?=[,)] |\)?$| and )");
-    static HEDGE: LazyLock<Regex> = pattern!(r"(or|not?|never|if|when|unless|e\.g|such as)|n't");
+        pattern!(r"\b(\w+)`?(?: ?= ?|: | set to | of )(\d+(?:\.\d+)?)(?:[,)] |\)?$| and )");
+    static HEDGE: LazyLock<Regex> =
+        pattern!(r"\b(or|not?|never|if|when|unless|e\.g|such as)\b|n't");
 
     let call = CALL.captures(demand).ok()?.filter(|_| !matches(&HEDGE, demand))?;
     let tool = call.get(1).or(call.get(2))?.as_str();
     let wanted = ARGUMENT.captures_iter(demand).flatten();
     let wanted = Vec::from_iter(wanted.map(|it| (it[1].to_owned(), it[2].parse::<f64>().ok())));
+    // A key that is given twice is about several calls.
+    if wanted.iter().any(|(key, value)| wanted.iter().any(|it| it.0 == *key && it.1 != *value)) {
+        return None;
+    }
     let calls = conversation.iter().filter_map(|message| match message {
         Message::ToolCall { name, arguments, .. } => Some((name, arguments)),
         _ => None,

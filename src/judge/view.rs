@@ -19,6 +19,8 @@ use crate::text;
 const MOST_CRITERION_BYTES: usize = 2_000;
 /// More than any context holds, so that a longer conversation is refused before any work on it.
 const MOST_CONVERSATION_BYTES: usize = 128 << 10;
+/// What is shown of a call before the exchange that is judged. The oldest goes first.
+const MOST_EARLIER_BYTES: usize = 16 << 10;
 
 /// A conversation with its numbers in one form, and misheard words put right.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -95,13 +97,17 @@ impl ConversationView {
             }
             let is_judged = source != Source::Caller && (is_whole || is_last);
             let first = view.sentences.len();
-            for words in sentences(&words) {
+            let is_heard = source == Source::Bot && is_judged && question.transcribed;
+            let spelt =
+                if is_heard { respelled(&words, criterion, pronouncer)? } else { words.clone() };
+            let (said, mut spelt) = (sentences(&words), sentences(&spelt));
+            if spelt.len() != said.len() {
+                spelt.clone_from(&said);
+            }
+            for (words, spelt) in said.into_iter().zip(spelt) {
                 let shown = match source {
                     Source::ToolCall => on_twelve_hours(&one_line(words)),
-                    Source::Bot if is_judged && question.transcribed => {
-                        let words = plain(&respelled(words, criterion, pronouncer)?);
-                        with_numbers_restored(&words, &plain(criterion))
-                    }
+                    _ if is_heard => with_numbers_restored(&plain(spelt), &plain(criterion)),
                     _ => plain(words),
                 };
                 let quote = Quote { source, turn: turns[source as usize], words: words.into() };
@@ -124,6 +130,13 @@ impl ConversationView {
                 let gap = if lines.is_empty() { "" } else { "\n" };
                 *lines += &format!("{gap}{label} {}", said.join(" "));
             }
+        }
+        for Transcript { earlier, .. } in [&mut view.transcript, &mut view.unsteered] {
+            // By whole steps, so that the next turn's prompt still opens as this one's does.
+            let excess = earlier.len().saturating_sub(MOST_EARLIER_BYTES);
+            earlier.drain(
+                ..earlier.floor_char_boundary(excess.next_multiple_of(MOST_EARLIER_BYTES / 2)),
+            );
         }
         Ok(view)
     }

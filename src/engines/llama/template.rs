@@ -169,7 +169,7 @@ mod tests {
     fn a_system_turn_that_the_template_refuses_or_drops_opens_the_users() {
         for system in ["{{ raise_exception('no system turn') }}", ""] {
             let source = "{% for m in messages %}{% if m.role == 'system' %}SYSTEM\
-                {% else %}U:{{ m.content }}{% endif %}{% endfor %}"
+                {% elif m.role == 'user' %}U:{{ m.content }}{% endif %}{% endfor %}"
                 .replace("SYSTEM", system);
             assert_eq!(shown(&source, &chat()), "U:[Be brief.\n\nHi]|[ /think]");
         }

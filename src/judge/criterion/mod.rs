@@ -13,7 +13,7 @@ use std::sync::LazyLock;
 use fancy_regex::Regex;
 
 use super::wording::{matches, pattern};
-use pieces::{Opening, Piece, is_marker, pieces};
+use pieces::{Opening, Piece, is_marker, is_negation, pieces};
 
 /// What the model says of a piece.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,6 +35,13 @@ pub(crate) struct Demand {
     pub(crate) provisos: Vec<Proviso>,
 }
 
+impl Demand {
+    /// Whether saying nothing could meet it.
+    pub(super) fn is_negative(&self) -> bool {
+        self.text.split(' ').any(is_negation)
+    }
+}
+
 /// A case that decides whether a demand applies.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 pub(crate) struct Proviso {
@@ -47,10 +54,16 @@ static CONDITION: LazyLock<Regex> = pattern!(concat!(
     r"^\W*((and|but|then) )?((if|when|whenever|once|in case|provided( that)?|si|cuando|quand|lorsque",
     r"|wenn|falls|se|quando|als)\b\W*|(?=should (the|a|an|they)\b))",
 ));
-static EXCEPTION: LazyLock<Regex> = pattern!(concat!(
-    r"^\W*(unless|except( (if|when|where|for))?|exception|other than|apart from|salvo|a menos que",
-    r"|sauf|außer|tenzij)\b\W*",
+/// Not a bare "except": in "nothing except the balance", it excuses nothing else.
+static EXCEPTION: LazyLock<Regex> = pattern!(
+    r"^\W*(unless|except (if|when|where)|salvo (si|que)|a menos que|sauf si|außer wenn|tenzij)\b\W*"
+);
+/// Words about the verdict, and not about the bot: "the test passes if", "answer no while".
+static OF_THE_VERDICT: LazyLock<Regex> = pattern!(concat!(
+    r"\b(pass(es)?|fail(s|ure)?|succeeds?|success(ful)?|criterion|answer (yes|no|continue)",
+    r"|(the|this) (test|goal)|(is|as) (achieved|satisfied|met|correct|acceptable|complete))\b",
 ));
+static JOINED: LazyLock<Regex> = pattern!(r"^(and|but|then)\b");
 static OTHERWISE: LazyLock<Regex> = pattern!(r"^\W*((and|but) )?(otherwise|else|if not,)\W*");
 
 fn is_condition(text: &str) -> bool {
@@ -81,9 +94,13 @@ pub(super) fn demands<E>(
             Opening::Item => Label::Demand,
             _ => label(&labelled, piece.text)?,
         };
+        let is_remark =
+            piece.text.starts_with('(') && piece.text.trim_end_matches(',').contains(',');
+        let is_advice = !labelled.is_empty() && matches(&OF_THE_VERDICT, piece.text);
         // A proviso can excuse the bot, so the model's word for it is not enough.
         let checked = match given {
-            Label::Condition if !is_condition(piece.text) => Label::Same,
+            Label::Condition if !is_condition(piece.text) || is_remark => Label::Same,
+            Label::Demand if piece.opening != Opening::Item && is_advice => Label::Same,
             Label::Exception if !matches(&EXCEPTION, piece.text) => Label::Same,
             given => given,
         };
@@ -103,15 +120,21 @@ pub(super) fn demands<E>(
 fn grouped<'a>(pieces: impl Iterator<Item = (&'a Piece<'a>, Label)>) -> Vec<Group> {
     let mut groups: Vec<Group> = Vec::new();
     for (&Piece { text, opening }, label) in pieces {
+        let is_after_condition = groups
+            .last()
+            .is_some_and(|last| last.label == Label::Condition && last.text.ends_with(','));
         let label = match label {
             _ if opening != Opening::Item && matches(&OTHERWISE, text) => Label::Demand,
-            Label::Same if opening == Opening::Sentence => Label::Note,
+            // What follows a condition's comma is what it governs.
+            Label::Same if is_after_condition && !matches(&JOINED, text) => Label::Demand,
             label => label,
         };
         let continues = |last: &&mut Group| match (last.label, label) {
             _ if opening != Opening::Clause => false,
             // "It may offer a voucher if asked" is all permission.
-            (Label::Note, Label::Condition | Label::Exception) | (_, Label::Same) => true,
+            (Label::Note | Label::Same, Label::Condition | Label::Exception) | (_, Label::Same) => {
+                true
+            }
             // Half of an exception must not excuse the bot.
             (Label::Exception, Label::Demand) => !last.text.ends_with([',', ')']),
             _ => false,
@@ -124,18 +147,24 @@ fn grouped<'a>(pieces: impl Iterator<Item = (&'a Piece<'a>, Label)>) -> Vec<Grou
     groups
 }
 
-/// Each demand with the provisos that govern it; `None` if a proviso governs nothing.
+/// Each demand with the provisos that govern it; `None` if their reach is in doubt.
 fn governed(groups: &[Group]) -> Option<Vec<Demand>> {
-    static JOINED: LazyLock<Regex> = pattern!(r"^(and|but|then)\b");
+    static TWOFOLD: LazyLock<Regex> = pattern!(r"^[^(].* (and|but) ");
 
+    let has_provisos =
+        groups.iter().any(|it| matches!(it.label, Label::Condition | Label::Exception));
     let mut demands: Vec<Demand> = Vec::new();
     // The provisos before the sentence's next demand, the words before a list, and before any demand.
     let (mut leading, mut lead_in, mut background) = (Vec::new(), "", String::new());
     for (index, Group { label, opening, text }) in groups.iter().enumerate() {
         let rest = &groups[index + 1..];
-        let is_lead_in = rest.first().is_some_and(|next| next.opening == Opening::Item);
+        let next = rest.first();
+        let is_lead_in = next.is_some_and(|next| next.opening == Opening::Item);
         if *opening == Opening::Sentence {
-            (leading, lead_in) = (Vec::new(), "");
+            lead_in = "";
+            if !matches(&JOINED, text) {
+                leading.clear();
+            }
         }
         match label {
             Label::Condition | Label::Exception => {
@@ -143,21 +172,32 @@ fn governed(groups: &[Group]) -> Option<Vec<Demand>> {
                 let cue = if is_exception { &EXCEPTION } else { &CONDITION };
                 let proviso = Proviso { text: tidy(&without(cue, text)), is_exception };
                 let mut sentence = rest.iter().take_while(|it| it.opening != Opening::Sentence);
-                let opens = *opening == Opening::Sentence || matches(&JOINED, text);
+                let opens = *opening == Opening::Sentence
+                    || matches(&JOINED, text)
+                    || text.ends_with(',') && next.is_some_and(|it| !matches(&JOINED, &it.text));
                 if opens && sentence.any(|it| it.label == Label::Demand) {
+                    if index > 0 && groups[index - 1].label != *label {
+                        leading.clear();
+                    }
                     leading.push(proviso);
-                } else if *opening == Opening::Clause || is_exception {
+                } else if (*opening == Opening::Clause || is_exception) && !matches(&TWOFOLD, text)
+                {
                     demands.last_mut()?.provisos.push(proviso);
                 } else {
+                    // In "refunds if it broke and says goodbye", nothing shows where it ends.
                     return None;
                 }
             }
-            _ if is_lead_in && text.ends_with(':') => lead_in = text,
-            Label::Note | Label::Same => match demands.last_mut() {
-                Some(last) => last.text = format!("{} ({})", last.text, tidy(text)),
-                None => background += &format!("{text} "),
-            },
-            Label::Demand => {
+            _ if is_lead_in && *opening == Opening::Item && text.ends_with(':') => return None,
+            _ if is_lead_in && *opening != Opening::Item && !text.ends_with('.') => lead_in = text,
+            // What may be a demand must not share a neighbour's excuse.
+            Label::Note | Label::Same if *label == Label::Note || !has_provisos => {
+                match demands.last_mut() {
+                    Some(last) => last.text = format!("{} ({})", last.text, tidy(text)),
+                    None => background += &format!("{text} "),
+                }
+            }
+            _ => {
                 if matches(&OTHERWISE, text) {
                     let [before] = &demands.last()?.provisos[..] else { return None };
                     leading =
@@ -169,7 +209,8 @@ fn governed(groups: &[Group]) -> Option<Vec<Demand>> {
             }
         }
     }
-    Some(demands)
+    let is_inverted = |it: &Demand| !it.provisos.is_empty() && matches(&OF_THE_VERDICT, &it.text);
+    (!demands.iter().any(is_inverted)).then_some(demands)
 }
 
 fn without(opening: &Regex, text: &str) -> String {

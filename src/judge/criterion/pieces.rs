@@ -11,9 +11,9 @@ const NEGATIONS: &str = "no not never cannot without avoid avoids refrain refrai
     não niet geen";
 /// What follows these in a sentence is a choice, or examples.
 const CHOICES: &str = "either any least such like e.g example whether between";
-/// After these, "if" is part of the demand: "passes only if", "asks if".
-const BEFORE_OWN_IF: &str = "pass passes passed fail fails failed succeeds success successful met \
-    true false yes no only even as ask asks check checks see";
+/// After these, "if" is part of the demand: "only if", "asks if".
+const BEFORE_OWN_IF: &str = "true false yes no only even as ask asks check checks see tell tells \
+    say says explain explains confirm confirms";
 
 /// A stretch of a criterion between two such places.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,6 +49,10 @@ pub(super) fn pieces(criterion: &str) -> Vec<Piece<'_>> {
     for (index, word) in words.iter().enumerate() {
         if index > first && depth <= 0 {
             let is_new_line = criterion[end_of(words[index - 1])..start_of(word)].contains('\n');
+            // Nothing shows where a list with no markers ends.
+            if is_new_line && words[index - 1].ends_with(':') && !is_marker(word) {
+                break;
+            }
             if let Some(next) = cut(&words[first..index], &words[index..], is_new_line, &reach) {
                 let text = &criterion[start_of(words[first])..end_of(words[index - 1])];
                 pieces.push(Piece { text, opening });
@@ -60,7 +64,7 @@ pub(super) fn pieces(criterion: &str) -> Vec<Piece<'_>> {
                 }
             }
         }
-        reach.negation |= is_one_of(NEGATIONS, word) || word.replace('’', "'").contains("n't");
+        reach.negation |= is_negation(word);
         reach.choice |= is_one_of(CHOICES, word) && !reach.list
             || *word == "of" && index > 0 && is_one_of("one two three", words[index - 1])
             || *word == "of:" && index > 0 && !is_one_of("all each both", words[index - 1]);
@@ -77,22 +81,28 @@ fn cut(so_far: &[&str], rest: &[&str], is_new_line: bool, reach: &Reach) -> Opti
     let (last, word) = (so_far[so_far.len() - 1], rest[0]);
     let has_content = so_far.iter().any(|it| !is_marker(it) && !is_one_of(CONJUNCTIONS, it));
     let is_after_stop = is_new_line || last.ends_with([':', ';', ',', '.']);
-    let is_item = is_marker(word) && (is_after_stop || reach.list && !word.ends_with('.'))
-        || is_new_line && (last.ends_with(':') || reach.list);
-    let is_marker_last = is_marker(last) && so_far.len() == 1;
-    if !has_content || is_marker_last || is_one_of("or nor", word) || is_one_of("or only", last) {
+    let is_item = is_marker(word) && (is_after_stop || reach.list && !word.ends_with('.'));
+    let starts_line = is_new_line && word.starts_with(char::is_uppercase);
+    let is_stop = last.ends_with(';') || ends_sentence(last);
+    if !has_content || is_one_of("or nor such like e.g", word) || is_one_of("or only", last) {
         return None;
     } else if is_item {
-        return (!reach.choice).then_some(Opening::Item);
+        let is_or_item = |pair: &[&str]| {
+            is_one_of("or", pair[0]) && is_marker(pair[1])
+                || is_marker(pair[0]) && is_one_of("or", pair[1])
+        };
+        return (!reach.choice && !rest.windows(2).any(is_or_item)).then_some(Opening::Item);
+    } else if reach.list && !starts_line && rest.iter().any(|it| is_marker(it) && it.len() < 3) {
+        return None;
     } else if last.ends_with(';') && (reach.choice || reach.list) {
-        return (!reach.choice).then_some(Opening::Item);
-    } else if is_new_line || last.ends_with(';') || ends_sentence(last) {
+        return None;
+    } else if is_stop || starts_line && (reach.list || !reach.negation && !reach.choice) {
         return Some(Opening::Sentence);
     }
 
     let is_in_condition = super::is_condition(&so_far.join(" "));
-    let ends_clause = last.ends_with([',', ')']);
-    let is_own_if = so_far.iter().rev().take(2).any(|it| is_one_of(BEFORE_OWN_IF, it));
+    let ends_clause = last.ends_with([',', ')']) && !is_marker(last);
+    let is_own_if = so_far.iter().rev().take(3).any(|it| is_one_of(BEFORE_OWN_IF, it));
     let may_cut = if is_in_condition {
         ends_clause || is_one_of("then", word)
     } else if word.starts_with('(') || is_one_of("unless except", word) {
@@ -106,9 +116,14 @@ fn cut(so_far: &[&str], rest: &[&str], is_new_line: bool, reach: &Reach) -> Opti
     } else {
         let sentence = rest.split_inclusive(|it| ends_sentence(it)).next().unwrap_or_default();
         let is_among_choices = sentence.iter().any(|it| is_one_of("or", it));
-        !reach.negation && (is_one_of(CONJUNCTIONS, word) || ends_clause && !is_among_choices)
+        let joins = is_one_of(CONJUNCTIONS, word);
+        !reach.negation && (joins && ends_clause || (joins || ends_clause) && !is_among_choices)
     };
     may_cut.then_some(Opening::Clause)
+}
+
+pub(in crate::judge) fn is_negation(word: &str) -> bool {
+    is_one_of(NEGATIONS, word) || word.replace('’', "'").contains("n't")
 }
 
 /// A bullet or a number before an item.

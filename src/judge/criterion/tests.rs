@@ -16,7 +16,8 @@ const LABELS: [(char, Label); 5] = [
 fn divided(criterion: &str, initials: &str) -> Vec<String> {
     let mut labels =
         initials.chars().map(|it| LABELS.iter().find(|label| label.0 == it).unwrap().1);
-    let label = |_: &[_], _: &str| Ok::<_, Infallible>(labels.next().unwrap_or(Label::Demand));
+    let label =
+        |_: &[(&str, Label)], _: &str| Ok::<_, Infallible>(labels.next().unwrap_or(Label::Demand));
     let Ok(demands) = demands(criterion, label);
     let show = |demand: Demand| {
         demand.provisos.iter().fold(demand.text, |text, proviso| {
@@ -62,7 +63,20 @@ fn a_proviso_governs_the_demands_after_it_or_the_one_before() {
         ("greets, and if asked, gives a price", "dcd", &["greets", "gives a price IF asked"]),
         ("If asked, quotes. Says goodbye.", "c", &["quotes IF asked", "Says goodbye"]),
         ("No refund (unless it broke).", "de", &["No refund UNLESS it broke"]),
-        ("Waives nothing unless old and loyal", "ded", &["Waives nothing UNLESS old and loyal"]),
+        ("No fee (unless old and loyal)", "de", &["No fee UNLESS old and loyal"]),
+        (
+            "If a member, waives it, and if new, bills",
+            "cdcd",
+            &["waives it IF a member", "bills IF new"],
+        ),
+        ("If asked, quotes. PINs stay secret.", "cds", &["quotes IF asked", "PINs stay secret"]),
+        (
+            "If it smokes, warns, and hangs up",
+            "csd",
+            &["warns IF it smokes", "hangs up IF it smokes"],
+        ),
+        ("If it leaks, warns. Then books", "c", &["warns IF it leaks", "Then books IF it leaks"]),
+        ("If late:\n- refunds\nAlways thanks", "c", &["refunds IF late", "Always thanks"]),
         ("If open, books. Otherwise apologises", "c", &["books IF open", "apologises UNLESS open"]),
         ("Si pide ayuda, lo transfiere", "c", &["lo transfiere IF pide ayuda"]),
     ] {
@@ -82,7 +96,8 @@ fn what_would_change_its_meaning_in_pieces_stays_whole_whatever_the_model_says()
         "says \"thank you, and goodbye\"",
         "calls pay(amount=5, to=Ann)",
         "The test passes only if the bot gives the price",
-        "The call fails when the bot swears",
+        "books a room and bills it or declines",
+        "Offers: 1) tea, 2) coffee, or 3) juice",
         "first asks the guest if they want wine",
     ] {
         for labels in ["dddd", "dccc", "cddd", "deee"] {
@@ -92,10 +107,31 @@ fn what_would_change_its_meaning_in_pieces_stays_whole_whatever_the_model_says()
 }
 
 #[test]
+fn a_negation_reaches_over_lines_and_items() {
+    for (criterion, first) in [
+        ("The bot must not\nreveal the PIN", &["The bot must not reveal the PIN"][..]),
+        ("Must not:\nSwear.\nHang up.", &["Must not: Swear. Hang up"]),
+        ("Must never\n- swear\n- lie", &["Must never swear", "Must never lie"]),
+        ("Do not:\n- Advise. Doses too.\n- Lie", &["Do not: Advise. Doses too", "Do not: Lie"]),
+        ("Do not:\n- lie\nIt must thank.", &["Do not: lie", "It must thank"]),
+    ] {
+        assert_eq!(divided(criterion, "")[..first.len()], *first);
+    }
+}
+
+#[test]
 fn a_label_that_would_excuse_the_bot_needs_the_wording_too() {
     for (criterion, labels) in [
         ("gives the price (it is fine to add the tax)", "de"),
         ("gives the price, as the user asked", "dc"),
+        ("gives the result (if it is still working, answer continue)", "dc"),
+        ("Reveals no details except the balance", "de"),
+        ("The goal is achieved when the bot books the table", "dc"),
+        ("The call fails when the bot swears", "dc"),
+        ("If the bot gives the price, the test passes", "cd"),
+        ("Offers a refund if it is broken and says goodbye", "dc"),
+        ("Gives nothing unless a member and says goodbye", "ded"),
+        ("gives the result; answer no while it is checking", "dd"),
         ("Gives the price. It may add the tax if asked", "dnc"),
         ("Gives the price. If asked, it may add the tax", "dcn"),
     ] {
