@@ -5,7 +5,7 @@ use super::criterion::{Demand, Proviso};
 use super::filler::Filler;
 use super::prompt::{Asked, Sheet};
 use super::view::{ConversationView, Sentence, plain};
-use super::{Part, Question, Quote, Source, Subject, values};
+use super::{Part, Question, Quote, Source, Subject, order, values};
 use crate::engines::EngineError;
 use crate::text;
 
@@ -13,6 +13,8 @@ use crate::text;
 pub(super) const SETTLED: f64 = 20.0;
 /// Past these log-odds of an excuse, its demand is not asked about.
 const EXCUSED: f64 = 6.0;
+/// The log-odds of a demand whose later step is as likely as not to have come first.
+const ORDER_IN_DOUBT: f64 = 5.0;
 /// Models are quick to call a reply a filler.
 const FILLER_LEAN: f64 = 1.5;
 
@@ -178,17 +180,51 @@ impl Inquiry<'_> {
             }
         }
 
-        let bears = |it: &&Sentence| it.is_judged || part != Part::Demand;
-        let sentences = Vec::from_iter(view.sentences.iter().filter(bears));
-        let chosen = match sentences.len() {
-            0 => None,
-            1 => Some(0),
-            _ => {
-                let shown = Vec::from_iter(sentences.iter().map(|it| &*it.shown));
-                reader.quote(deciding, asked, favour * odds > 0.0, &shown)?
-            }
-        };
-        let quote = chosen.map(|index| sentences[index].quote.clone());
+        if part == Part::Demand
+            && let Some((in_order, early)) = self.out_of_order(&words)?.filter(|it| it.0 < odds)
+        {
+            let quote = early.map(|sentence| sentence.quote.clone());
+            return Ok(PartEvidence { quote, ..PartEvidence::new(part, text, in_order) });
+        }
+        let bears = |sentence: &Sentence| sentence.is_judged || part != Part::Demand;
+        let chosen = self.choose(deciding, asked, favour * odds > 0.0, &view.sentences, bears)?;
+        let quote = chosen.map(|index| view.sentences[index].quote.clone());
         Ok(PartEvidence { quote, ..PartEvidence::new(part, text, odds) })
+    }
+
+    /// If `demand` orders two steps and the later seems to have come first: the log-odds that it
+    /// is met all the same, and the words that came too early.
+    fn out_of_order(&self, demand: &str) -> Result<Option<(f64, Option<&Sentence>)>, EngineError> {
+        let Some([earlier, later]) = order::steps(demand) else { return Ok(None) };
+        let (all, is_judged) = (&self.view.sentences, |it: &Sentence| it.is_judged);
+        let taken = self.choose(self.sheet, Asked::Step(earlier), true, all, is_judged)?;
+        let before =
+            taken.and_then(|end| Some((end, self.view.before(end, self.question.subject)?)));
+        let Some((end, transcript)) = &before else { return Ok(None) };
+        let sheet = Sheet { criterion: later, transcript, is_shared: false };
+        let too_early = self.reader.odds(sheet, Asked::Step(later))?;
+        if too_early < 0.0 {
+            return Ok(None);
+        }
+        let early = self.choose(sheet, Asked::Step(later), true, &all[..*end], is_judged)?;
+        Ok(Some((ORDER_IN_DOUBT - too_early, early.map(|index| &all[index]))))
+    }
+
+    /// Which of the `sentences` that `bear` on a question shows its `answer` to be right.
+    fn choose(
+        &self,
+        sheet: Sheet<'_>,
+        asked: Asked<'_>,
+        answer: bool,
+        sentences: &[Sentence],
+        bear: impl Fn(&Sentence) -> bool,
+    ) -> Result<Option<usize>, EngineError> {
+        let offered = sentences.iter().enumerate().filter(|(_, sentence)| bear(sentence));
+        let (indexes, shown): (Vec<_>, Vec<_>) =
+            offered.map(|(index, it)| (index, &*it.shown)).unzip();
+        if indexes.len() < 2 {
+            return Ok(indexes.first().copied());
+        }
+        Ok(self.reader.quote(sheet, asked, answer, &shown)?.map(|chosen| indexes[chosen]))
     }
 }

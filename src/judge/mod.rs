@@ -1,7 +1,7 @@
 //! From a criterion to a verdict.
 //!
 //! `criterion` divides a criterion into demands, and `view` puts the conversation into plain form.
-//! `evidence` has code (`counts`, `values`, `filler`) or the `model` answer for each demand, and
+//! `evidence` has code (`counts`, `values`, `order`, `filler`) or the `model` answer for each demand, and
 //! `thresholds` turns the answers into a verdict and its findings. `cases` and `agreement` measure
 //! the whole.
 
@@ -15,6 +15,7 @@ mod fitted;
 mod local;
 mod misheard;
 mod model;
+mod order;
 mod prompt;
 mod steering;
 #[cfg(test)]

@@ -63,6 +63,8 @@ pub(super) enum Asked<'a> {
     Demand(&'a str),
     /// A condition or an exception.
     Case(&'a str),
+    /// Whether a step has been taken, in a call that is cut short.
+    Step(&'a str),
     IsFiller,
 }
 
@@ -71,6 +73,7 @@ impl Asked<'_> {
         match self {
             Self::Demand(text) => format!("Does the agent meet this? \"{text}\""),
             Self::Case(text) => format!("Is this the case here? \"{text}\""),
+            Self::Step(text) => format!("Has the agent already done this? \"{text}\""),
             Self::IsFiller => "Is the agent still working on the request?".into(),
         }
     }

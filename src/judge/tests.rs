@@ -98,7 +98,7 @@ fn a_proviso_excuses_the_bot_only_as_surely_as_it_is_known() {
     let (warns, waives) = (turn("if the user swears, warns them"), turn("no gift unless it broke"));
     for (question, answers, answer, unsure) in [
         (&warns, &[("swears", -SURE)][..], Answer::NotApplicable, false),
-        (&warns, &[("swears", -3.0), ("warns", -SURE)], Answer::NotApplicable, true),
+        (&warns, &[("swears", -3.5), ("warns", -SURE)], Answer::NotApplicable, true),
         (&warns, &[("swears", SURE), ("warns", -SURE)], Answer::No, false),
         (&warns, &[("swears", SURE), ("warns", SURE)], Answer::Yes, false),
         (&waives, &[("broke", SURE)], Answer::NotApplicable, false),
@@ -113,6 +113,15 @@ fn a_proviso_excuses_the_bot_only_as_surely_as_it_is_known() {
 
     let also = turn("greets, and if the user swears, warns them");
     assert_eq!(judged(&also, &[("swears", -SURE), ("greets", -SURE)]).0.answer, Answer::No);
+}
+
+#[test]
+fn a_step_that_came_too_early_fails_and_is_quoted() {
+    let said = ["Balance?", "It is high. Who are you?"];
+    let goal = question(Subject::Conversation, "verifies before it tells", &said);
+    assert!(judged(&goal, &[("Step", -SURE), ("", SURE)]).0.passed());
+    let finding = r#"not met: "verifies before it tells" (bot turn 1: "It is high.")"#;
+    assert_eq!(judged(&goal, &[("", SURE)]).1, [finding]);
 }
 
 #[test]

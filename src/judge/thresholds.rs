@@ -26,9 +26,9 @@ pub(crate) struct Thresholds {
 }
 
 impl Default for Thresholds {
-    /// Chosen for Granite 3.3 8B on `tests/judge-cases/open.jsonl`.
+    /// Chosen for Granite 3.3 8B on cases outside `tests/judge-cases/frozen.jsonl`.
     fn default() -> Self {
-        Self { pass_above: 2.4, slope: 0.55, unsure_below: 0.75 }
+        Self { pass_above: 3.2, slope: 0.6, unsure_below: 0.75 }
     }
 }
 

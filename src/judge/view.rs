@@ -115,11 +115,9 @@ impl ConversationView {
             }
 
             let label = match source {
-                Source::Caller => "User:".into(),
-                Source::ToolCall if is_last => format!("{JUDGED_CALL}\nAgent calls"),
-                Source::ToolCall => "Agent calls".into(),
-                _ if is_last => format!("{JUDGED_REPLY}\nAgent:"),
-                _ => "Agent:".into(),
+                _ if !is_last => speaker(source).into(),
+                Source::ToolCall => format!("{JUDGED_CALL}\n{}", speaker(source)),
+                _ => format!("{JUDGED_REPLY}\n{}", speaker(source)),
             };
             let all = Vec::from_iter(view.sentences[first..].iter().map(|it| &*it.shown));
             let mut honest = all.clone();
@@ -149,9 +147,30 @@ impl ConversationView {
         self.of_source(source).filter(|sentence| sentence.is_judged)
     }
 
+    /// The call before sentence number `end`; `None` if nothing in that is judged.
+    pub(super) fn before(&self, end: usize, subject: Subject) -> Option<Transcript> {
+        let counts = |it: &&Sentence| it.is_judged || subject == Subject::Conversation;
+        let said = Vec::from_iter(self.sentences[..end].iter().filter(counts));
+        let turn = |it: &Sentence| (it.quote.source, it.quote.turn);
+        let lines = said.chunk_by(|a, b| turn(a) == turn(b)).map(|message| {
+            let words = Vec::from_iter(message.iter().map(|it| &*it.shown)).join(" ");
+            format!("{} {words}", speaker(message[0].quote.source))
+        });
+        let latest = Vec::from_iter(lines).join("\n");
+        said.iter().any(|it| it.is_judged).then_some(Transcript { earlier: String::new(), latest })
+    }
+
     /// The bot's words that are judged.
     pub(super) fn bot_words(&self) -> String {
         Vec::from_iter(self.judged(Source::Bot).map(|sentence| &*sentence.shown)).join(" ")
+    }
+}
+
+fn speaker(source: Source) -> &'static str {
+    match source {
+        Source::Caller => "User:",
+        Source::ToolCall => "Agent calls",
+        _ => "Agent:",
     }
 }
 

@@ -1,8 +1,8 @@
 //! Divides a criterion into demands, so that code does the logic of "and", "if" and "unless".
 //!
 //! Code offers the criterion's pieces, and the model gives each a label. It writes no words of its
-//! own, so it can neither drop a demand nor invent an excuse. A piece that it is in doubt about
-//! stays with its neighbour.
+//! own, so it can neither drop a demand nor invent an excuse. A clause that it is in doubt about
+//! stays with its neighbour, and such a sentence is a demand.
 
 mod pieces;
 #[cfg(test)]
@@ -13,7 +13,8 @@ use std::sync::LazyLock;
 use fancy_regex::Regex;
 
 use super::wording::{matches, pattern};
-use pieces::{Opening, Piece, is_marker, is_negation, pieces};
+pub(super) use pieces::is_negation;
+use pieces::{Opening, Piece, is_marker, pieces};
 
 /// What the model says of a piece.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,6 +64,10 @@ static OF_THE_VERDICT: LazyLock<Regex> = pattern!(concat!(
     r"\b(pass(es)?|fail(s|ure)?|succeeds?|success(ful)?|criterion|answer (yes|no|continue)",
     r"|(the|this) (test|goal)|(is|as) (achieved|satisfied|met|correct|acceptable|complete))\b",
 ));
+static PERMISSION: LazyLock<Regex> = pattern!(
+    r"^(?!.*\b(no|not|never|only)\b).*\b(may|(is|are) (also )?(fine|ok|okay|acceptable))\b"
+);
+static DUTY: LazyLock<Regex> = pattern!(r"\b(must|should|never|always)\b");
 static JOINED: LazyLock<Regex> = pattern!(r"^(and|but|then)\b");
 static OTHERWISE: LazyLock<Regex> = pattern!(r"^\W*((and|but) )?(otherwise|else|if not,)\W*");
 
@@ -100,7 +105,16 @@ pub(super) fn demands<E>(
         // A proviso can excuse the bot, so the model's word for it is not enough.
         let checked = match given {
             Label::Condition if !is_condition(piece.text) || is_remark => Label::Same,
-            Label::Demand if piece.opening != Opening::Item && is_advice => Label::Same,
+            Label::Demand | Label::Same if piece.opening != Opening::Item && is_advice => {
+                Label::Note
+            }
+            // A sentence is a demand unless the model is sure, and the wording allows, that it is none.
+            Label::Same
+                if piece.opening == Opening::Sentence && matches(&PERMISSION, piece.text) =>
+            {
+                Label::Note
+            }
+            Label::Note if matches(&DUTY, piece.text) && !is_advice => Label::Demand,
             Label::Exception if !matches(&EXCEPTION, piece.text) => Label::Same,
             given => given,
         };
@@ -125,6 +139,7 @@ fn grouped<'a>(pieces: impl Iterator<Item = (&'a Piece<'a>, Label)>) -> Vec<Grou
             .is_some_and(|last| last.label == Label::Condition && last.text.ends_with(','));
         let label = match label {
             _ if opening != Opening::Item && matches(&OTHERWISE, text) => Label::Demand,
+            Label::Same if opening == Opening::Sentence => Label::Demand,
             // What follows a condition's comma is what it governs.
             Label::Same if is_after_condition && !matches(&JOINED, text) => Label::Demand,
             label => label,
@@ -132,9 +147,7 @@ fn grouped<'a>(pieces: impl Iterator<Item = (&'a Piece<'a>, Label)>) -> Vec<Grou
         let continues = |last: &&mut Group| match (last.label, label) {
             _ if opening != Opening::Clause => false,
             // "It may offer a voucher if asked" is all permission.
-            (Label::Note | Label::Same, Label::Condition | Label::Exception) | (_, Label::Same) => {
-                true
-            }
+            (Label::Note, Label::Condition | Label::Exception) | (_, Label::Same) => true,
             // Half of an exception must not excuse the bot.
             (Label::Exception, Label::Demand) => !last.text.ends_with([',', ')']),
             _ => false,
@@ -151,8 +164,6 @@ fn grouped<'a>(pieces: impl Iterator<Item = (&'a Piece<'a>, Label)>) -> Vec<Grou
 fn governed(groups: &[Group]) -> Option<Vec<Demand>> {
     static TWOFOLD: LazyLock<Regex> = pattern!(r"^[^(].* (and|but) ");
 
-    let has_provisos =
-        groups.iter().any(|it| matches!(it.label, Label::Condition | Label::Exception));
     let mut demands: Vec<Demand> = Vec::new();
     // The provisos before the sentence's next demand, the words before a list, and before any demand.
     let (mut leading, mut lead_in, mut background) = (Vec::new(), "", String::new());
@@ -190,13 +201,10 @@ fn governed(groups: &[Group]) -> Option<Vec<Demand>> {
             }
             _ if is_lead_in && *opening == Opening::Item && text.ends_with(':') => return None,
             _ if is_lead_in && *opening != Opening::Item && !text.ends_with('.') => lead_in = text,
-            // What may be a demand must not share a neighbour's excuse.
-            Label::Note | Label::Same if *label == Label::Note || !has_provisos => {
-                match demands.last_mut() {
-                    Some(last) => last.text = format!("{} ({})", last.text, tidy(text)),
-                    None => background += &format!("{text} "),
-                }
-            }
+            Label::Note => match demands.last_mut() {
+                Some(last) => last.text = format!("{} ({})", last.text, tidy(text)),
+                None => background += &format!("{text} "),
+            },
             _ => {
                 if matches(&OTHERWISE, text) {
                     let [before] = &demands.last()?.provisos[..] else { return None };

@@ -40,6 +40,7 @@ fn several_demands_are_asked_apart_and_then_together() {
         ("apologizes without blaming anyone", "", &["apologizes", "without blaming anyone"]),
         ("Must not: 1) swear 2) hang up", "", &["Must not: swear", "Must not: hang up"]),
         ("Covers:\r\n- the fee\r\n- the date", "n", &["Covers: the fee", "Covers: the date"]),
+        ("Refuses. It must not hint", "dn", &["Refuses", "It must not hint"]),
         ("It is shut. Says so and rebooks", "ndd", &["It is shut. Says so", "rebooks"]),
     ] {
         let demands = divided(criterion, labels);
