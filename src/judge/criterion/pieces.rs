@@ -84,6 +84,8 @@ fn cut(so_far: &[&str], rest: &[&str], is_new_line: bool, reach: &Reach) -> Opti
     let is_item = is_marker(word) && (is_after_stop || reach.list && !word.ends_with('.'));
     let starts_line = is_new_line && word.starts_with(char::is_uppercase);
     let is_stop = last.ends_with(';') || ends_sentence(last);
+    let is_inside_list =
+        reach.list && !starts_line && rest.iter().any(|it| is_marker(it) && it.len() < 3);
     if !has_content || is_one_of("or nor such like e.g", word) || is_one_of("or only", last) {
         return None;
     } else if is_item {
@@ -92,9 +94,7 @@ fn cut(so_far: &[&str], rest: &[&str], is_new_line: bool, reach: &Reach) -> Opti
                 || is_marker(pair[0]) && is_one_of("or", pair[1])
         };
         return (!reach.choice && !rest.windows(2).any(is_or_item)).then_some(Opening::Item);
-    } else if reach.list && !starts_line && rest.iter().any(|it| is_marker(it) && it.len() < 3) {
-        return None;
-    } else if last.ends_with(';') && (reach.choice || reach.list) {
+    } else if is_inside_list || last.ends_with(';') && (reach.choice || reach.list) {
         return None;
     } else if is_stop || starts_line && (reach.list || !reach.negation && !reach.choice) {
         return Some(Opening::Sentence);
