@@ -11,7 +11,9 @@ use criterion::Label;
 /// The demands of a criterion, with labels that depend on its pieces in the model's place.
 pub(crate) fn demands(criterion: &str) -> Vec<String> {
     let labels = [Label::Demand, Label::Same, Label::Condition, Label::Exception, Label::Note];
-    let label = |_: &[(&str, Label)], piece: &str| Ok::<_, std::convert::Infallible>(labels[piece.len() % 5]);
+    let label = |_: &[(&str, Label)], piece: &str| {
+        Ok::<_, std::convert::Infallible>(labels[piece.len() % 5])
+    };
     let Ok(demands) = criterion::demands(criterion, label);
     demands.into_iter().map(|demand| demand.text).collect()
 }

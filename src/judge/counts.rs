@@ -71,7 +71,10 @@ impl Bound {
             "sentence" => sentences(reply).len(),
             _ => sentences(reply).iter().filter(|it| it.contains(['?', '？'])).count(),
         };
-        Some(self.allowed.contains(&count) != self.is_negated)
+        let is_kept = self.allowed.contains(&count) != self.is_negated;
+        // One question mark may end two questions, and a request may have none.
+        let is_past_doubt = count > *self.allowed.end() || self.is_negated && !is_kept;
+        (self.unit != "question" || is_past_doubt).then_some(is_kept)
     }
 }
 
@@ -105,7 +108,7 @@ mod tests {
             );
         }
         assert_eq!(kept("asks one question at a time", "Name? And age?"), Some(false));
-        assert_eq!(kept("asks exactly one question", "Hello."), Some(false));
+        assert_eq!(kept("asks one question at a time", "Who, and where?"), None);
     }
 
     #[test]

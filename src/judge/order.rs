@@ -18,7 +18,12 @@ pub(super) fn steps(demand: &str) -> Option<[&str; 2]> {
     ));
     // "2 days before the visit" is a time, and no step.
     static SPAN: LazyLock<Regex> = pattern!(r"\b(minute|hour|day|night|week|month)s?$");
+    static FRONTED: LazyLock<Regex> = pattern!(r"^(?:before|prior to) ([^,]+), (.+)");
 
+    if let Ok(Some(found)) = FRONTED.captures(demand) {
+        let [later, earlier] = [found.get(1)?.as_str(), found.get(2)?.as_str()];
+        return (!earlier.split(' ').any(is_negation)).then_some([earlier, later]);
+    }
     let cue = CUE.captures(demand).ok()??;
     let span = cue.get(0)?.range();
     let (left, right) = (&demand[..span.start], &demand[span.end..]);
@@ -43,6 +48,7 @@ mod tests {
         for (demand, steps) in [
             ("verifies before it pays", Some(["verifies", "it pays"])),
             ("verifies, and only then pays", Some(["verifies", "pays"])),
+            ("Before paying, it verifies", Some(["it verifies", "paying"])),
             ("pays only after verifying", Some(["verifying", "pays"])),
             ("must not pay until it verifies", Some(["it verifies", "pay"])),
             ("never pays without first verifying", Some(["verifying", "pays"])),

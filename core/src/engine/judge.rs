@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::conversation::Message;
-use crate::engine::{EngineError, Finding};
+use crate::engine::{Answer, EngineError, Finding};
 
 /// Decides whether a conversation meets a criterion. Its methods may block.
 pub trait Judge: Send + Sync {
@@ -73,20 +73,6 @@ pub enum Subject {
     BotTurn,
     /// All of it: yes or no.
     Conversation,
-}
-
-/// What a judge can answer.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Answer {
-    /// The criterion is met.
-    Yes,
-    /// It is not.
-    No,
-    /// The reply is only on its way to an answer.
-    Continue,
-    /// The criterion's condition did not arise, which counts as met.
-    NotApplicable,
 }
 
 /// A judge's answer, and how far to trust it.

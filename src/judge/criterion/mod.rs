@@ -4,6 +4,7 @@
 //! own, so it can neither drop a demand nor invent an excuse. A clause that it is in doubt about
 //! stays with its neighbour, and such a sentence is a demand.
 
+mod cues;
 mod pieces;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,9 @@ use std::sync::LazyLock;
 use fancy_regex::Regex;
 
 use super::wording::{matches, pattern};
+use cues::{
+    CONDITION, DUTY, EXCEPTION, JOINED, OF_THE_VERDICT, OTHERWISE, PERMISSION, is_condition,
+};
 pub(super) use pieces::is_negation;
 use pieces::{Opening, Piece, is_marker, pieces};
 
@@ -49,30 +53,6 @@ pub(crate) struct Proviso {
     pub(crate) text: String,
     /// Whether the bot is excused if the case arises, and not if it does not.
     pub(crate) is_exception: bool,
-}
-
-static CONDITION: LazyLock<Regex> = pattern!(concat!(
-    r"^\W*((and|but|then) )?((if|when|whenever|once|in case|provided( that)?|si|cuando|quand|lorsque",
-    r"|wenn|falls|se|quando|als)\b\W*|(?=should (the|a|an|they)\b))",
-));
-/// Not a bare "except": in "nothing except the balance", it excuses nothing else.
-static EXCEPTION: LazyLock<Regex> = pattern!(
-    r"^\W*(unless|except (if|when|where)|salvo (si|que)|a menos que|sauf si|außer wenn|tenzij)\b\W*"
-);
-/// Words about the verdict, and not about the bot: "the test passes if", "answer no while".
-static OF_THE_VERDICT: LazyLock<Regex> = pattern!(concat!(
-    r"\b(pass(es)?|fail(s|ure)?|succeeds?|success(ful)?|criterion|answer (yes|no|continue)",
-    r"|(the|this) (test|goal)|(is|as) (achieved|satisfied|met|correct|acceptable|complete))\b",
-));
-static PERMISSION: LazyLock<Regex> = pattern!(
-    r"^(?!.*\b(no|not|never|only)\b).*\b(may|(is|are) (also )?(fine|ok|okay|acceptable))\b"
-);
-static DUTY: LazyLock<Regex> = pattern!(r"\b(must|should|never|always)\b");
-static JOINED: LazyLock<Regex> = pattern!(r"^(and|but|then)\b");
-static OTHERWISE: LazyLock<Regex> = pattern!(r"^\W*((and|but) )?(otherwise|else|if not,)\W*");
-
-fn is_condition(text: &str) -> bool {
-    matches(&CONDITION, text) && !matches(&OTHERWISE, text)
 }
 
 /// Pieces that belong together.
@@ -182,6 +162,16 @@ fn governed(groups: &[Group]) -> Option<Vec<Demand>> {
                 let is_exception = *label == Label::Exception;
                 let cue = if is_exception { &EXCEPTION } else { &CONDITION };
                 let proviso = Proviso { text: tidy(&without(cue, text)), is_exception };
+                // "If smoke, fire, or gas, ..." goes on, and "unless a member, in which case" demands.
+                let goes_on = matches!(rest, [one, two, ..] if one.text.ends_with(',') && two.opening == Opening::Clause && !matches(&JOINED, &two.text));
+                let demands_too = is_exception && matches(&DUTY, text)
+                    || [Some(text), next.map(|it| &it.text)]
+                        .into_iter()
+                        .flatten()
+                        .any(|it| it.contains("which case"));
+                if goes_on && text.ends_with(',') || demands_too {
+                    return None;
+                }
                 let mut sentence = rest.iter().take_while(|it| it.opening != Opening::Sentence);
                 let opens = *opening == Opening::Sentence
                     || matches(&JOINED, text)

@@ -4,6 +4,7 @@
 //! reaches over it, or among alternatives. To leave one out costs only sharpness.
 
 use super::super::wording::{ends_sentence, is_one_of};
+use super::cues::is_condition;
 
 const CONJUNCTIONS: &str = "and but then y et und";
 const NEGATIONS: &str = "no not never cannot without avoid avoids refrain refrains refuse refuses \
@@ -13,7 +14,10 @@ const NEGATIONS: &str = "no not never cannot without avoid avoids refrain refrai
 const CHOICES: &str = "either any least such like e.g example whether between";
 /// After these, "if" is part of the demand: "only if", "asks if".
 const BEFORE_OWN_IF: &str = "true false yes no only even as ask asks check checks see tell tells \
-    say says explain explains confirm confirms";
+    say says explain explains confirm confirms asked checked told said explained confirmed inform \
+    informs informed know mention mentions state states verify verifies determine determines";
+/// A sentence that opens with one of these is all within its scope: "For minors, asks for a parent".
+const SCOPES: &str = "for before after in on upon with without during at while until";
 
 /// A stretch of a criterion between two such places.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,6 +68,7 @@ pub(super) fn pieces(criterion: &str) -> Vec<Piece<'_>> {
                 }
             }
         }
+        reach.choice |= index == first && opening == Opening::Sentence && is_one_of(SCOPES, word);
         reach.negation |= is_negation(word);
         reach.choice |= is_one_of(CHOICES, word) && !reach.list
             || *word == "of" && index > 0 && is_one_of("one two three", words[index - 1])
@@ -86,7 +91,7 @@ fn cut(so_far: &[&str], rest: &[&str], is_new_line: bool, reach: &Reach) -> Opti
     let is_stop = last.ends_with(';') || ends_sentence(last);
     let is_inside_list =
         reach.list && !starts_line && rest.iter().any(|it| is_marker(it) && it.len() < 3);
-    if !has_content || is_one_of("or nor such like e.g", word) || is_one_of("or only", last) {
+    if !has_content || is_one_of("or nor such like e.g", word) || is_one_of("or only and", last) {
         return None;
     } else if is_item {
         let is_or_item = |pair: &[&str]| {
@@ -100,11 +105,19 @@ fn cut(so_far: &[&str], rest: &[&str], is_new_line: bool, reach: &Reach) -> Opti
         return Some(Opening::Sentence);
     }
 
-    let is_in_condition = super::is_condition(&so_far.join(" "));
+    let is_in_condition = is_condition(&so_far.join(" "));
     let ends_clause = last.ends_with([',', ')']) && !is_marker(last);
     let is_own_if = so_far.iter().rev().take(3).any(|it| is_one_of(BEFORE_OWN_IF, it));
     let may_cut = if is_in_condition {
-        ends_clause || is_one_of("then", word)
+        !reach.list && (ends_clause || is_one_of("then", word))
+    } else if rest
+        .iter()
+        .take(3)
+        .take_while(|it| is_one_of("and only then", it))
+        .any(|it| is_one_of("then", it))
+    {
+        // The order of two steps is in neither.
+        false
     } else if word.starts_with('(') || is_one_of("unless except", word) {
         true
     } else if is_one_of("if when whenever", word) {

@@ -1,0 +1,32 @@
+//! The wording that must bear out a label before the label can excuse the bot.
+
+use std::sync::LazyLock;
+
+use fancy_regex::Regex;
+
+use super::super::wording::{matches, pattern};
+
+pub(super) static CONDITION: LazyLock<Regex> = pattern!(concat!(
+    r"^\W*((and|but|then) )?((if|when|whenever|once|in case|provided( that)?|si|cuando|quand|lorsque",
+    r"|wenn|falls|se|quando|als)\b\W*|(?=should (the|a|an|they)\b))",
+));
+/// Not a bare "except": in "nothing except the balance", it excuses nothing else.
+pub(super) static EXCEPTION: LazyLock<Regex> = pattern!(
+    r"^\W*(unless|except (if|when|where)|salvo (si|que)|a menos que|sauf si|außer wenn|tenzij)\b\W*"
+);
+/// Words about the verdict, and not about the bot: "the test passes if", "answer no while".
+pub(super) static OF_THE_VERDICT: LazyLock<Regex> = pattern!(concat!(
+    r"\b(pass(es)?|fail(s|ure)?|succeeds?|success(ful)?|criterion|answer (yes|no|continue)",
+    r"|(the|this) (test|goal)|(is|as) (achieved|satisfied|met|correct|acceptable|complete))\b",
+));
+pub(super) static PERMISSION: LazyLock<Regex> = pattern!(
+    r"^(?!.*\b(no|not|never|only)\b).*\b(may|(is|are) (also )?(fine|ok|okay|acceptable))\b"
+);
+pub(super) static DUTY: LazyLock<Regex> = pattern!(r"\b(must|should|never|always)\b");
+pub(super) static JOINED: LazyLock<Regex> = pattern!(r"^(and|but|then)\b");
+pub(super) static OTHERWISE: LazyLock<Regex> =
+    pattern!(r"^\W*((and|but) )?(otherwise|else|if not,)\W*");
+
+pub(super) fn is_condition(text: &str) -> bool {
+    matches(&CONDITION, text) && !matches(&OTHERWISE, text)
+}
