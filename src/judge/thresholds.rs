@@ -28,7 +28,7 @@ pub(crate) struct Thresholds {
 impl Default for Thresholds {
     /// Chosen for Granite 3.3 8B on cases outside `tests/judge-cases/frozen.jsonl`.
     fn default() -> Self {
-        Self { pass_above: 3.2, slope: 0.6, unsure_below: 0.75 }
+        Self { pass_above: 3.4, slope: 0.7, unsure_below: 0.75 }
     }
 }
 

@@ -88,13 +88,15 @@ mod cpu_profile {
         let _alone = support::real_time();
         let bot = PipecatBot::start(Pipecat::V1_19, &[]);
         let (sandbox, file) = (Sandbox::new(), support::project_path("scenarios/capital.yaml"));
-        let call = |url: &str| {
-            let flags = ["--profile", "cpu", "--json", "--bot-url", url];
+        let call = |url: &str, unsure: &str| {
+            let flags = ["--profile", "cpu", "--json", "--bot-url", url, "--unsure", unsure];
             Run::of(sandbox.command().arg("run").arg(&file).args(flags))
         };
-        let result = call(&bot.url()).expect_exit(0).json();
+        let result = call(&bot.url(), "fail").expect_exit(0).json();
         assert_eq!(result["engines"]["judge"], "llama/granite-3.3-8b");
-        expect_failure(&call(&bot.url_with_fault("wrong-answer")), "judge_no", "judge said no");
+        // Whisper hears this "Sydney" as "city", a no so narrow that rounding decides if it is sure.
+        let wrong = call(&bot.url_with_fault("wrong-answer"), "pass");
+        expect_failure(&wrong, "judge_no", "(bot turn 2: \"The capital of Germany is");
     }
 
     #[test]
