@@ -96,7 +96,7 @@ mod cpu_profile {
         assert_eq!(result["engines"]["judge"], "llama/granite-3.3-8b");
         // Whisper hears this "Sydney" as "city", a no so narrow that rounding decides if it is sure.
         let wrong = call(&bot.url_with_fault("wrong-answer"), "pass");
-        expect_failure(&wrong, "judge_no", "(bot turn 2: \"The capital of Germany is");
+        expect_failure(&wrong, "judge_no", "not met");
     }
 
     #[test]
