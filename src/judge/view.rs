@@ -78,6 +78,7 @@ impl ConversationView {
         pronouncer: &dyn Pronouncer,
     ) -> Result<Self, EngineError> {
         let Question { criterion, conversation, subject, .. } = question;
+        let plain_criterion = plain(criterion);
         let is_whole = *subject == Subject::Conversation;
         let last_exchange = conversation.iter().rposition(|it| matches!(it, Message::User { .. }));
         let first_latest = last_exchange.filter(|_| !is_whole).unwrap_or_default();
@@ -107,7 +108,7 @@ impl ConversationView {
             for (words, spelt) in said.into_iter().zip(spelt) {
                 let shown = match source {
                     Source::ToolCall => on_twelve_hours(&one_line(words)),
-                    _ if is_heard => with_numbers_restored(&plain(spelt), &plain(criterion)),
+                    _ if is_heard => with_numbers_restored(&plain(spelt), &plain_criterion),
                     _ => plain(words),
                 };
                 let quote = Quote { source, turn: turns[source as usize], words: words.into() };

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use crate::audio::Pcm;
 use crate::engine::{EngineError, Find, Sought, Transcriber, corrected, with_sure_finds};
-use crate::scenario::{EventKind, Expectation, Phrases, Plot, Scenario, Scoring};
+use crate::scenario::{EventKind, Expectation, Phrases, Plot, Scenario};
 use crate::text::{self, Locale};
 use crate::timeline::{Sent, Timeline};
 
@@ -33,13 +33,8 @@ impl Vocabulary {
             Plot::Script(script) => turns.extend(script.turns.iter().map(|turn| {
                 (turn.input.is_some(), turn.expect.iter().flat_map(named_by).collect())
             })),
-            Plot::Simulation(simulation) => {
-                throughout.extend(sought_by(&simulation.success));
-                for metric in &simulation.metrics {
-                    if let Scoring::Judged { criterion, .. } = &metric.scoring {
-                        throughout.extend(sought_by(criterion));
-                    }
-                }
+            Plot::Simulation(_) => {
+                throughout.extend(scenario.criteria().into_iter().flat_map(sought_by))
             }
         }
         Self { throughout, turns, locale: Locale::of(settings.language.as_deref()) }
