@@ -6,6 +6,7 @@ Prints a Markdown table. A figure is the median of the runs, unless its row says
 import argparse
 import json
 import os
+import signal
 import sys
 import wave
 from collections.abc import Callable, Iterator
@@ -14,6 +15,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from tempfile import TemporaryDirectory
 from time import sleep
 from typing import Any
@@ -21,6 +23,7 @@ from typing import Any
 import numpy as np
 from rig import (
     BOTS,
+    ENVIRONMENT,
     PIPECAT,
     PROJECT,
     Command,
@@ -62,6 +65,18 @@ def misses(results: list[Any], truth: list[dict[str, Any]]) -> list[float]:
     ours = [turn["voice_to_voice_ms"] for result in results for turn in result["timings"]]
     true = [turn["gap_live_mic_ms"] for turn in truth if turn["input"] == "audio"]
     return [a - b for a, b in zip(ours, true, strict=True)]
+
+
+def stuttering(command: Command) -> Any:
+    """Runs voxcheck, and stops it for 50 ms in every 700, so once in each wait for a reply."""
+    with Popen(list(map(str, command)), env=ENVIRONMENT, stdout=PIPE, stderr=DEVNULL) as child:
+        while True:
+            try:
+                return json.loads(child.communicate(timeout=0.65)[0])
+            except TimeoutExpired:
+                child.send_signal(signal.SIGSTOP)
+                sleep(0.05)
+                child.send_signal(signal.SIGCONT)
 
 
 @dataclass
@@ -214,6 +229,17 @@ class Lab:
         ours = f"{alarms} of {2 * self.runs} flagged or undecided"
         yield "A bot against itself", "not offered", ours, "none", alarms == 0
 
+    def held(self) -> Iterator[Row]:
+        """calls in which voxcheck is stopped for 50 ms during the wait for a reply"""
+        calls, caught = 10 * self.runs, 0
+        with server([self.voxcheck, "demo-bot", "--timing-only", "--delay-ms", 800]) as port:
+            command: Command = [self.voxcheck, "run", SCENARIOS / "turns.yaml", "--json"]
+            for _ in range(calls):
+                result = stuttering([*command, "--bot-url", url(port), "--logs-dir", self.folder])
+                caught += not result["clock"]["trusted"]
+        ours = f"{caught} of {calls} marked"
+        yield "A planted 50 ms in the microphone", "not offered", ours, "all", caught == calls
+
     def page_row(self, title: str, out: Path) -> Row:
         page = self.folder / "page.html"
         costs = [run([self.voxcheck, "report", out, "-o", page]) for _ in range(self.runs)]
@@ -268,7 +294,7 @@ def long_scenario(minutes: float) -> str:
     return json.dumps({"name": "long", "user": spoken, "judge": spoken, "scenarios": scenarios})
 
 
-ROWS = "text audio quiet busy crowd twilio scale regression page long".split()
+ROWS = "text audio quiet busy crowd twilio scale regression held page long".split()
 
 
 def main() -> None:

@@ -1,34 +1,26 @@
 #!/usr/bin/env bash
-# Builds the Vulkan back end, and runs a transcription and a verdict on Vulkan's first device,
-# each beside the processor's. With no GPU that is Mesa's software device: slow, but the same code.
-# Debian 12's Vulkan headers are too old: set VULKAN_SDK as docs/gpu.md says.
+# Builds the Vulkan back end, and has `doctor --engines` compare it with the processor on Vulkan's
+# first device. With no GPU that is Mesa's software device: slow, but the same code.
 
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/../scripts/common.sh"
 
-export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-target}/vulkan VOXCHECK_PROFILE=tiny
+export VOXCHECK_BACKENDS=${CARGO_TARGET_DIR:-target}/backends VOXCHECK_PROFILE=tiny
 # ggml passes over a software device unless it is named.
 export GGML_VK_VISIBLE_DEVICES=0
 
-transcribe() {
-  voxcheck hear tests/bots/clock/reply.wav "$@" | tee /dev/stderr | grep -q Berlin
+# Debian 12's headers lack names that ggml uses.
+install_newer_headers() {
+  export VULKAN_SDK=$tools/vulkan-sdk
+  [[ -d $VULKAN_SDK ]] || micromamba create --yes --quiet --prefix "$VULKAN_SDK" \
+    --override-channels --channel conda-forge libvulkan-headers spirv-headers
 }
 
-# This model is no judge. What counts is that each device gives about the same probabilities.
-give_verdict() {
-  voxcheck calibrate "$one_case" --allow-small-judge --no-cache --json "$@"
-}
-
-one_case=$(mktemp --suffix .jsonl)
-trap 'rm -f "$one_case"' EXIT
-head -n 1 tests/judge-cases/near-misses.jsonl >"$one_case"
-
-step "Install the tools" install_build_tools glslc libvulkan-dev mesa-vulkan-drivers spirv-headers
-step "Build" cargo build --release --locked --features vulkan
+step "Install the tools" install_build_tools glslc jq libvulkan-dev mesa-vulkan-drivers spirv-headers
+if [[ -z ${VULKAN_SDK:-} ]] && command -v micromamba >/dev/null; then
+  step "Install newer headers" install_newer_headers
+fi
+step "Build" build
+step "Build the back end" packaging/backend vulkan
 step "Pull the tiny profile" voxcheck models pull
-step "Find the device" voxcheck doctor
-step "Transcribe on the processor" transcribe --gpu-device none
-step "Transcribe on Vulkan" transcribe
-step "Give a verdict on the processor" give_verdict --gpu-device none
-step "Give a verdict on Vulkan" give_verdict
-step "Give a verdict with four layers on Vulkan" give_verdict --gpu-layers 4
+step "Compare it with the processor" voxcheck doctor --engines --gpu-device 0

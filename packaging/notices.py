@@ -1,4 +1,4 @@
-"""Prints the licence of everything in the binary. Its arguments go to Cargo."""
+"""Prints the licence of everything in the binary."""
 
 import json
 import re
@@ -20,7 +20,8 @@ LICENSE, and in /usr/share/common-licenses/GPL-3 on Debian.
 
 The binary also holds Rust's standard library (MIT OR Apache-2.0), GCC's OpenMP library
 (GPL-3.0-or-later WITH GCC-exception-3.1), and the crates below, with the llama.cpp, ggml and
-whisper.cpp that they carry. A cuda build holds NVIDIA's runtime and cuBLAS, under NVIDIA's terms.
+whisper.cpp that they carry. The GPU back ends are parts of ggml too. That for CUDA holds NVIDIA's
+runtime and cuBLAS, under NVIDIA's terms; that for Vulkan, Khronos's headers (Apache-2.0 OR MIT).
 Models are not part of it: `voxcheck models list` shows their licences.
 """
 
@@ -37,14 +38,12 @@ def packages(*arguments: str) -> list[Package]:
     return json.loads(metadata)["packages"]
 
 
-def linked_crates(features: list[str]) -> list[Package]:
-    tree = cargo(
-        "tree", "--edges=normal,no-proc-macro", "--prefix=none", f"--target={TARGET}", *features
-    )
+def linked_crates() -> list[Package]:
+    tree = cargo("tree", "--edges=normal,no-proc-macro", "--prefix=none", f"--target={TARGET}")
     linked = {tuple(line.split()[:2]) for line in tree.splitlines()}
     crates = [
         crate
-        for crate in packages(*features)
+        for crate in packages()
         if crate["source"] and (crate["name"], f"v{crate['version']}") in linked
     ]
     whisper = packages("--manifest-path=whisper-sys/source/Cargo.toml")
@@ -65,7 +64,7 @@ def licence_texts(crate: Package) -> list[str]:
 def main() -> None:
     print(PREFACE)
     holders: dict[str, list[str]] = defaultdict(list)
-    for crate in linked_crates(sys.argv[1:]):
+    for crate in linked_crates():
         title = f"{crate['name']} {crate['version']}"
         texts = licence_texts(crate)
         if not crate["license"] and not texts:

@@ -105,6 +105,13 @@ voxcheck() {
   "${CARGO_TARGET_DIR:-target}/release/voxcheck" "$@"
 }
 
+# The ggml that is linked into voxcheck.
+ggml_source() {
+  cargo metadata --locked --format-version 1 --filter-platform x86_64-unknown-linux-gnu |
+    jq --raw-output '.packages[] | select(.name == "llama-cpp-sys-2").manifest_path
+      | sub("Cargo.toml$"; "llama.cpp/ggml")'
+}
+
 # The core has no C++, so it is tested in the dev profile, which compiles soonest.
 run_core_tests() {
   cargo test --locked --package voxcheck-core -- "$@"

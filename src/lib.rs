@@ -11,6 +11,7 @@
 #[doc(hidden)]
 pub mod cli;
 
+mod activity;
 mod bench;
 mod daemon;
 mod demo;

@@ -1,8 +1,11 @@
 //! Milliseconds, against a bot that logs its own true timing.
 
+use std::fs::File;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
+use std::time::Duration;
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
 use crate::support::{self, ClockBot, Run, Sandbox};
@@ -13,8 +16,8 @@ const QUESTION: &str =
 /// A virtual machine can be held up at any moment. A call that says so is made again.
 const TRIES: usize = 6;
 
-/// The result of a call that voxcheck trusts, and the tag under which the bot logged it.
-fn trusted_call(bot: &ClockBot, yaml: &str, options: &str) -> (Value, String) {
+/// The result of a call on which voxcheck was punctual, and the tag under which the bot logged it.
+fn punctual_call(bot: &ClockBot, yaml: &str, options: &str) -> (Value, String) {
     static CALLS: AtomicUsize = AtomicUsize::new(0);
     let sandbox = Sandbox::new();
     sandbox.write("s.yaml", yaml);
@@ -25,7 +28,9 @@ fn trusted_call(bot: &ClockBot, yaml: &str, options: &str) -> (Value, String) {
         let run = sandbox.voxcheck(["run", "s.yaml", "--json", "--wire", wire, "--bot-url", &url]);
         (run.expect_exit(0).json(), tag)
     });
-    calls.find(|(result, _)| result["clock"]["trusted"] == true).expect("a trusted call")
+    calls
+        .find(|(result, _)| result["clock"]["error_ms"].as_f64().unwrap() <= 5.0)
+        .expect("a punctual call")
 }
 
 /// The bot can be held up too, and does not say so. One miss is forgiven if two more calls hit.
@@ -56,7 +61,7 @@ fn voice_to_voice_is_within_5_ms_of_the_truth() {
         "twilio=1&delay_ms=800&hiss=0",
     ] {
         assert_within(5.0, options, || {
-            let (result, tag) = trusted_call(&bot, &yaml, options);
+            let (result, tag) = punctual_call(&bot, &yaml, options);
             measure(&result, 0, "voice_to_voice_ms") - bot.voice_to_voice_ms(&tag)[0]
         });
     }
@@ -78,7 +83,7 @@ fn a_barge_in_counts_from_the_voice_and_its_stop_is_within_10_ms_of_the_truth() 
     let one_mic_frame = 20.0;
     for options in [options, "twilio=1&delay_ms=500&repeat=3&burst=1&barge_stop_ms=250"] {
         assert_within(10.0, options, || {
-            let (result, tag) = trusted_call(&bot, &yaml, options);
+            let (result, tag) = punctual_call(&bot, &yaml, options);
             let last_audible = bot.truth(&tag, "barge_in")[0]["last_audible_ms"].as_f64().unwrap();
             measure(&result, 1, "barge_in_stop_ms") - (last_audible + one_mic_frame)
         });
@@ -92,8 +97,27 @@ fn a_reply_is_timed_though_the_last_check_came_before_it() {
     let yaml = format!(
         "{IN_AUDIO}turns: [{{user: Hello there., expect: [event: user_stopped_speaking]}}]"
     );
-    let (result, _) = trusted_call(&bot, &yaml, "delay_ms=1500");
+    let (result, _) = punctual_call(&bot, &yaml, "delay_ms=1500");
     assert!(measure(&result, 0, "voice_to_voice_ms") >= 1_500.0);
+}
+
+#[test]
+fn a_hold_up_of_50_ms_in_the_wait_for_a_reply_marks_the_clock_and_bounds_the_figure() {
+    let _alone = support::real_time();
+    let (bot, sandbox) = (ClockBot::start(&["--no-greeting"]), Sandbox::new());
+    sandbox.write("s.yaml", format!("{IN_AUDIO}turns: [{QUESTION}]"));
+    let mut run = sandbox.command();
+    run.args(["run", "s.yaml", "--json", "--bot-url", &bot.url_with("", "delay_ms=900")]);
+    let mut child = run.stdout(File::create(sandbox.path("result")).unwrap()).spawn().unwrap();
+    while child.try_wait().unwrap().is_none() {
+        for (signal, lasting_ms) in [(Signal::STOP, 50), (Signal::CONT, 600)] {
+            kill_process(Pid::from_child(&child), signal).unwrap();
+            thread::sleep(Duration::from_millis(lasting_ms));
+        }
+    }
+    let result = &sandbox.read_json_lines("result")[0];
+    let bound = result["timings"][0]["error_bounds"]["voice_to_voice_ms"].as_f64();
+    assert!(result["clock"]["trusted"] == false && bound > Some(25.0), "{result}");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use std::thread;
 
 use walkdir::WalkDir;
 
-use crate::support::{Run, Sandbox, installed_model};
+use crate::support::{Run, Sandbox, free_port, installed_model, project_path};
 
 const VOICE: &str = "en_US-ljspeech-medium";
 const STORED_VOICE: &str = "store/en_US-ljspeech-medium/en_US-ljspeech-medium.onnx";
@@ -25,6 +25,10 @@ enum Answer {
     IgnoringRange,
     OneByteWrong,
     NotFound,
+    /// This status, and a wish to be asked again at once.
+    Busy(u16),
+    /// Whole to whoever has the token.
+    Gated,
 }
 
 struct Hub {
@@ -76,10 +80,13 @@ fn serve(mut stream: TcpStream, voice: &Path, answer_for: impl FnOnce(usize) -> 
         Answer::IgnoringRange => (status, start) = (200, 0),
         Answer::OneByteWrong => body[end - 1] ^= 1,
         Answer::NotFound => (status, end) = (404, start),
+        Answer::Busy(code) => (status, end) = (code, start),
+        Answer::Gated if request.contains(&"authorization: Bearer hf_ours".into()) => {}
+        Answer::Gated => (status, end) = (401, start),
     }
     let length = body.len() - start;
-    let head =
-        format!("HTTP/1.1 {status} X\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n");
+    let fields = format!("Content-Length: {length}\r\nRetry-After: 0\r\nConnection: close");
+    let head = format!("HTTP/1.1 {status} X\r\n{fields}\r\n\r\n");
     // The client may leave early.
     let _ = stream.write_all(head.as_bytes()).and_then(|()| stream.write_all(&body[start..end]));
 }
@@ -114,15 +121,48 @@ fn has_the_true_voice(sandbox: &Sandbox) -> bool {
 #[test]
 fn a_download_that_is_cut_short_resumes_in_the_same_run_and_in_the_next() {
     use Answer::{CutAfter, NotFound};
-    let hub = Hub::start(&[CutAfter(1000), CutAfter(500), NotFound, NotFound, NotFound]);
+    let hub = Hub::start(&[CutAfter(1000), CutAfter(500), NotFound]);
     let sandbox = sandbox_with_runtime();
     hub.pull(&sandbox).expect_exit(3).expect_output("404").expect_output("again to resume");
     assert!(!sandbox.path(STORED_VOICE).exists());
 
     hub.pull(&sandbox).expect_exit(0);
-    assert_eq!(hub.starts(), [0, 1000, 1500, 1500, 1500, 1500]);
+    assert_eq!(hub.starts(), [0, 1000, 1500, 1500]);
     assert!(has_the_true_voice(&sandbox));
     assert!(files_in(&sandbox.path("store/.work")).iter().all(|(_, bytes)| bytes.is_empty()));
+}
+
+#[test]
+fn a_busy_hub_is_waited_for_but_not_for_ever() {
+    let sandbox = sandbox_with_runtime();
+    Hub::start(&[Answer::Busy(503); 7]).pull(&sandbox).expect_exit(3).expect_output("503");
+    let hub =
+        Hub::start(&[Answer::Busy(429), Answer::Busy(500), Answer::Busy(429), Answer::Busy(502)]);
+    hub.pull(&sandbox).expect_exit(0).expect_output("429 Too Many Requests; waiting 0 s");
+    assert!(has_the_true_voice(&sandbox));
+}
+
+#[test]
+fn the_token_goes_to_the_hub_and_into_no_message() {
+    let (hub, sandbox) = (Hub::start(&[Answer::Gated; 2]), sandbox_with_runtime());
+    let pull = |token| {
+        let mut pull = models(&sandbox, &["pull", VOICE]);
+        Run::of(pull.env("HF_ENDPOINT", &hub.endpoint).env("HF_TOKEN", token))
+    };
+    let refused = pull("hf_other");
+    assert!(!refused.expect_exit(3).expect_output("check HF_TOKEN").stderr.contains("hf_other"));
+    pull("hf_ours\n").expect_exit(0);
+}
+
+#[test]
+fn the_head_start_of_quickstart_is_not_fetched_again() {
+    let (hub, sandbox) = (Hub::start(&[Answer::CutAfter(1000)]), sandbox_with_runtime());
+    let mut script = Command::new(project_path("scripts/head-start.sh"));
+    script.env("VOXCHECK_MODELS", sandbox.path("store")).env("VOXCHECK_PROFILE", "tiny");
+    Run::of(script.env("HF_ENDPOINT", &hub.endpoint));
+    hub.pull(&sandbox).expect_exit(0);
+    assert_eq!(hub.starts(), [0, 1000]);
+    assert!(has_the_true_voice(&sandbox));
 }
 
 #[test]
@@ -180,12 +220,13 @@ fn a_damaged_model_is_found_and_pull_repairs_it() {
 }
 
 #[test]
-fn an_empty_store_an_unknown_name_and_no_pip_each_name_the_fix() {
+fn an_empty_store_an_unknown_name_and_an_absent_index_each_name_the_fix() {
     let sandbox = Sandbox::new();
     Run::of(&mut models(&sandbox, &["verify"])).expect_exit(3).expect_output("pull --profile tiny");
     Run::of(&mut models(&sandbox, &["pull", "base"])).expect_exit(2).expect_output("whisper-base");
-    let without_python = Run::of(models(&sandbox, &["pull", "onnxruntime"]).env("PATH", "/none"));
-    without_python.expect_exit(3).expect_output("python3-pip");
+    let index = format!("http://me:secret@127.0.0.1:{}/simple", free_port());
+    let pull = Run::of(models(&sandbox, &["pull", "onnxruntime"]).env("PIP_INDEX_URL", index));
+    assert!(!pull.expect_exit(3).expect_output("PIP_INDEX_URL").stderr.contains("secret"));
 }
 
 #[test]

@@ -20,6 +20,8 @@ fn main() -> Result<()> {
         .opt_level(3)
         .warnings(false)
         .define("NDEBUG", None)
+        // All that this does is pad the decoder's cache on a GPU, as CUDA's fast attention needs.
+        .define("GGML_USE_CUDA", None)
         .define("WHISPER_VERSION", format!("{WHISPER_VERSION:?}").as_str())
         .includes([&ggml_headers, &source.join("include")])
         .file(source.join("src/whisper.cpp"))

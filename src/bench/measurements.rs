@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::workload::SpokenTurn;
 use super::{Series, Workload};
-use crate::measure::{Clock, Timing, Unmeasured};
+use crate::measure::{Clock, Timing, Unmeasured, millis};
 use crate::outcome::{EngineNames, Failure, FailureKind, Outcome, Status};
 use crate::scenario::Measure;
 use crate::session::Progress;
 use crate::store::bench::CallFigures;
 use crate::suite::{Conclusion, RunEvent, Summary};
+use crate::timeline::Lateness;
 
 #[derive(Default)]
 pub(crate) struct Measurements {
@@ -50,6 +51,7 @@ impl Measurements {
         let later = |a: Option<f64>, b| a.into_iter().chain(b).reduce(f64::max);
         worst.mic_late_p99_ms = later(worst.mic_late_p99_ms, clock.mic_late_p99_ms);
         worst.mic_late_max_ms = later(worst.mic_late_max_ms, clock.mic_late_max_ms);
+        worst.error_ms = worst.error_ms.max(clock.error_ms);
         worst.trusted &= clock.trusted;
         worst.cause = worst.cause.take().or_else(|| clock.cause.clone());
         self.untrusted_calls += usize::from(!clock.trusted);
@@ -89,7 +91,7 @@ impl Measurements {
 }
 
 fn figures(workload: &Workload, outcome: &Outcome) -> CallFigures {
-    let doubt = outcome.clock.mic_late_max_ms.filter(|_| !outcome.clock.trusted);
+    let doubt = Some(outcome.clock.error_ms).filter(|&error| error > millis(Lateness::NEGLIGIBLE));
     let mut call = CallFigures { doubt_ms: doubt.unwrap_or(0.0), ..CallFigures::default() };
     let mut add = |series: Series, figure| {
         call.figures.entry(series.to_string()).or_default().push(figure);

@@ -176,7 +176,10 @@ fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<
 impl Args {
     fn refuse_idle_flags(&self, typed: &TypedFlags) -> Result<(), Refusal> {
         if !self.verify {
-            typed.refuse(&["unsure", "allow-small-judge", "gpu-layers"], "without --verify")?;
+            typed.refuse(
+                &["unsure", "allow-small-judge", "gpu-layers", "gpu-reserve"],
+                "without --verify",
+            )?;
         }
         if self.concurrency.min(self.calls) == 1 && !self.ramp.is_zero() {
             typed.refuse(&["ramp"], "on one call at a time, which --concurrency would raise")?;

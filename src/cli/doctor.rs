@@ -12,6 +12,9 @@ pub(super) struct Args {
     #[arg(short, long, value_name = "C", default_value_t = 8)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=MOST_AT_ONCE))]
     concurrency: u32,
+    /// Runs samples on the processor and the GPU, and compares and times them
+    #[arg(long = "engines")]
+    tries_engines: bool,
     /// Prints the findings as JSON
     #[arg(long)]
     json: bool,
@@ -25,7 +28,7 @@ pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
     descriptors::allow_many();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let engines = args.engines.engines()?;
-    let checkup = Checkup::make(&engines, args.concurrency as usize);
+    let checkup = Checkup::make(&engines, args.concurrency as usize, args.tries_engines);
     let checkup = runtime.map_err(Refusal::undecided)?.block_on(checkup);
     report::print_checkup(&checkup, args.json)?;
     Ok(if checkup.problems.is_empty() { Exit::Passed } else { Exit::Undecided })

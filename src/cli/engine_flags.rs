@@ -49,12 +49,15 @@ pub(super) struct EngineFlags {
     /// Time any audible sound as the bot's voice, for a test rig that answers with a tone
     #[arg(long)]
     any_sound: bool,
-    /// The GPU for Whisper and the language model, or `none` [default: 0 in a GPU build]
+    /// The GPU for Whisper and the language model, or `none` [default: 0, if there is one]
     #[arg(long, env = "VOXCHECK_GPU_DEVICE", value_name = "N")]
     gpu_device: Option<GpuDevice>,
-    /// How many of the language model's layers go on the GPU [default: all]
+    /// How many of the language model's layers go on the GPU [default: as many as fit]
     #[arg(long, value_name = "N")]
     gpu_layers: Option<u32>,
+    /// Gigabytes of the GPU's free memory to leave for a bot [default: 2]
+    #[arg(long, value_name = "GB", conflicts_with = "gpu_layers")]
+    gpu_reserve: Option<u32>,
 }
 
 impl EngineFlags {
@@ -73,6 +76,7 @@ impl EngineFlags {
         if self.no_cache && self.cache_dir.is_some() {
             return Err(Refusal::usage("--cache-dir has no effect with --no-cache; leave it out"));
         }
+        let defaults = self.store.options();
         Ok(Engines::new(EngineOptions {
             cache_dir: self.cache_dir.clone(),
             no_cache: self.no_cache,
@@ -82,13 +86,14 @@ impl EngineFlags {
             any_sound: self.any_sound,
             gpu_device: self.gpu_device,
             gpu_layers: self.gpu_layers,
-            ..self.store.options()
+            gpu_reserve_gb: self.gpu_reserve.unwrap_or(defaults.gpu_reserve_gb),
+            ..defaults
         }))
     }
 }
 
 /// The flags that choose or place a judge.
-pub(super) const OF_THE_JUDGE: [&str; 9] = [
+pub(super) const OF_THE_JUDGE: [&str; 10] = [
     "profile",
     "models-dir",
     "cache-dir",
@@ -98,10 +103,11 @@ pub(super) const OF_THE_JUDGE: [&str; 9] = [
     "allow-small-judge",
     "gpu-device",
     "gpu-layers",
+    "gpu-reserve",
 ];
 
 /// Refuses the flags whose settings are a daemon's own.
 pub(super) fn refuse_daemons_settings(typed: &TypedFlags) -> Result<(), Refusal> {
-    let flags = ["models-dir", "cache-dir", "threads", "gpu-device", "gpu-layers"];
+    let flags = ["models-dir", "cache-dir", "threads", "gpu-device", "gpu-layers", "gpu-reserve"];
     typed.refuse(&flags, "with --daemon or VOXCHECK_DAEMON, since the daemon's own config sets it")
 }

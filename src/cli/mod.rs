@@ -25,11 +25,13 @@ mod serve;
 mod signals;
 mod suite;
 mod typed_flags;
+mod warm;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use crate::activity;
 use exit::{Exit, Refusal};
 use typed_flags::TypedFlags;
 
@@ -84,6 +86,11 @@ pub fn main() -> ExitCode {
     let matches = Cli::command().get_matches();
     let typed = TypedFlags::of(&matches);
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    activity::show_notes(crate::report::interject);
+    // A server's log would fill with every verdict.
+    if !matches!(cli.command, Command::Serve(_) | Command::DemoBot(_)) {
+        activity::show_slow_work();
+    }
     let result = match cli.command {
         Command::Demo(args) => demo::run(args),
         Command::Run(args) => run::run(args, &typed),

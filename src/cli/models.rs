@@ -7,10 +7,12 @@ use indicatif::{DecimalBytes, ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 
 use super::engine_flags::StoreFlags;
+use super::warm::warm;
 use super::{Exit, Refusal, TypedFlags};
+use crate::activity::Activity;
 use crate::engines::EngineOptions;
 use crate::models::{
-    self, Hub, Installed, Kind, Model, ModelError, Profile, Pulled, Store, Unusable, catalogue,
+    self, Installed, Kind, Model, ModelError, Profile, Pulled, Store, Unusable, catalogue,
 };
 use crate::report::{FileKind, WriteError, print_line, remark};
 
@@ -67,7 +69,9 @@ pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
         Action::List { json: false } => list(&store)?,
         Action::List { json: true } => list_as_json(&store)?,
         Action::Pull { names } => {
-            pull(&store, &selected(&names, &options)?)?;
+            let models = selected(&names, &options)?;
+            pull(&store, &models)?;
+            warm(&store, &models, &options);
             if names.is_empty() {
                 pull_optional(&store, &options)?;
             }
@@ -84,7 +88,7 @@ pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
             }
             export(&store, &models, &file, &options)?;
         }
-        Action::Import { file } => import(&store, &file)?,
+        Action::Import { file } => warm(&store, &import(&store, &file)?, &options),
     }
     Ok(Exit::Passed)
 }
@@ -189,7 +193,8 @@ fn pull_one(store: &Store, model: &Model) -> Result<String, ModelError> {
     if bar.is_hidden() && model.download_size() > 0 && store.locate(model).is_err() {
         remark(&format!("{}: pulling {}", model.name, DecimalBytes(model.download_size())));
     }
-    let pulled = models::pull(store, &Hub::from_environment(), model, &bar);
+    let _activity = Activity::of_hidden(&bar);
+    let pulled = models::pull(store, model, &bar);
     bar.finish_and_clear();
     Ok(match pulled? {
         Pulled::AlreadyThere => format!("{}: already installed", model.name),
@@ -198,7 +203,7 @@ fn pull_one(store: &Store, model: &Model) -> Result<String, ModelError> {
 }
 
 fn progress_bar(name: &str) -> ProgressBar {
-    let template = "{prefix}: {msg} {wide_bar} {decimal_bytes}/{decimal_total_bytes} {eta}";
+    let template = "{msg} {prefix} {wide_bar} {decimal_bytes}/{decimal_total_bytes} {eta}";
     let style = ProgressStyle::with_template(template).expect("a valid template");
     let bar = ProgressBar::no_length().with_style(style).with_prefix(name.to_owned());
     bar.enable_steady_tick(Duration::from_millis(200));
@@ -225,6 +230,7 @@ fn verified<'a>(
 ) -> Result<Vec<(&'a Model, Installed)>, Refusal> {
     let (mut whole, mut unfit) = (Vec::new(), Vec::new());
     for &model in models {
+        let _activity = Activity::begin(format!("checking {}", model.name));
         match store.locate(model).and_then(Installed::verified) {
             Ok(installed) => {
                 print_line(&format!("{}: ok", model.name))?;
@@ -250,7 +256,9 @@ fn export(
     options: &EngineOptions,
 ) -> Result<(), Refusal> {
     FileKind::ModelArchive.check_replaceable(file)?;
-    let exported = models::export(&verified(store, models, options)?, file);
+    let models = verified(store, models, options)?;
+    let _activity = Activity::begin("writing the archive");
+    let exported = models::export(&models, file);
     let sha256 = exported.map_err(|error| match &error {
         ModelError::Io { source, .. } if WriteError::is_lack_of_room(source) => {
             Refusal::undecided(error)
@@ -261,13 +269,14 @@ fn export(
     Ok(())
 }
 
-fn import(store: &Store, file: &Path) -> Result<(), Refusal> {
+fn import(store: &Store, file: &Path) -> Result<Vec<&'static Model>, Refusal> {
+    let _activity = Activity::begin("unpacking and checking the archive");
     let models = models::import(store, file).map_err(|error| match error {
         ModelError::Archive { .. } => Refusal::usage(error),
         _ => Refusal::undecided(error),
     })?;
-    for model in models {
+    for model in &models {
         print_line(&format!("{}: installed", model.name))?;
     }
-    Ok(())
+    Ok(models)
 }

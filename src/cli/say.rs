@@ -55,7 +55,7 @@ fn sample_rate(text: &str) -> Parsed<SampleRate> {
 }
 
 pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
-    let idle = ["allow-small-judge", "any-sound", "gpu-device", "gpu-layers"];
+    let idle = ["allow-small-judge", "any-sound", "gpu-device", "gpu-layers", "gpu-reserve"];
     typed.refuse(&idle, "on `say`, which only speaks, on the processor")?;
     FileKind::Speech.check_replaceable(&args.output)?;
     let is_kokoro = args.voice.as_deref().and_then(kokoro_voice).is_some();

@@ -47,6 +47,7 @@ pub(crate) struct EngineConfig {
     #[serde(deserialize_with = "parsed")]
     gpu_device: Option<GpuDevice>,
     gpu_layers: Option<u32>,
+    gpu_reserve_gb: u32,
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
@@ -76,6 +77,7 @@ impl Default for EngineConfig {
             threads: None,
             gpu_device: None,
             gpu_layers: None,
+            gpu_reserve_gb: EngineOptions::default().gpu_reserve_gb,
         }
     }
 }
@@ -152,6 +154,7 @@ impl Config {
             threads: engines.threads.map(Into::into),
             gpu_device: engines.gpu_device,
             gpu_layers: engines.gpu_layers,
+            gpu_reserve_gb: engines.gpu_reserve_gb,
             own_models: Some(resolved.collect::<Result<_, _>>()?),
             ..EngineOptions::default()
         })

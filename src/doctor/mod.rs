@@ -1,19 +1,25 @@
 //! What this machine has for voxcheck to work with, and how well it keeps time.
 
+mod backends;
 mod self_test;
+mod trials;
 
 use std::num::NonZeroUsize;
 use std::thread::available_parallelism;
 
 use serde::Serialize;
 
+use crate::activity::Activity;
 use crate::bench::Statistic;
-use crate::engines::Engines;
-use crate::engines::backend::{self, CpuFeature, Gpu};
+use crate::engines::backend::processor::{self, CpuFeature};
+use crate::engines::backend::{Gpu, survey};
+use crate::engines::{Backend, Engines, GpuDevice};
 use crate::measure::{Clock, millis};
 use crate::models::catalogue;
 use crate::timeline::Lateness;
+use backends::{BackendState, backends};
 use self_test::{SelfTest, self_test};
+use trials::{Trial, trials};
 
 #[derive(Serialize)]
 pub(crate) struct Checkup {
@@ -28,6 +34,9 @@ pub(crate) struct Checkup {
     pub(crate) gpus: &'static [Gpu],
     /// Where Whisper and the language model would compute.
     pub(crate) backend: Option<String>,
+    pub(crate) backends: Vec<BackendState>,
+    /// The samples that `--engines` tried.
+    pub(crate) engines: Vec<Trial>,
     pub(crate) timing: Option<MeasuringError>,
     /// What would stop a run, each with its fix.
     pub(crate) problems: Vec<String>,
@@ -53,29 +62,48 @@ pub(crate) struct MeasuringError {
 }
 
 impl Checkup {
-    /// Looks at the store and the hardware, then places `calls` at once.
-    pub(crate) async fn make(engines: &Engines, calls: usize) -> Self {
+    /// Looks at the store and the hardware, places `calls` at once, and may try the engines.
+    pub(crate) async fn make(engines: &Engines, calls: usize, tries_engines: bool) -> Self {
         let mut checkup = Self {
             version: env!("CARGO_PKG_VERSION"),
             profile: engines.options().profile.to_string(),
             store: None,
             models: Vec::new(),
             cores: available_parallelism().map_or(1, NonZeroUsize::get),
-            cpu_features: backend::cpu_features(),
-            gpu_build: backend::BUILT_FOR,
-            gpus: backend::gpus(),
+            cpu_features: processor::cpu_features(),
+            gpu_build: voxcheck_backends::GPUS.first().map(|gpu| gpu.0),
+            gpus: &[],
             backend: None,
+            backends: Vec::new(),
+            engines: Vec::new(),
             timing: None,
             problems: Vec::new(),
             warnings: Vec::new(),
         };
         checkup.look_at_models(engines);
-        checkup.look_at_hardware(engines);
+        let serving = checkup.look_at_hardware(engines, tries_engines);
+        let timing = Activity::begin("timing calls to the built-in bot");
         match self_test(engines, calls).await {
             Ok(test) => checkup.note_timing(test),
             Err(why) => checkup.problems.push(format!("no call could be timed: {why}")),
         }
+        drop(timing);
+        if let Some(serving) = serving.filter(|_| tries_engines) {
+            checkup.try_engines(engines, serving);
+        }
         checkup
+    }
+
+    fn try_engines(&mut self, engines: &Engines, serving: Backend) {
+        let has_models = !self.models.is_empty() && self.models.iter().all(|model| model.installed);
+        self.engines = trials(engines.options(), serving, has_models);
+        let failed = self.engines.iter().filter(|trial| !trial.passed);
+        self.problems.extend(failed.map(|trial| {
+            format!(
+                "the {} is wrong; do not trust {serving} with this driver and build",
+                trial.name
+            )
+        }));
     }
 
     fn look_at_models(&mut self, engines: &Engines) {
@@ -96,23 +124,28 @@ impl Checkup {
         }
     }
 
-    fn look_at_hardware(&mut self, engines: &Engines) {
-        match engines.backend() {
-            Ok(backend) => self.backend = Some(backend.to_string()),
-            Err(error) => self.problems.push(error.to_string()),
-        }
+    /// Gives the back end that serves. Every card is looked at, unless one is named or to be tried.
+    fn look_at_hardware(&mut self, engines: &Engines, tries_engines: bool) -> Option<Backend> {
+        let survey = survey(match engines.options().gpu_device {
+            Some(GpuDevice::Number(number)) => Some(number),
+            _ => tries_engines.then_some(0),
+        });
+        let serving = engines.backend().map_err(|error| self.problems.push(error.to_string())).ok();
+        (self.gpus, self.backends) = (&survey.gpus, backends(survey, serving));
+        self.backend = serving.map(|backend| backend.to_string());
         for CpuFeature { name, .. } in self.cpu_features.iter().filter(|one| !one.in_build) {
             self.warnings.push(format!(
                 "this build leaves the processor's {name} unused; build with GGML_{name}=ON"
             ));
         }
+        serving
     }
 
     fn note_timing(&mut self, SelfTest { calls, errors, clock }: SelfTest) {
         let [error_p50_ms, error_p99_ms] = [Statistic::P50, Statistic::P99]
             .map(|statistic| (errors.get(statistic).unwrap_or(f64::NAN) * 10.0).round() / 10.0);
-        let tolerated = millis(Lateness::TOLERATED);
-        if !clock.trusted || error_p99_ms > tolerated {
+        let tolerated = millis(Lateness::NEGLIGIBLE);
+        if !clock.trusted || clock.error_ms.max(error_p99_ms) > tolerated {
             self.warnings.push(format!(
                 "with {calls} calls at once, figures here can be off by over {tolerated} ms; \
                  stop other work on this machine, or place fewer calls at once"

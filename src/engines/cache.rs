@@ -3,8 +3,9 @@
 //! An entry is one file, written whole and then renamed. Nothing here can fail a run: an entry
 //! that cannot be read, or is damaged, is a miss, and one that cannot be written is dropped.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -13,7 +14,7 @@ use std::time::SystemTime;
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
-use crate::models::sha256_hex;
+use crate::models::{Store, sha256_hex};
 
 const FORMAT: &str = "v1";
 const CAPACITY: u64 = 512 << 20;
@@ -24,6 +25,8 @@ const BLOCK: u64 = 4096;
 pub(crate) struct DiskCache {
     folder: PathBuf,
     capacity: u64,
+    /// Whether other users may read it, as a service does what root has installed.
+    is_public: bool,
     /// What may still be written before the folder is measured again.
     allowance: Arc<AtomicU64>,
 }
@@ -31,7 +34,26 @@ pub(crate) struct DiskCache {
 impl DiskCache {
     pub(super) fn new(root: &Path, room: &str) -> Self {
         let folder = root.join(format!("{room}-{FORMAT}"));
-        Self { folder, capacity: CAPACITY, allowance: Arc::default() }
+        Self { folder, capacity: CAPACITY, is_public: false, allowance: Arc::default() }
+    }
+
+    /// What was made from the models as they were installed.
+    pub(crate) fn in_store(store: &Store) -> Self {
+        Self { is_public: true, ..Self::new(store.folder(), ".warm") }
+    }
+
+    pub(crate) fn is_writable(&self) -> bool {
+        self.new_file().is_ok()
+    }
+
+    fn new_file(&self) -> io::Result<NamedTempFile> {
+        fs::create_dir_all(&self.folder)?;
+        let file = NamedTempFile::new_in(&self.folder)?;
+        if self.is_public {
+            fs::set_permissions(&self.folder, Permissions::from_mode(0o755))?;
+            fs::set_permissions(&file, Permissions::from_mode(0o644))?;
+        }
+        Ok(file)
     }
 
     pub(crate) fn get(&self, key: &[u8]) -> Option<Vec<u8>> {
@@ -50,8 +72,7 @@ impl DiskCache {
     }
 
     fn write(&self, name: &str, value: &[u8]) -> io::Result<()> {
-        fs::create_dir_all(&self.folder)?;
-        let mut file = NamedTempFile::new_in(&self.folder)?;
+        let mut file = self.new_file()?;
         file.write_all(&seal(name, value))?;
         file.write_all(value)?;
         let size = file.persist(self.folder.join(name))?.metadata()?.len().next_multiple_of(BLOCK);

@@ -31,6 +31,7 @@ pub use shared::Engines;
 pub(crate) use shared::LanguageModelFile;
 pub(crate) use speech::{check_speed, check_text, kokoro_voice};
 pub use voxcheck_core::engine::{EngineError, Speech, Transcriber};
+pub(crate) use whisper::logits_of_random_whisper;
 
 /// Locks `mutex` even if it is poisoned: a panic in one job must not fail the jobs after it.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

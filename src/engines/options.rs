@@ -16,7 +16,7 @@ use crate::models::{Profile, Store};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum GpuDevice {
-    /// No GPU, even in a build that has a back end for one.
+    /// No GPU, even where there is one.
     None,
     /// The one with this number in `voxcheck doctor`, from 0.
     Number(usize),
@@ -54,11 +54,13 @@ pub struct EngineOptions {
     pub allow_small_judge: bool,
     /// Take any audible sound for the bot's voice, and load no detector to tell them apart.
     pub any_sound: bool,
-    /// Where Whisper and the language model compute; `None` for the first GPU in a build with
-    /// the `cuda` or `vulkan` feature, and for the processor in any other.
+    /// Where Whisper and the language model compute; `None` for the first GPU if there is one
+    /// with room, else the processor. A process uses one GPU: the first that it asks for.
     pub gpu_device: Option<GpuDevice>,
-    /// How many of the language model's layers go on the GPU; `None` for all.
+    /// How many of the language model's layers go on the GPU; `None` for as many as fit.
     pub gpu_layers: Option<u32>,
+    /// The gigabytes of the GPU's free memory that are left for a bot; 2 by default.
+    pub gpu_reserve_gb: u32,
     /// The only files outside the store that a scenario may name as models; `None` for any.
     pub(crate) own_models: Option<Vec<PathBuf>>,
 }
@@ -80,6 +82,7 @@ impl Default for EngineOptions {
             any_sound: false,
             gpu_device: None,
             gpu_layers: None,
+            gpu_reserve_gb: 2,
             own_models: None,
         }
     }

@@ -17,7 +17,7 @@ use super::speech::{CachedVoice, Cast, cast};
 use super::voice::Voice;
 use super::whisper::{self, Whisper};
 use super::{Backend, Chosen, DiskCache, EngineError, EngineOptions, Speech, Transcriber, lock};
-use crate::models::Kind;
+use crate::models::{Kind, Quantization};
 use crate::scenario::{EngineChoice, SpeechSettings, TranscriptionSettings};
 
 /// With more threads than this, ggml waits for memory and gains little.
@@ -70,6 +70,8 @@ pub(crate) struct LanguageModelFile {
     pub(crate) can_judge: bool,
     /// Whether it is a catalogue model, and so is known to work.
     pub(crate) is_known: bool,
+    /// Whether llama.cpp is known to compute on the weights as they lie in the file.
+    pub(crate) is_used_as_stored: bool,
     pub(crate) backend: Backend,
 }
 
@@ -202,7 +204,10 @@ impl Engines {
         let chosen = choose(self.options(), role, choice)?;
         let backend = self.backend()?;
         Ok(chosen.map(|file| LanguageModelFile {
-            backend,
+            backend: backend.fitted_to(&file, self.options()),
+            is_used_as_stored: file.entry.is_some_and(|model| {
+                matches!(model.kind, Kind::Llama { quantization: Quantization::Q5K, .. })
+            }),
             can_judge: file
                 .entry
                 .is_none_or(|model| matches!(model.kind, Kind::Llama { can_judge: true, .. })),

@@ -7,16 +7,20 @@ use std::sync::{Arc, Mutex};
 
 use super::cases::Case;
 use super::criterion::{self, Demand};
-use super::evidence::{Evidence, gather};
+use super::evidence::{Evidence, SETTLED, gather};
 use super::fitted::Fitted;
 use super::misheard::Espeak;
 use super::model::CachedModel;
 use super::thresholds::Thresholds;
 use super::view::{ConversationView, why_no_criterion, why_unaskable, without_markup};
-use super::{Answer, Finding, Judge, METHOD, Question, Verdict, prompt};
+use super::{Answer, Finding, Judge, METHOD, Question, Subject, Verdict, prompt};
+use crate::activity::Activity;
 use crate::engines::{Chosen, EngineError, Engines, lock};
 use crate::models::sha256_hex;
 use crate::scenario::JudgeSettings;
+
+/// The most that sharing a batch moves the model's log-odds, with room to spare.
+const ROUNDING: f64 = 0.6;
 
 /// The judge that `settings` ask for, which divides `criteria` as it is prepared. Loads nothing.
 pub(crate) fn local(
@@ -118,6 +122,7 @@ impl LocalJudge {
         } else if let Some(known) = lock(&self.divided).get(criterion) {
             return Ok(known.clone());
         }
+        let _activity = Activity::begin("dividing the criteria into their demands");
         let text = without_markup(criterion);
         let demands = criterion::demands(&text, |done, next| self.model.label(&text, done, next))?;
         lock(&self.divided).insert(criterion.into(), demands.clone());
@@ -129,7 +134,36 @@ impl LocalJudge {
             return Err(EngineError::Failed(why_unaskable));
         }
         let view = ConversationView::of(question, &self.pronouncer)?;
-        gather(question, &self.demands(&question.criterion)?, &view, &self.model)
+        let demands = self.demands(&question.criterion)?;
+        let _activity = Activity::begin("judging");
+        let sitting = self.model.sitting(false);
+        let evidence = gather(question, &demands, &view, &sitting)?;
+        // No verdict may depend on which other calls happened to be judged beside it.
+        if !(sitting.has_had_company.get() && self.is_near_an_edge(question.subject, &evidence)) {
+            return Ok(evidence);
+        }
+        drop(sitting);
+        gather(question, &demands, &view, &self.model.sitting(true))
+    }
+
+    fn is_near_an_edge(&self, subject: Subject, evidence: &Evidence) -> bool {
+        let moved_by = |shift: f64| {
+            let mut moved = evidence.clone();
+            moved.met += shift;
+            moved.inapplicable += shift;
+            moved.filler =
+                moved.filler.map(|odds| if odds == SETTLED { odds } else { odds + shift });
+            let verdict = self.verdict(subject, &moved);
+            (verdict.answer, verdict.unsure)
+        };
+        moved_by(-ROUNDING) != moved_by(ROUNDING)
+    }
+
+    fn verdict(&self, subject: Subject, evidence: &Evidence) -> Verdict {
+        match &self.fitted {
+            Some(fitted) => fitted.verdict(subject, evidence),
+            None => self.thresholds().verdict(subject, evidence),
+        }
     }
 }
 
@@ -160,10 +194,7 @@ impl Judge for LocalJudge {
 
     fn examine(&self, question: &Question) -> Result<(Verdict, Vec<Finding>), EngineError> {
         let (evidence, thresholds) = (self.evidence(question)?, self.thresholds());
-        let verdict = match &self.fitted {
-            Some(fitted) => fitted.verdict(question.subject, &evidence),
-            None => thresholds.verdict(question.subject, &evidence),
-        };
+        let verdict = self.verdict(question.subject, &evidence);
         Ok((verdict, evidence.parts.into_iter().map(|part| thresholds.finding(part)).collect()))
     }
 }

@@ -29,6 +29,7 @@ pub(crate) use agreement::{Agreement, JudgedCase};
 pub(crate) use cases::read_cases;
 pub(crate) use criterion::Demand;
 pub(crate) use local::{FitError, LocalJudge, local};
+pub(crate) use prompt::rehearsals;
 pub use voxcheck_core::engine::{
     Answer, Finding, Judge, Part, Question, Quote, Source, Subject, Verdict,
 };

@@ -1,11 +1,12 @@
 //! The judge's uses of a language model, each cached on disk by model and prompt.
 
+use std::cell::{Cell, OnceCell};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::criterion::Label;
 use super::evidence::Reader;
-use super::prompt::{self, Asked, Sheet, Transcript};
-use crate::engines::llama::{Chat, LanguageModel};
+use super::prompt::{self, Asked, Sheet};
+use crate::engines::llama::{Chat, LanguageModel, Weigher};
 use crate::engines::{DiskCache, EngineError, Engines, LanguageModelFile};
 
 /// If the model puts less probability than this on all the options, their ratio means nothing.
@@ -33,16 +34,24 @@ impl CachedModel {
 
     /// Loads the model, and refuses one that gives no answer.
     pub(super) fn prepare(&self) -> Result<(), EngineError> {
-        let transcript = Transcript { latest: "Agent: Hi.".into(), ..Transcript::default() };
-        let sheet = Sheet { criterion: "greets", transcript: &transcript, is_shared: false };
-        let chat = prompt::asking(sheet, Asked::Demand("greets"));
+        let [chat, _] = prompt::rehearsals();
         self.engine.prepare(&chat)?;
         if self.file.is_known {
             return Ok(());
         }
-        self.odds_of_yes(&chat)
+        self.odds_of_yes(&Weigher::new(&self.engine, true)?, &chat)
             .map(drop)
             .map_err(|error| EngineError::Unavailable(error.to_string()))
+    }
+
+    /// Begins a run of questions. Unless it `is_alone`, they may share batches with others.
+    pub(super) fn sitting(&self, is_alone: bool) -> Sitting<'_> {
+        Sitting {
+            model: self,
+            is_alone,
+            weigher: OnceCell::new(),
+            has_had_company: Cell::new(false),
+        }
     }
 
     /// What the piece `next` of `criterion` is; part of its neighbour, if the model is in doubt.
@@ -53,15 +62,16 @@ impl CachedModel {
         next: &str,
     ) -> Result<Label, EngineError> {
         let chat = prompt::labelling(criterion, labelled, next);
-        let weights = self.cached(&chat, "", || self.engine.weigh(&chat, &prompt::LABEL_WORDS))?;
+        let weights =
+            self.sitting(true).cached(&chat, "", |it| it.weigh(&chat, &prompt::LABEL_WORDS))?;
         let is_sure = |(label, weight): &(Label, f64)| {
             weight.exp() > if *label == Label::Demand { SURE_OF_DEMAND } else { SURE_OF_LABEL }
         };
         Ok(prompt::LABELS.into_iter().zip(weights).find(is_sure).map_or(Label::Same, |it| it.0))
     }
 
-    fn odds_of_yes(&self, chat: &Chat) -> Result<f64, EngineError> {
-        let weights = self.engine.weigh(chat, &prompt::ANSWERS)?;
+    fn odds_of_yes(&self, weigher: &Weigher<'_>, chat: &Chat) -> Result<f64, EngineError> {
+        let weights = weigher.weigh(chat, &prompt::ANSWERS)?;
         if weights.iter().map(|weight| weight.exp()).sum::<f64>() < LEAST_WEIGHT {
             return Err(EngineError::Failed(format!(
                 "{} answered neither yes nor no; use a chat model that can turn its thinking off",
@@ -70,32 +80,56 @@ impl CachedModel {
         }
         Ok(weights[0] - weights[1])
     }
+}
 
+/// The questions of one verdict.
+pub(super) struct Sitting<'a> {
+    model: &'a CachedModel,
+    is_alone: bool,
+    /// Made at the first question that the cache cannot answer.
+    weigher: OnceCell<Result<Weigher<'a>, EngineError>>,
+    /// Whether any answer was rounded as it was because of what else was being asked.
+    pub(super) has_had_company: Cell<bool>,
+}
+
+impl Sitting<'_> {
     fn cached<T: serde::Serialize + serde::de::DeserializeOwned>(
         &self,
         chat: &Chat,
         options: &str,
-        compute: impl FnOnce() -> Result<T, EngineError>,
+        compute: impl FnOnce(&Weigher<'_>) -> Result<T, EngineError>,
     ) -> Result<T, EngineError> {
-        let Some(cache) = &self.cache else { return compute() };
-        let key = format!("{} {chat:?} {options}", self.engine.identity());
-        let kept = cache.get(key.as_bytes()).and_then(|json| serde_json::from_slice(&json).ok());
-        if let Some(value) = kept {
-            self.has_used_cache.store(true, Ordering::Relaxed);
-            return Ok(value);
-        }
-        let value = compute()?;
-        if let Ok(json) = serde_json::to_vec(&value) {
-            cache.put(key.as_bytes(), &json);
-        }
+        let CachedModel { engine, cache, has_used_cache, .. } = self.model;
+        let key =
+            |in_company: bool| format!("{} {in_company} {chat:?} {options}", engine.identity());
+        let kept = |in_company| {
+            let json = cache.as_ref()?.get(key(in_company).as_bytes())?;
+            Some((serde_json::from_slice(&json).ok()?, in_company))
+        };
+        let (value, in_company) = match kept(false).or_else(|| kept(!self.is_alone)) {
+            Some(kept) => {
+                has_used_cache.store(true, Ordering::Relaxed);
+                kept
+            }
+            None => {
+                let weigher = self.weigher.get_or_init(|| Weigher::new(engine, self.is_alone));
+                let weigher = weigher.as_ref().map_err(Clone::clone)?;
+                let (value, in_company) = (compute(weigher)?, weigher.has_had_company());
+                if let Some((cache, json)) = cache.as_ref().zip(serde_json::to_vec(&value).ok()) {
+                    cache.put(key(in_company).as_bytes(), &json);
+                }
+                (value, in_company)
+            }
+        };
+        self.has_had_company.set(self.has_had_company.get() || in_company);
         Ok(value)
     }
 }
 
-impl Reader for CachedModel {
+impl Reader for Sitting<'_> {
     fn odds(&self, sheet: Sheet<'_>, asked: Asked<'_>) -> Result<f64, EngineError> {
         let chat = prompt::asking(sheet, asked);
-        self.cached(&chat, "", || self.odds_of_yes(&chat))
+        self.cached(&chat, "", |weigher| self.model.odds_of_yes(weigher, &chat))
     }
 
     fn quote(
@@ -109,7 +143,7 @@ impl Reader for CachedModel {
         let options = sentences.iter().chain([&prompt::NOTHING]);
         let options = Vec::from_iter(options.map(|words| format!("{words}\"")));
         let chosen =
-            self.cached(&chat, &options.join("\n"), || self.engine.choose(&chat, &options))?;
+            self.cached(&chat, &options.join("\n"), |weigher| weigher.choose(&chat, &options))?;
         Ok(Some(chosen).filter(|index| *index < sentences.len()))
     }
 }

@@ -190,6 +190,13 @@ pub(super) fn labelling(criterion: &str, labelled: &[(&str, Label)], next: &str)
     })
 }
 
+/// A chat that asks, and one that labels: each begins as all of its kind do.
+pub(crate) fn rehearsals() -> [Chat; 2] {
+    let transcript = Transcript { latest: "Agent: Hi.".into(), ..Transcript::default() };
+    let sheet = Sheet { criterion: "greets", transcript: &transcript, is_shared: false };
+    [asking(sheet, Asked::Demand("greets")), labelling("greets", &[], "greets")]
+}
+
 /// Every fixed word of the prompts.
 pub(super) fn wording() -> String {
     let transcript = Transcript { earlier: JUDGED_CALL.into(), latest: JUDGED_REPLY.into() };

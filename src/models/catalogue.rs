@@ -166,7 +166,8 @@ pub(super) enum Source {
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Wheel {
-    pub(super) requirement: String,
+    /// Its name in a package index.
+    pub(super) project: String,
     /// Each file's path in the wheel, and its name in the store.
     pub(super) members: Vec<(String, String)>,
     /// The wheel for each processor, or for `any`.

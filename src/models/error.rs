@@ -20,7 +20,9 @@ pub(crate) enum ModelError {
     Archive { path: PathBuf, reason: io::Error },
 }
 
-/// Adds the path to an I/O error.
+/// Adds the path to an I/O error, unless that only carries the failure of a download.
 pub(super) fn at(path: &Path) -> impl FnOnce(io::Error) -> ModelError {
-    move |source| ModelError::Io { path: path.to_owned(), source }
+    move |error| {
+        error.downcast().unwrap_or_else(|source| ModelError::Io { path: path.into(), source })
+    }
 }

@@ -10,10 +10,10 @@ mod convert;
 mod download;
 mod error;
 mod npm;
-mod package_manager;
 mod pull;
 mod staging;
 mod store;
+mod streaming;
 mod wheel;
 
 pub(crate) use archive::{export, import};
@@ -24,7 +24,7 @@ pub(crate) use catalogue::{
 pub(crate) use checksum::{sha256_hex, sha256_of_file};
 #[cfg(test)]
 pub(crate) use convert::random;
-pub(crate) use download::Hub;
+pub(crate) use convert::{Quantization, trial};
 pub(crate) use error::ModelError;
 use error::at;
 pub(crate) use pull::{Pulled, pull};

@@ -6,12 +6,12 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use flate2::read::GzDecoder;
 
 use super::catalogue::NpmPackage;
-use super::{ModelError, at, package_manager};
+use super::{ModelError, at};
 
 /// Downloads `package` into `downloads`, verifies it, and unpacks its members into `ready`.
 pub(super) fn fetch(
@@ -33,7 +33,12 @@ fn npm_pack(spec: &str, folder: &Path) -> Result<(), String> {
     let mut npm = Command::new("npm");
     npm.args(["pack", "--ignore-scripts", "--loglevel=error", "--no-update-notifier"])
         .args(["--pack-destination=.", spec]);
-    package_manager::run(&mut npm, folder, FIX, "registry")
+    let output = npm.current_dir(folder).stdin(Stdio::null()).output();
+    let output = output.map_err(|error| format!("npm: {error}. {FIX}"))?;
+    if output.status.success() {
+        return Ok(());
+    }
+    Err(format!("{}\n{FIX} and its registry", String::from_utf8_lossy(&output.stderr).trim()))
 }
 
 fn unpack(package: &NpmPackage, path: &Path, folder: &Path) -> io::Result<()> {

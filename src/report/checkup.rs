@@ -19,7 +19,8 @@ pub(crate) fn print_checkup(checkup: &Checkup, json: bool) -> Result<(), WriteEr
         ("Models", models(checkup)),
         ("Processor", vec![processor(checkup)]),
         ("GPU", gpus(checkup)),
-        ("Back end", vec![checkup.backend.clone().unwrap_or("none".into())]),
+        ("Back ends", backends(checkup)),
+        ("Engines", trials(checkup)),
         ("Timing", timing(checkup)),
     ] {
         for (place, line) in lines.iter().enumerate() {
@@ -54,14 +55,39 @@ fn processor(checkup: &Checkup) -> String {
 }
 
 fn gpus(checkup: &Checkup) -> Vec<String> {
-    match (checkup.gpu_build, checkup.gpus) {
-        (None, _) => vec!["this build has no GPU back end".into()],
-        (Some(build), []) => vec![format!("{build} finds none")],
-        (Some(_), gpus) => Vec::from_iter(gpus.iter().map(|gpu| {
-            let [free, total] = [gpu.free_bytes, gpu.total_bytes].map(|n| DecimalBytes(n as u64));
-            format!("{}: {free} free of {total}", gpu.name)
-        })),
+    if checkup.backends.iter().all(|backend| backend.kind != "gpu") {
+        return vec!["no GPU back end is installed".into()];
+    } else if checkup.gpus.is_empty() {
+        return vec!["none was found".into()];
     }
+    Vec::from_iter(checkup.gpus.iter().map(|gpu| {
+        let [free, total] = [gpu.free_bytes, gpu.total_bytes].map(|n| DecimalBytes(n as u64));
+        format!("{}: {free} free of {total}", gpu.name)
+    }))
+}
+
+fn backends(checkup: &Checkup) -> Vec<String> {
+    Vec::from_iter(checkup.backends.iter().map(|backend| {
+        let state = match (&backend.problem, &checkup.backend) {
+            (Some(problem), _) => problem.clone(),
+            (None, Some(name)) if backend.serves => format!("serves, as {name}"),
+            (None, _) => "ready".into(),
+        };
+        format!("{:<8}{state}", backend.name)
+    }))
+}
+
+fn trials(checkup: &Checkup) -> Vec<String> {
+    let mut lines = Vec::new();
+    for trial in &checkup.engines {
+        lines.push(format!("{}: {}", trial.name, if trial.passed { "ok" } else { "WRONG" }));
+        lines.extend(trial.runs.iter().map(|run| {
+            let time = run.ms.map(|ms| format!("{ms:.0} ms")).unwrap_or_default();
+            let backend = run.backend.split(' ').next().unwrap_or_default();
+            format!("  {backend:<9}{time:>9}  {}", run.result)
+        }));
+    }
+    lines
 }
 
 fn timing(checkup: &Checkup) -> Vec<String> {

@@ -1,12 +1,14 @@
 //! A run in plain words, the same for the terminal and JUnit. All that a bot or a file wrote is
 //! made printable here.
 
+use crate::measure::millis;
 use crate::outcome::{
     Assessment, EndCall, Failure, FailureKind, Judgement, Outcome, SimulationOutcome, Status,
 };
 use crate::scenario::Measure;
 use crate::suite::{RunId, RunResult};
 use crate::text::printable;
+use crate::timeline::Lateness;
 
 /// The most that is shown of one text. `results.jsonl` has all of it.
 const MAX_CHARS: usize = 2000;
@@ -102,7 +104,12 @@ pub(super) fn timings(outcome: &Outcome) -> Vec<String> {
         for measure in [Measure::VoiceToVoice, Measure::Answer, Measure::BargeInStop] {
             match (timing.get(measure), timing.missing.get(&measure)) {
                 (Some(_), _) if measure == Measure::Answer && !timing.used_tool => {}
-                (Some(ms), _) => figures.push(format!("{measure} {ms:.0}")),
+                (Some(ms), _) => {
+                    let error = timing.error_bounds.get(&measure);
+                    let error = error.filter(|&&error| error > millis(Lateness::NEGLIGIBLE));
+                    let error = error.map(|error| format!(" ±{error:.0}")).unwrap_or_default();
+                    figures.push(format!("{measure} {ms:.0}{error}"));
+                }
                 (None, Some(why)) if spoken && measure == Measure::VoiceToVoice => {
                     figures.push(format!("no {measure} ({})", shown(why)));
                 }

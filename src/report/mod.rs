@@ -33,5 +33,5 @@ pub(crate) use judged::JudgedFiles;
 pub(crate) use record::record_line;
 pub(crate) use reports::Reports;
 pub(crate) use results::{SavedRun, call_within, saved_runs};
-pub(crate) use terminal::{Style, print_line, remark, warn};
+pub(crate) use terminal::{Style, interject, print_line, remark, warn};
 pub(crate) use write::{WriteError, print};

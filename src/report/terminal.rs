@@ -53,6 +53,12 @@ pub(crate) fn remark(line: &str) {
     let _ = print(anstream::stderr().lock(), &format!("{line}\n"));
 }
 
+/// A note on standard error, which may come from any thread while a live line is drawn.
+pub(crate) fn interject(line: &str) {
+    let erase_live_line = if io::stderr().is_terminal() { "\r\x1b[K" } else { "" };
+    remark(&format!("{erase_live_line}voxcheck: {}", shown(line)));
+}
+
 /// A line on standard output.
 pub(crate) fn print_line(line: &str) -> Result<(), WriteError> {
     print(anstream::stdout().lock(), &format!("{line}\n"))

@@ -28,6 +28,7 @@ impl WriteError {
 
 /// Writes `text` to standard output or error. A reader that has left is no fault.
 pub(crate) fn print(mut stream: impl Write, text: &str) -> Result<(), WriteError> {
+    crate::activity::break_silence();
     match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
         Err(source) if !has_reader_left(&source) => {
             Err(WriteError { target: "the output".to_owned(), source })

@@ -57,11 +57,17 @@ impl CallEngines {
         });
         let persona = simulator
             .map_or(Ok(None), |it| pick(true, &None, &mut stand_ins, || engines.persona_model(it)));
+        let judge_model = || engines.judge_model(&scenario.judge.engine).ok();
+        let judge_model = (needs_judge && own.judge.is_none()).then(judge_model).flatten();
         let found = Self {
             speech: speech.map_err(harness_error)?,
             transcriber: transcriber.map_err(harness_error)?,
             judge: judge.map_err(|error| no_judge(harness_error(error)))?,
-            backend: engines.backend_of_call(infers).map_err(harness_error)?,
+            // The judge's own says how many of its layers fitted.
+            backend: match judge_model {
+                Some(judge) => judge.engine.backend,
+                None => engines.backend_of_call(infers).map_err(harness_error)?,
+            },
             persona: persona.map_err(harness_error)?,
         };
         stand_ins.into_iter().for_each(|note| observer.tell(Progress::StandIn(note)));

@@ -26,7 +26,7 @@ pub(crate) struct Bench {
 pub(crate) struct CallFigures {
     /// Milliseconds by the name of their series. `None` is a wait that never ended.
     pub(crate) figures: BTreeMap<String, Vec<Option<f64>>>,
-    /// How much our own lateness may have added to each; 0 on a trusted call.
+    /// How much our own lateness may have added to each; 0 if that is negligible.
     pub(crate) doubt_ms: f64,
 }
 

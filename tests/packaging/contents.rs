@@ -8,10 +8,12 @@ use crate::support::Run;
 const PREFIXES: [&str; 2] = ["deb/usr", "tarball"];
 
 #[test]
-fn the_deb_names_what_it_links_and_keeps_an_edited_config() {
+fn the_deb_names_its_builder_and_what_it_links_and_keeps_an_edited_config() {
     let deb = packed(&format!("voxcheck_{VERSION}_amd64.deb"));
     let depends = Run::of(Command::new("dpkg-deb").arg("--field").arg(deb).arg("Depends"));
     depends.expect_exit(0).expect_output("libc6 (>= ").expect_output("libstdc++6");
+    let control = read(packed("deb/DEBIAN/control"));
+    assert!(control.contains("\nMaintainer: Ada O'Neil & co/op <ada@example.org>\n"), "{control}");
     assert!(packed(&format!("deb{}", read(packed("deb/DEBIAN/conffiles")).trim())).is_file());
 }
 

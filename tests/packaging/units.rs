@@ -18,8 +18,11 @@ const UNITS: [&str; 5] = [
 /// A package's units, aimed at its programs where they lie unpacked.
 fn units_of(unpacked: &str, prefix: &str) -> Sandbox {
     let (sandbox, unpacked) = (Sandbox::new(), packed(unpacked));
-    for file in WalkDir::new(unpacked.join("lib/systemd/system")).min_depth(1) {
+    for file in WalkDir::new(unpacked.join("lib/systemd/system")).min_depth(1).max_depth(1) {
         let file = file.unwrap();
+        if file.file_type().is_dir() {
+            continue;
+        }
         let unit = read(file.path());
         let unit = unit.replace(&format!("={prefix}/"), &format!("={}/", unpacked.display()));
         sandbox.write(file.file_name().to_str().unwrap(), unit);

@@ -33,9 +33,35 @@ pub(super) enum BudgetResult {
 }
 
 impl TimedTurn<'_> {
+    fn measures(&self) -> TurnMeasures<'_> {
+        TurnMeasures::new(self.timeline, self.sent, self.timeline.turn_end(self.sent.turn))
+    }
+
     pub(super) fn figure(&self, measure: Measure) -> Result<f64, Unmeasured> {
-        let until = self.timeline.turn_end(self.sent.turn);
-        TurnMeasures::new(self.timeline, self.sent, until).get(measure).map(millis)
+        self.measures().get(measure).map(millis)
+    }
+
+    /// Why it is unknown whether `figure` is `within` its bounds, if our own lateness could have
+    /// carried it across one.
+    pub(super) fn doubt(
+        &self,
+        measure: Measure,
+        figure: f64,
+        within: impl Fn(f64) -> bool,
+    ) -> Option<String> {
+        let error = millis(self.measures().error(measure));
+        // A measure that starts at the caller's own sound, or sums waits, can only have grown.
+        let has_only_grown = matches!(
+            measure,
+            Measure::VoiceToVoice
+                | Measure::Endpointing
+                | Measure::Answer
+                | Measure::BargeInStop
+                | Measure::Stall
+        );
+        let truths = [figure - error, if has_only_grown { figure } else { figure + error }];
+        (truths.iter().any(|&truth| within(truth.max(0.0)) != within(figure)))
+            .then(|| format!("voxcheck was paused for {error} ms while it timed that"))
     }
 
     /// Whether the lack of a figure is the bot's fault.
@@ -45,8 +71,10 @@ impl TimedTurn<'_> {
 
     pub(super) fn hold(&self, budget: &Budget) -> BudgetResult {
         let (measure, limit) = (budget.measure, millis(budget.limit));
-        let (reason, taken) = match self.figure(measure) {
-            Ok(taken) if taken <= limit => return BudgetResult::Kept,
+        let figure = self.figure(measure);
+        let doubt = figure.ok().and_then(|taken| self.doubt(measure, taken, |it| it <= limit));
+        let (reason, taken) = match figure {
+            Ok(taken) if taken <= limit && doubt.is_none() => return BudgetResult::Kept,
             Err(gap) if budget.limit == Budget::ANY_FIGURE => {
                 let failure = Failure::new(
                     FailureKind::Timeout,
@@ -56,7 +84,8 @@ impl TimedTurn<'_> {
                 return BudgetResult::Broken(failure.into());
             }
             Ok(taken) => {
-                (format!("{measure} was {taken}, over its budget of {limit}"), Some(taken))
+                let side = if taken <= limit { "within" } else { "over" };
+                (format!("{measure} was {taken}, {side} its budget of {limit}"), Some(taken))
             }
             Err(gap)
                 if self.is_a_fault(gap) || (gap.is_a_missing_reply() && self.was_late(budget)) =>
@@ -66,17 +95,10 @@ impl TimedTurn<'_> {
             Err(Unmeasured::StoppedInPause) => return BudgetResult::Kept,
             Err(gap) => return BudgetResult::Idle(gap),
         };
-        let pause =
-            self.timeline.pauses.longest(self.sent.start(), self.timeline.turn_end(self.sent.turn));
-        let failure = match pause
-            .map(millis)
-            .filter(|pause| taken.is_some_and(|taken| taken - pause <= limit))
-        {
-            Some(pause) => Failure::new(
-                FailureKind::Error,
-                measure.name(),
-                format!("{reason}, but voxcheck was paused for {pause} ms"),
-            ),
+        let failure = match doubt {
+            Some(doubt) => {
+                Failure::new(FailureKind::Error, measure.name(), format!("{reason}, but {doubt}"))
+            }
             None => Failure::new(FailureKind::OverBudget, measure.name(), reason),
         };
         BudgetResult::Broken(Box::new(Failure {

@@ -10,6 +10,6 @@ mod simulated;
 
 pub use input::ReadyInput;
 pub use news::{ScriptNews, TurnNews};
-pub use persona::{Persona, SentenceSink, TextGenerator};
+pub use persona::{Persona, SentenceSink, TextGenerator, rehearsal};
 pub use scripted::{HearingOut, ScriptedAction, ScriptedCaller};
 pub use simulated::{Drafted, SimulatedAction, SimulatedCaller};

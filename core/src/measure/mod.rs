@@ -12,7 +12,7 @@ pub use turn::{STAGES, TurnMeasures, Unmeasured};
 
 use crate::scenario::{EventKind, Measure};
 use crate::text;
-use crate::timeline::{Sent, Timeline};
+use crate::timeline::{Lateness, Sent, Timeline};
 
 /// In milliseconds, to a tenth: finer than any figure here is right.
 pub fn millis(time: Duration) -> f64 {
@@ -38,6 +38,8 @@ fn timing(timeline: &Timeline, sent: &Sent) -> Timing {
     for &measure in Measure::ALL {
         let taken = measures.get(measure);
         timing.measures.insert(measure, taken.ok().map(millis));
+        let error = Some(measures.error(measure)).filter(|error| !error.is_zero());
+        timing.error_bounds.extend(error.map(|error| (measure, millis(error))));
         timing.missing.extend(taken.err().map(|gap| (measure, gap.to_string())));
     }
     timing
@@ -68,27 +70,23 @@ fn greeting_onset(timeline: &Timeline) -> Option<Duration> {
 pub fn clock(timeline: &Timeline) -> Clock {
     let percentile =
         |share| timeline.mic.percentile(share).map(|late| late.as_micros() as f64 / 1000.0);
-    let cause = timeline.sends.iter().find_map(|sent| {
-        let moments =
-            TurnMeasures::new(timeline, sent, timeline.turn_end(sent.turn)).decisive_spans();
-        let late =
-            moments.filter_map(|(from, until)| timeline.mic.worst_slip(from, until)).max()?;
-        Some(format!(
-            "voxcheck ran {} ms late while it was timing turn {}",
-            millis(late),
-            sent.turn
-        ))
+    let of_turns = timeline.sends.iter().filter_map(|sent| {
+        let measures = TurnMeasures::new(timeline, sent, timeline.turn_end(sent.turn));
+        let error = Measure::ALL.iter().map(|&measure| measures.error(measure)).max()?;
+        Some((error, format!("turn {}", sent.turn)))
     });
-    let cause = cause.or_else(|| {
-        let late = timeline.mic.worst_slip(Duration::ZERO, greeting_onset(timeline)?)?;
-        Some(format!("voxcheck ran {} ms late while it was timing the greeting", millis(late)))
-    });
+    let of_greeting = greeting_onset(timeline)
+        .map(|onset| (timeline.held_up(Duration::ZERO, onset), "the greeting".into()));
+    let (error, timed) = of_turns.chain(of_greeting).max().unwrap_or_default();
+    let cause = (error > Lateness::TOLERATED)
+        .then(|| format!("voxcheck ran {} ms late while it was timing {timed}", millis(error)));
     let paused = timeline.pauses.longest(Duration::ZERO, Duration::MAX);
     let cause =
         paused.map(|pause| format!("voxcheck was paused for {} ms", millis(pause))).or(cause);
     Clock {
         mic_late_p99_ms: percentile(0.99),
         mic_late_max_ms: percentile(1.0),
+        error_ms: millis(error),
         trusted: cause.is_none(),
         cause,
     }

@@ -147,12 +147,19 @@ fn the_greeting_is_apart() {
 
 #[test]
 fn only_lateness_that_could_move_a_figure_costs_trust() {
-    let clock_with_slip_at = |at| {
+    let slipped = |at, late| {
         let mut call = call(Act::default(), Act::at(1_790).says("Hi", 500));
         call.wait_until(ms(at));
-        call.note(Happening::MicFrame { late: ms(30) });
-        clock(&finish(call))
+        call.note(Happening::MicFrame { late: ms(late) });
+        finish(call)
     };
+    let slight = slipped(3_020, 12);
+    assert_eq!((clock(&slight).trusted, clock(&slight).error_ms), (true, 12.0));
+    let errors = timings(&slight).remove(0).error_bounds;
+    assert_eq!(errors.get(&Measure::VoiceToVoice), Some(&12.0));
+    assert_eq!(errors.get(&Measure::LeadingSilence), None);
+
+    let clock_with_slip_at = |at| clock(&slipped(at, 30));
     let harmless = clock_with_slip_at(5_000);
     assert_eq!((harmless.trusted, harmless.mic_late_max_ms), (true, Some(30.0)));
     assert_eq!(

@@ -20,6 +20,9 @@ pub struct Timing {
     pub word_error_rate: Option<f64>,
     /// Why each measure that is `None` could not be taken.
     pub missing: BTreeMap<Measure, String>,
+    /// How far voxcheck's own lateness may have moved each measure, in ms, where over 1.
+    #[serde(default)]
+    pub error_bounds: BTreeMap<Measure, f64>,
     /// Every measure, in milliseconds.
     #[serde(flatten)]
     pub measures: BTreeMap<Measure, Option<f64>>,
@@ -39,14 +42,23 @@ pub struct Clock {
     pub mic_late_p99_ms: Option<f64>,
     /// The latest frame's lateness.
     pub mic_late_max_ms: Option<f64>,
-    /// Whether no lateness of ours could have moved a figure.
+    /// The most that our own lateness may have moved any figure.
+    #[serde(default)]
+    pub error_ms: f64,
+    /// Whether that is no more than about one frame.
     pub trusted: bool,
-    /// What could have, if not.
+    /// What happened, if not.
     pub cause: Option<String>,
 }
 
 impl Default for Clock {
     fn default() -> Self {
-        Self { mic_late_p99_ms: None, mic_late_max_ms: None, trusted: true, cause: None }
+        Self {
+            mic_late_p99_ms: None,
+            mic_late_max_ms: None,
+            error_ms: 0.0,
+            trusted: true,
+            cause: None,
+        }
     }
 }

@@ -78,7 +78,7 @@ impl<'a> TurnMeasures<'a> {
             Measure::Stall => self.stall(),
             _ if self.timeline.is_sound_only => Err(Unmeasured::SoundOnly),
             Measure::Answer => self.answer(),
-            stage => self.stage(stage),
+            stage => self.stage(stage).map(|(from, until)| until - from),
         }
     }
 
@@ -106,19 +106,29 @@ impl<'a> TurnMeasures<'a> {
         })
     }
 
-    /// The spans in which a delay of ours would move one of this turn's figures.
-    pub(super) fn decisive_spans(&self) -> impl Iterator<Item = (Duration, Duration)> + use<> {
-        let speech = self.sent.utterance();
-        let reply =
-            speech.zip(self.voice().ok()).map(|(speech, reply)| (speech.last_audible, reply.onset));
-        let barge_in =
-            speech.zip(self.talked_over()).map(|(speech, over)| (speech.first_audible, over.end));
-        let answer = (speech.zip(self.answer().ok()))
-            .map(|(speech, wait)| (speech.last_audible, speech.last_audible + wait));
-        // Audio that we read late looks like audio that came late.
-        let stalled = self.replies().filter(|reply| !reply.0.stalled.is_zero());
-        let stalled: Vec<_> = stalled.map(|(stretch, _)| (stretch.onset, stretch.end)).collect();
-        [reply, barge_in, answer].into_iter().flatten().chain(stalled)
+    /// How far our own lateness may have moved `measure`: the worst of it while that was timed.
+    pub fn error(&self, measure: Measure) -> Duration {
+        let Ok(figure) = self.get(measure) else { return Duration::ZERO };
+        let worst = |(from, until)| self.timeline.held_up(from, until);
+        let last_audible = self.sent.last_sound();
+        let first_audible = self.speech().map_or(last_audible, |speech| speech.first_audible);
+        match measure {
+            Measure::VoiceToVoice | Measure::Answer => worst((last_audible, last_audible + figure)),
+            Measure::BargeInStop => worst((first_audible, first_audible + figure)),
+            Measure::TalkOver if figure.is_zero() => Duration::ZERO,
+            Measure::TalkOver => worst((first_audible, last_audible)),
+            Measure::LeadingSilence => {
+                self.first_sample().map_or(Duration::ZERO, |from| worst((from, from + figure)))
+            }
+            // Audio that we read late looks like audio that came late.
+            Measure::Stall => {
+                let mut stretches = self.replies().map(|reply| reply.0);
+                let first = stretches.next();
+                let span = first.zip(stretches.last().or(first)).map(|(a, z)| (a.onset, z.end));
+                span.map_or(Duration::ZERO, worst).min(figure)
+            }
+            stage => self.stage(stage).map_or(Duration::ZERO, worst),
+        }
     }
 
     fn speech(&self) -> Result<&'a Utterance, Unmeasured> {
@@ -138,8 +148,9 @@ impl<'a> TurnMeasures<'a> {
         }
     }
 
-    /// A stage that is missing or out of order gives its time to the next, so that all still sum.
-    fn stage(&self, wanted: Measure) -> Result<Duration, Unmeasured> {
+    /// A stage's start and end. One that is missing or out of order gives its time to the next,
+    /// so that all still sum.
+    fn stage(&self, wanted: Measure) -> Result<(Duration, Duration), Unmeasured> {
         let start = self.speech()?.last_audible;
         let first_sample = self.first_sample().unwrap_or(self.voice()?.onset);
         let mut previous = start;
@@ -156,7 +167,7 @@ impl<'a> TurnMeasures<'a> {
                 _ => Some(first_sample),
             };
             if stage == wanted {
-                return reached.map(|at| at - previous).ok_or(Unmeasured::StageUnreported);
+                return reached.map(|at| (previous, at)).ok_or(Unmeasured::StageUnreported);
             }
             previous = reached.unwrap_or(previous);
         }

@@ -31,6 +31,7 @@ enum Cue {
     Audio(Option<String>, Duration),
     Close(Closing),
     Pause(Duration),
+    LateFrame(Duration),
 }
 
 /// What a bot does, step after step, in times from the start of the caller's turn.
@@ -123,6 +124,11 @@ impl Act {
     /// Has voxcheck stand still for this long, while the bot goes on with the steps that follow.
     pub fn pauses_caller(self, milliseconds: u64) -> Self {
         self.cue(Cue::Pause(ms(milliseconds)))
+    }
+
+    /// Has a frame of the microphone leave now, this late.
+    pub fn delays_microphone(self, milliseconds: u64) -> Self {
+        self.cue(Cue::LateFrame(ms(milliseconds)))
     }
 
     pub fn closes(self, closing: Closing) -> Self {
@@ -268,6 +274,9 @@ impl FakeCall {
                 Due::Cue(Cue::Pause(length)) => {
                     self.now += length;
                     self.log.note(self.now, Happening::Paused { length });
+                }
+                Due::Cue(Cue::LateFrame(late)) => {
+                    self.log.note(self.now, Happening::MicFrame { late })
                 }
                 Due::Cue(Cue::Audio(..)) => unreachable!("audio is planned as frames"),
             }

@@ -179,6 +179,11 @@ impl Timeline {
         later.iter().find(|sent| sent.text().is_some())
     }
 
+    /// The longest that voxcheck itself was held up between `from` and `until`.
+    pub fn held_up(&self, from: Duration, until: Duration) -> Duration {
+        self.mic.worst_slip(from, until).max(self.pauses.longest(from, until)).unwrap_or_default()
+    }
+
     /// When the output that belongs to `turn` ends: at the caller's next input, if there is one.
     pub fn turn_end(&self, turn: usize) -> Duration {
         self.input_after(turn).map_or(Duration::MAX, Sent::start)

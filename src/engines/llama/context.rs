@@ -9,15 +9,15 @@ use llama_cpp_2::llama_batch::LlamaBatch;
 use llama_cpp_2::model::LlamaModel;
 use llama_cpp_2::token::LlamaToken;
 
-use super::backend;
 use crate::engines::EngineError;
+use crate::engines::backend::ggml;
 
 /// The most tokens in one batch. llama.cpp aborts on a batch larger than its context was made for.
-const BATCH: usize = 256;
+pub(super) const BATCH: usize = 256;
 /// A context grows by this many tokens at a time, because all of it is resident.
 const GROWTH: usize = 1024;
 /// The most tokens in a context, whatever the model allows.
-const MAX_TOKENS: usize = 8192;
+pub(super) const MAX_TOKENS: usize = 8192;
 /// Each can take a hundred megabytes.
 const MOST_SNAPSHOTS: usize = 5;
 /// A template may rewrite this much of a prompt's end once the turn after it is finished.
@@ -65,18 +65,8 @@ impl Context {
     }
 
     fn new(model: &'static LlamaModel, threads: usize, size: usize) -> Result<Self, EngineError> {
-        let params = LlamaContextParams::default()
-            .with_n_ctx(NonZeroU32::new(size as u32))
-            .with_n_batch(BATCH as u32)
-            .with_n_ubatch(BATCH as u32)
-            .with_n_threads(threads as i32)
-            .with_n_threads_batch(threads as i32)
-            .with_flash_attention_policy(llama_cpp_sys_2::LLAMA_FLASH_ATTN_TYPE_DISABLED);
-        let inner = model.new_context(backend(), params).map_err(|_| {
-            EngineError::Failed(format!("llama.cpp has no memory for a context of {size} tokens"))
-        })?;
         Ok(Self {
-            inner,
+            inner: open(model, parameters(threads, size))?,
             threads,
             batches: Vec::new(),
             snapshots: (model.is_recurrent() || model.is_hybrid()).then(Vec::new),
@@ -125,19 +115,16 @@ impl Context {
 
     /// Reads `batches` after what the context holds.
     pub(super) fn read(&mut self, batches: &[Vec<LlamaToken>]) -> Result<(), EngineError> {
-        let failed = |cause: String| EngineError::Failed(format!("llama.cpp failed: {cause}"));
         for (index, tokens) in batches.iter().enumerate() {
             let mut batch = LlamaBatch::new(tokens.len(), 1);
             let (start, end) = (self.len(), self.len() + tokens.len());
             for (position, &token) in (start..).zip(tokens) {
                 let wants_logits = index + 1 == batches.len() && position + 1 == end;
-                batch
-                    .add(token, position as i32, &[0], wants_logits)
-                    .map_err(|error| failed(error.to_string()))?;
+                batch.add(token, position as i32, &[0], wants_logits).map_err(failed)?;
             }
             if let Err(error) = self.inner.decode(&mut batch) {
                 self.keep(0);
-                return Err(failed(error.to_string()));
+                return Err(failed(error));
             }
             self.batches.push(tokens.clone());
             #[cfg(test)]
@@ -196,8 +183,8 @@ impl Context {
     /// Goes back to the last snapshot, and gives its count of tokens.
     fn return_to_snapshot(&mut self) -> Option<usize> {
         let (length, state) = self.snapshots.as_ref()?.last()?.clone();
-        let is_back =
-            self.load(&state, LlamaStateSeqFlags::PARTIAL_ONLY) && self.forget_from(length);
+        let is_back = load(&mut self.inner, &state, LlamaStateSeqFlags::PARTIAL_ONLY)
+            && self.forget_from(length);
         is_back.then_some(length)
     }
 
@@ -214,7 +201,7 @@ impl Context {
     fn restore(&mut self, state: &[u8], batches: Vec<Vec<LlamaToken>>) -> bool {
         self.keep(0);
         self.batches = batches;
-        let is_whole = self.load(state, LlamaStateSeqFlags::empty())
+        let is_whole = load(&mut self.inner, state, LlamaStateSeqFlags::empty())
             && self.inner.kv_cache_seq_pos_max(0) + 1 == self.len() as i32
             // A saved state lacks what has left a sliding window, which going back would need.
             && (self.snapshots.is_some() || self.inner.kv_cache_seq_pos_min(0) == 0);
@@ -234,13 +221,41 @@ impl Context {
         state.truncate(written);
         state
     }
+}
 
-    #[allow(unsafe_code)]
-    fn load(&mut self, state: &[u8], flags: LlamaStateSeqFlags) -> bool {
-        // SAFETY: llama.cpp reads within the slice's length, and checks each size that it finds
-        // there against its own cache.
-        unsafe { self.inner.state_seq_set_data_ext(state, 0, flags) }
-    }
+pub(super) fn parameters(threads: usize, size: usize) -> LlamaContextParams {
+    LlamaContextParams::default()
+        .with_n_ctx(NonZeroU32::new(size as u32))
+        .with_n_batch(BATCH as u32)
+        .with_n_ubatch(BATCH as u32)
+        .with_n_threads(threads as i32)
+        .with_n_threads_batch(threads as i32)
+        .with_flash_attention_policy(llama_cpp_sys_2::LLAMA_FLASH_ATTN_TYPE_DISABLED)
+}
+
+pub(super) fn open(
+    model: &'static LlamaModel,
+    parameters: LlamaContextParams,
+) -> Result<LlamaContext<'static>, EngineError> {
+    model.new_context(ggml::started(), parameters).map_err(|_| {
+        EngineError::Failed(format!("llama.cpp has no memory for a context{}", ggml::cause()))
+    })
+}
+
+pub(super) fn failed(error: impl std::fmt::Display) -> EngineError {
+    EngineError::Failed(format!("llama.cpp failed: {error}{}", ggml::cause()))
+}
+
+/// Puts a saved `state` in the first sequence of `context`.
+#[allow(unsafe_code)]
+pub(super) fn load(
+    context: &mut LlamaContext<'_>,
+    state: &[u8],
+    flags: LlamaStateSeqFlags,
+) -> bool {
+    // SAFETY: llama.cpp reads within the slice's length, and checks each size that it finds there
+    // against its own cache.
+    unsafe { context.state_seq_set_data_ext(state, 0, flags) }
 }
 
 fn batches(blocks: &[&[LlamaToken]]) -> Vec<Vec<LlamaToken>> {
@@ -248,24 +263,26 @@ fn batches(blocks: &[&[LlamaToken]]) -> Vec<Vec<LlamaToken>> {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
     use crate::engines::Backend;
     use crate::models::random::{self, Architecture};
 
-    fn model(architecture: Architecture) -> &'static LlamaModel {
+    pub(in super::super) fn model(architecture: Architecture) -> &'static LlamaModel {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, random::gguf(architecture)).unwrap();
         let parameters = Backend::Cpu.llama_parameters().unwrap().with_use_mmap(false);
-        Box::leak(Box::new(LlamaModel::load_from_file(backend(), &file, &parameters).unwrap()))
+        Box::leak(Box::new(
+            LlamaModel::load_from_file(ggml::started(), &file, &parameters).unwrap(),
+        ))
     }
 
-    fn tokens(count: usize, step: usize) -> Vec<LlamaToken> {
+    pub(in super::super) fn tokens(count: usize, step: usize) -> Vec<LlamaToken> {
         (0..count).map(|index| LlamaToken((index * step % 200 + 3) as i32)).collect()
     }
 
     /// The logits after `blocks`, and how many tokens were read for them.
-    fn after(
+    pub(in super::super) fn after(
         slot: &mut Option<Context>,
         model: &'static LlamaModel,
         blocks: &[&[LlamaToken]],

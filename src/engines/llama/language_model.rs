@@ -1,7 +1,6 @@
-//! Weighing options and writing text, on the ggml worker.
+//! A language model at work on the ggml worker: reading prompts, and writing text.
 
 use std::ops::ControlFlow;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use llama_cpp_2::sampling::LlamaSampler;
@@ -10,11 +9,12 @@ use llama_cpp_2::token::LlamaToken;
 use super::Sampling;
 use super::chat::Chat;
 use super::context::Context;
-use super::weighing;
+use super::lanes::{LanePrompt, Lanes};
 use super::weights::{Blocks, Weights};
+use crate::activity::Activity;
 use crate::caller::TextGenerator;
 use crate::engines::worker::GGML;
-use crate::engines::{Backend, DiskCache, EngineError, Engines, LanguageModelFile};
+use crate::engines::{DiskCache, EngineError, Engines, LanguageModelFile};
 
 /// Changes when a saved prefix or result would no longer be what reading it gives.
 const STATE_FORMAT: &str = "llama-cpp-2 0.1.161, 2";
@@ -22,71 +22,42 @@ const STATE_FORMAT: &str = "llama-cpp-2 0.1.161, 2";
 /// A GGUF, loaded on first use. Cheap to clone.
 #[derive(Clone)]
 pub(crate) struct LanguageModel {
-    path: PathBuf,
-    fingerprint: String,
-    backend: Backend,
+    file: LanguageModelFile,
     threads: usize,
-    prefixes: Option<DiskCache>,
+    /// The states after fixed prefixes: those that came with the model, and those of earlier runs.
+    stored_prefixes: Option<DiskCache>,
+    cached_prefixes: Option<DiskCache>,
 }
 
 impl LanguageModel {
     pub(crate) fn new(engines: &Engines, file: &LanguageModelFile) -> Self {
         Self {
-            path: file.path.clone(),
-            fingerprint: file.fingerprint.clone(),
-            backend: file.backend,
+            file: file.clone(),
             threads: engines.threads(),
-            prefixes: engines.cache("prefixes"),
+            stored_prefixes: engines.options().store().ok().map(|it| DiskCache::in_store(&it)),
+            cached_prefixes: engines.cache("prefixes"),
         }
     }
 
     /// All but the prompt that decides a result.
     pub(crate) fn identity(&self) -> String {
-        format!("{STATE_FORMAT} {} {}", self.fingerprint, self.backend)
+        format!("{STATE_FORMAT} {} {}", self.file.fingerprint, self.file.backend.identity())
     }
 
-    /// The log-probability that each of `options` comes next in `chat`, by its first token.
-    pub(crate) fn weigh(
-        &self,
-        chat: &Chat,
-        options: &'static [&str],
-    ) -> Result<Vec<f64>, EngineError> {
-        self.after(chat, 0, |context, weights| weighing::weigh(context, weights, options))
-    }
-
-    /// Which of `options` the model would go on from `chat` with, if it could write nothing else.
-    pub(crate) fn choose(&self, chat: &Chat, options: &[String]) -> Result<usize, EngineError> {
-        let options = options.to_vec();
-        self.after(chat, weighing::MOST_CHOICE_TOKENS, move |context, weights| {
-            weighing::choose(context, weights, &options)
-        })
-    }
-
-    /// Runs `job` once `chat` is read, with room for `extra` tokens. The result does not depend
-    /// on what was asked before.
-    fn after<T: Send + 'static>(
-        &self,
-        chat: &Chat,
-        extra: usize,
-        job: impl FnOnce(&mut Context, &Weights) -> Result<T, EngineError> + Send + 'static,
-    ) -> Result<T, EngineError> {
-        let chat = chat.clone();
-        self.on_worker(move |model, weights| {
-            let blocks = weights.tokenize(&chat)?;
-            let mut slot = lock(&weights.shared_context);
-            let context = model.primed(&mut slot, weights, &blocks, extra)?;
-            context.read_exactly(&blocks.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
-            job(context, weights)
-        })
-    }
-
-    /// Loads the model and reads the fixed prefix of `chat`, ready for [`Self::weigh`].
+    /// Loads the model and reads the fixed prefix of `chat`.
     pub(crate) fn prepare(&self, chat: &Chat) -> Result<(), EngineError> {
-        let chat = chat.clone();
+        let blocks = self.weights()?.tokenize(chat)?;
         self.on_worker(move |model, weights| {
-            let blocks = weights.tokenize(&chat)?;
             model.primed(&mut lock(&weights.shared_context), weights, &blocks, 0).map(drop)
         })
+    }
+
+    /// Keeps the state after the fixed prefix of `chat` in the model store, for every later run.
+    pub(crate) fn store_prefix(&self, chat: &Chat) -> Result<(), EngineError> {
+        let blocks = self.weights()?.tokenize(chat)?;
+        let model = Self { cached_prefixes: self.stored_prefixes.clone(), ..self.clone() };
+        model
+            .on_worker(move |model, weights| model.primed(&mut None, weights, &blocks, 0).map(drop))
     }
 
     /// A writer with a context of its own, which lasts as long as it does.
@@ -94,14 +65,61 @@ impl LanguageModel {
         Writer { model: self.clone(), context: Arc::default() }
     }
 
-    fn on_worker<T: Send + 'static>(
+    pub(super) fn weights(&self) -> Result<&'static Weights, EngineError> {
+        Weights::shared(&self.file)
+    }
+
+    /// The logits after `blocks`, which do not depend on what was read before.
+    pub(super) fn read_alone(&self, blocks: Blocks) -> Result<Vec<f32>, EngineError> {
+        self.on_worker(move |model, weights| {
+            let mut slot = lock(&weights.shared_context);
+            let context = model.primed(&mut slot, weights, &blocks, 0)?;
+            context.read_exactly(&blocks.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
+            Ok(context.inner().get_logits_ith(-1).to_vec())
+        })
+    }
+
+    /// The logits after each of `prompts`, which begin with `prefix`.
+    pub(super) fn read_together(
+        &self,
+        prefix: Vec<LlamaToken>,
+        prompts: Vec<LanePrompt>,
+    ) -> Result<Vec<Vec<f32>>, EngineError> {
+        self.on_worker(move |model, weights| {
+            let mut slot = lock(&weights.lanes);
+            // Out of their slot meanwhile, so that lanes which fail are dropped.
+            let mut lanes = match slot.take().filter(|lanes| lanes.begin_with(&prefix)) {
+                Some(lanes) => lanes,
+                None => {
+                    let state = model.saved_state(&prefix);
+                    Lanes::new(&weights.model, model.threads, &prefix, state.as_deref())?
+                }
+            };
+            let logits = lanes.read(&prompts)?;
+            *slot = Some(lanes);
+            Ok(logits)
+        })
+    }
+
+    pub(super) fn on_worker<T: Send + 'static>(
         &self,
         job: impl FnOnce(&Self, &'static Weights) -> Result<T, EngineError> + Send + 'static,
     ) -> Result<T, EngineError> {
-        let model = self.clone();
-        GGML.run(move || {
-            job(&model, Weights::shared(&model.path, &model.fingerprint, model.backend)?)
-        })
+        let (model, weights) = (self.clone(), self.weights()?);
+        GGML.run(move || job(&model, weights))
+    }
+
+    pub(super) fn threads(&self) -> usize {
+        self.threads
+    }
+
+    fn key_of(&self, prefix: &[LlamaToken]) -> Vec<u8> {
+        format!("{} {prefix:?}", self.identity()).into()
+    }
+
+    fn saved_state(&self, prefix: &[LlamaToken]) -> Option<Vec<u8>> {
+        let mut places = self.stored_prefixes.iter().chain(&self.cached_prefixes);
+        places.find_map(|place| place.get(&self.key_of(prefix)))
     }
 
     /// The context in `slot`, with room for `blocks` and `extra` tokens, and the fixed prefix read.
@@ -116,14 +134,12 @@ impl LanguageModel {
         let context = Context::with_room(slot, &weights.model, self.threads, tokens)?;
         if let [prefix, _, ..] = blocks.as_slice()
             && !context.starts_with(prefix)
+            && !self.saved_state(prefix).is_some_and(|state| context.restore_block(&state, prefix))
         {
-            let key = format!("{} {prefix:?}", self.identity());
-            let saved = self.prefixes.as_ref().and_then(|cache| cache.get(key.as_bytes()));
-            if !saved.is_some_and(|state| context.restore_block(&state, prefix)) {
-                context.read_exactly(&[prefix])?;
-                if let Some(cache) = &self.prefixes {
-                    cache.put(key.as_bytes(), &context.state());
-                }
+            let _activity = Activity::begin(format!("warming {} up", self.file.name));
+            context.read_exactly(&[prefix])?;
+            if let Some(cache) = &self.cached_prefixes {
+                cache.put(&self.key_of(prefix), &context.state());
             }
         }
         Ok(context)
@@ -216,7 +232,7 @@ fn sampler(sampling: Sampling) -> LlamaSampler {
 }
 
 /// Locks `slot`. A context that a panic has touched is dropped, since what it holds is unknown.
-fn lock(slot: &Mutex<Option<Context>>) -> MutexGuard<'_, Option<Context>> {
+fn lock<T>(slot: &Mutex<Option<T>>) -> MutexGuard<'_, Option<T>> {
     let poisoned = slot.is_poisoned();
     slot.clear_poison();
     let mut guard = slot.lock().unwrap_or_else(PoisonError::into_inner);

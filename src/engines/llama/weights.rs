@@ -1,18 +1,22 @@
 //! A loaded GGUF: one copy of each for the life of the process.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::path::PathBuf;
+use std::sync::{LazyLock, Mutex};
 
 use llama_cpp_2::model::LlamaModel;
 use llama_cpp_2::token::LlamaToken;
 use llama_cpp_2::token_type::LlamaTokenAttr;
 
-use super::backend;
 use super::chat::Chat;
+use super::company::Company;
 use super::context::Context;
+use super::lanes::Lanes;
 use super::template::{ChatPiece, Template};
-use crate::engines::{Backend, EngineError};
+use crate::activity::Activity;
+use crate::engines::backend::{ggml, processor};
+use crate::engines::worker::GGML;
+use crate::engines::{Backend, EngineError, LanguageModelFile, lock};
 
 /// A chat's tokens, divided at its checkpoints.
 pub(super) type Blocks = Vec<Vec<LlamaToken>>;
@@ -21,36 +25,43 @@ pub(super) struct Weights {
     pub(super) model: LlamaModel,
     name: String,
     template: Template,
-    /// Where every user of this model weighs options.
+    /// Where every user of this model weighs options alone.
     pub(super) shared_context: Mutex<Option<Context>>,
+    /// Those who weigh options at the same time, and where they do.
+    pub(super) company: Company,
+    pub(super) lanes: Mutex<Option<Lanes>>,
 }
 
 impl Weights {
-    /// The model in `path`, loaded on first need. A file with a new `fingerprint` is a new model.
-    pub(super) fn shared(
-        path: &Path,
-        fingerprint: &str,
-        on: Backend,
-    ) -> Result<&'static Self, EngineError> {
+    /// The model in `file`, loaded on the worker on first need. A new fingerprint is a new model.
+    pub(super) fn shared(file: &LanguageModelFile) -> Result<&'static Self, EngineError> {
         type Loaded = HashMap<(PathBuf, String, Backend), &'static Weights>;
         static LOADED: LazyLock<Mutex<Loaded>> = LazyLock::new(Mutex::default);
 
-        let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (path.to_owned(), fingerprint.to_owned(), on);
-        if let Some(weights) = loaded.get(&key) {
+        let (file, key) =
+            (file.clone(), (file.path.clone(), file.fingerprint.clone(), file.backend));
+        if let Some(weights) = lock(&LOADED).get(&key) {
             return Ok(weights);
         }
-        let weights = Self::load(path, on).map_err(|cause| {
-            EngineError::Unavailable(format!("cannot use {}: {cause}", path.display()))
-        })?;
-        Ok(*loaded.entry(key).or_insert(Box::leak(Box::new(weights))))
+        GGML.run(move || {
+            if let Some(weights) = lock(&LOADED).get(&key) {
+                return Ok(*weights);
+            }
+            let _activity = Activity::begin(format!("loading {}", file.name));
+            let weights = Self::load(&file).map_err(|cause| {
+                EngineError::Unavailable(format!("cannot use {}: {cause}", file.path.display()))
+            })?;
+            Ok(*lock(&LOADED).entry(key).or_insert(Box::leak(Box::new(weights))))
+        })
     }
 
-    fn load(path: &Path, on: Backend) -> Result<Self, String> {
+    fn load(file: &LanguageModelFile) -> Result<Self, String> {
+        let (path, on) = (&file.path, file.backend);
         path.metadata().map_err(|error| error.to_string())?;
-        // llama.cpp rearranges the weights in memory of its own. Mapped too, they would count twice.
-        let params = on.llama_parameters()?.with_use_mmap(false);
-        let model = LlamaModel::load_from_file(backend(), path, &params).map_err(|_| {
+        // Weights that llama.cpp rearranges in memory of its own would count twice if mapped too.
+        let is_mapped = file.is_used_as_stored && processor::variant() != Ok("amx");
+        let params = on.llama_parameters()?.with_use_mmap(is_mapped);
+        let model = LlamaModel::load_from_file(ggml::started(), path, &params).map_err(|_| {
             format!("it is not a whole GGUF file of a kind that llama.cpp knows{}", on.doubt())
         })?;
         let source = model
@@ -64,7 +75,14 @@ impl Weights {
         let template = Template::new(&source.as_c_str().to_string_lossy(), &bos, &eos)
             .map_err(|error| format!("its chat template is not valid: {error}"))?;
         let name = path.display().to_string();
-        Ok(Self { model, name, template, shared_context: Mutex::default() })
+        Ok(Self {
+            model,
+            name,
+            template,
+            shared_context: Mutex::default(),
+            company: Company::default(),
+            lanes: Mutex::default(),
+        })
     }
 
     pub(super) fn tokenize(&self, chat: &Chat) -> Result<Blocks, EngineError> {
@@ -119,7 +137,7 @@ mod tests {
     fn words_never_become_special_tokens() {
         let options = EngineOptions { profile: Profile::Tiny, ..EngineOptions::default() };
         let file = Engines::new(options).judge_model(&Default::default()).unwrap().engine;
-        let weights = Weights::shared(&file.path, &file.fingerprint, file.backend).unwrap();
+        let weights = Weights::shared(&file).unwrap();
         let ends_of_turn = |words| {
             let tokens = weights.tokenize(&Chat::default().turn(Role::User, words)).unwrap();
             tokens.concat().into_iter().filter(|token| weights.model.vocab().is_eog(*token)).count()

@@ -13,6 +13,7 @@ pub(super) use casting::{Cast, cast};
 
 use super::voice::Voice;
 use super::{DiskCache, EngineError, Speech, worker};
+use crate::activity::Activity;
 use crate::audio::{Pcm, SampleRate};
 use crate::text;
 
@@ -123,7 +124,7 @@ impl Speech for CachedVoice {
         if let Some(pcm) = self.cached(&key, rate) {
             return Ok(pcm);
         }
-        let speech = self.clone();
+        let (speech, _activity) = (self.clone(), Activity::begin("synthesizing speech"));
         worker::SPEECH.run(move || speech.synthesize(&key, &text, rate))
     }
 }

@@ -6,11 +6,13 @@ mod header;
 mod look;
 mod model;
 mod tidy;
+mod trial;
 mod windows;
 
 use std::sync::Arc;
 
 pub(super) use model::WhisperModel;
+pub(crate) use trial::logits_of_random_whisper;
 
 use self::look::SecondLook;
 use super::language::Language;

@@ -3,17 +3,16 @@
 use std::ops::Range;
 use std::sync::{Mutex, OnceLock};
 
-use whisper_rs::{
-    FullParams, SamplingStrategy, WhisperContext, WhisperContextParameters, WhisperError,
-    WhisperState,
-};
+use whisper_rs::{FullParams, SamplingStrategy, WhisperContext, WhisperError, WhisperState};
 
 use super::header;
 use super::look::{Decoder, SecondLook, Tokenizer};
 use super::tidy::{repeats_itself, without_annotations, without_loop};
 use super::windows::windows;
+use crate::activity::Activity;
 use crate::audio::{Pcm, SampleRate};
 use crate::engine::Find;
+use crate::engines::backend::ggml;
 use crate::engines::choice::ModelFile;
 use crate::engines::silero::{FRAME, Silero};
 use crate::engines::{Backend, EngineError, lock};
@@ -113,10 +112,8 @@ impl WhisperModel {
         if !header::is_plausible(&self.file.path) {
             return Err(WhisperError::InitError);
         }
-        // With no logging back end compiled in, this silences whisper.cpp.
-        whisper_rs::install_logging_hooks();
-        let parameters =
-            WhisperContextParameters { flash_attn: true, ..self.backend.whisper_parameters() };
+        let _activity = Activity::begin(format!("loading {}", self.name()));
+        let parameters = self.backend.whisper_parameters();
         let context = WhisperContext::new_with_params(&self.file.path, parameters)?;
         let (state, tokenizer) = (context.create_state()?, Tokenizer::of(&context)?);
         Ok(LoadedModel { context, state, encoded: Vec::new(), tokenizer })
@@ -124,6 +121,7 @@ impl WhisperModel {
 
     pub(super) fn transcribe(&self, audio: &Pcm, language: &str) -> Result<String, EngineError> {
         self.prepare(language)?;
+        let _activity = Activity::begin("transcribing");
         let windows = self.speech_in(audio)?;
         let mut slot = lock(&self.loaded);
         let loaded = slot.as_mut().expect("loaded by prepare");
@@ -144,6 +142,7 @@ impl WhisperModel {
         language: &str,
     ) -> Result<Vec<Find>, EngineError> {
         self.prepare(language)?;
+        let _activity = Activity::begin("transcribing");
         let windows = self.speech_in(audio)?;
         let mut slot = lock(&self.loaded);
         let loaded = slot.as_mut().expect("loaded by prepare");
@@ -172,7 +171,11 @@ impl WhisperModel {
     }
 
     fn failure(&self, error: WhisperError) -> EngineError {
-        EngineError::Failed(format!("{} could not transcribe: {error}", self.name()))
+        EngineError::Failed(format!(
+            "{} could not transcribe: {error}{}",
+            self.name(),
+            ggml::cause()
+        ))
     }
 
     /// The sound of each window of speech, at one level however loud `audio` is.

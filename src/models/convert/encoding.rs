@@ -48,7 +48,7 @@ impl Encoding {
     /// As [`Self::encode`], on every core. Blocks are encoded apart, so the bytes are the same.
     pub(super) fn encode_in_parallel(self, values: &[f32]) -> Vec<u8> {
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let share = values.len().div_ceil(cores).next_multiple_of(self.block().0);
+        let share = values.len().div_ceil(cores).max(1).next_multiple_of(self.block().0);
         thread::scope(|scope| {
             let parts = values.chunks(share).map(|part| scope.spawn(move || self.encode(part)));
             let parts = Vec::from_iter(parts).into_iter();

@@ -1,16 +1,15 @@
 //! The catalogue's Llama-shaped models, with byte-level BPE tokenizers, to quantized GGUF.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::fs;
+use std::io::{self, Read, Write};
 use std::path::Path;
 
-use indicatif::ProgressBar;
 use serde::Deserialize;
 
 use super::encoding::Encoding;
 use super::gguf::{self, ALIGNMENT, TensorHeader, Value};
-use super::tensors::{Tensor, tensors_in};
+use super::tensors::Tensor;
 use super::{read_json, renamed};
 
 const NAMES: &[(&str, &str)] = &[
@@ -55,15 +54,15 @@ impl Quantization {
     }
 
     /// The logits come straight from the vocabulary's matrices, so those keep more bits.
-    fn encoding_of(self, name: &str, tensor: &Tensor) -> Encoding {
+    pub(super) fn encoding_of(self, name: &str, shape: &[usize]) -> Encoding {
         let wanted = match self {
-            _ if tensor.shape.len() == 1 => Encoding::F32,
+            _ if shape.len() == 1 => Encoding::F32,
             Self::Q8_0 => Encoding::Q8_0,
             _ if matches!(name, "token_embd.weight" | "output.weight") => Encoding::Q6K,
             Self::Q4_0 => Encoding::Q4_0,
             Self::Q5K => Encoding::Q5K,
         };
-        if wanted.fits(tensor.row_length()) { wanted } else { Encoding::F16 }
+        if shape.last().is_some_and(|&row| wanted.fits(row)) { wanted } else { Encoding::F16 }
     }
 }
 
@@ -92,43 +91,55 @@ impl Config {
     }
 }
 
-pub(in crate::models) fn convert(
-    source: &Path,
-    output: &Path,
+/// How one model is converted: a header, and then each tensor in turn.
+pub(in crate::models) struct Recipe {
+    pub(in crate::models) header: Vec<u8>,
     quantization: Quantization,
-    pre_tokenizer: &str,
-    bar: &ProgressBar,
-) -> io::Result<()> {
-    let config: Config = read_json(&source.join("config.json"))?;
-    let name = output.file_stem().unwrap_or_default().to_string_lossy();
-    let mut metadata = vec![
-        ("general.architecture".into(), Value::Text(config.model_type.clone())),
-        ("general.name".into(), Value::Text(name.into())),
-        ("general.file_type".into(), Value::Count(quantization.file_type())),
-        ("general.quantization_version".into(), Value::Count(2)),
-    ];
-    metadata.extend(shape_metadata(&config));
-    metadata.extend(tokenizer_metadata(source, config.vocab_size as usize, pre_tokenizer)?);
+    head_size: usize,
+}
 
-    let tensors = tensors_in(source)?;
-    let headers = Vec::from_iter(tensors.iter().map(|tensor| {
-        let name = renamed(&tensor.name, NAMES);
-        let encoding = quantization.encoding_of(&name, tensor);
-        TensorHeader { name, shape: &tensor.shape, encoding }
-    }));
+impl Recipe {
+    /// `source` is the folder with the model's settings and tokenizer.
+    pub(in crate::models) fn new<'a>(
+        name: &str,
+        source: &Path,
+        (quantization, pre_tokenizer): (Quantization, &str),
+        tensors: impl Iterator<Item = &'a Tensor>,
+    ) -> io::Result<Self> {
+        let config: Config = read_json(&source.join("config.json"))?;
+        let mut metadata = vec![
+            ("general.architecture".into(), Value::Text(config.model_type.clone())),
+            ("general.name".into(), Value::Text(name.into())),
+            ("general.file_type".into(), Value::Count(quantization.file_type())),
+            ("general.quantization_version".into(), Value::Count(2)),
+        ];
+        metadata.extend(shape_metadata(&config));
+        metadata.extend(tokenizer_metadata(source, config.vocab_size as usize, pre_tokenizer)?);
+        let headers = Vec::from_iter(tensors.map(|tensor| header_of(tensor, quantization)));
+        let header = gguf::header(&metadata, &headers);
+        Ok(Self { header, quantization, head_size: config.head_size() as usize })
+    }
 
-    let mut out = BufWriter::new(File::create(output)?);
-    out.write_all(&gguf::header(&metadata, &headers))?;
-    for (tensor, header) in tensors.iter().zip(&headers) {
+    /// Converts `tensor`, whose values come next in `source`.
+    pub(in crate::models) fn write_tensor(
+        &self,
+        tensor: &Tensor,
+        source: &mut impl Read,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
+        let header = header_of(tensor, self.quantization);
         let is_rotated = header.name.contains(".attn_q.") || header.name.contains(".attn_k.");
-        for head in tensor.chunks(config.head_size() as usize) {
+        for head in tensor.chunks(source, self.head_size) {
             let head = if is_rotated { interleaved(&head?, tensor.row_length()) } else { head? };
             out.write_all(&header.encoding.encode_in_parallel(&head))?;
-            bar.inc(tensor.source_size(head.len()));
         }
-        out.write_all(&vec![0; header.size().next_multiple_of(ALIGNMENT) - header.size()])?;
+        out.write_all(&vec![0; header.size().next_multiple_of(ALIGNMENT) - header.size()])
     }
-    out.flush()
+}
+
+fn header_of(tensor: &Tensor, quantization: Quantization) -> TensorHeader<'_> {
+    let (name, shape) = (renamed(&tensor.name, NAMES), &tensor.shape);
+    TensorHeader { encoding: quantization.encoding_of(&name, shape), name, shape }
 }
 
 /// Rotary embedding pairs a head's two halves in the source, and neighbouring rows in llama.cpp.

@@ -8,6 +8,7 @@ mod llama;
 #[cfg(test)]
 pub(crate) mod random;
 mod tensors;
+pub(crate) mod trial;
 mod whisper;
 
 use std::path::Path;
@@ -16,7 +17,8 @@ use std::{fs, io};
 use serde::de::DeserializeOwned;
 
 pub(crate) use llama::Quantization;
-pub(super) use llama::convert as llama;
+pub(super) use llama::Recipe as LlamaRecipe;
+pub(super) use tensors::{Tensor, read_tensor_list};
 pub(super) use whisper::convert as whisper;
 
 fn read_json<T: DeserializeOwned>(path: &Path) -> io::Result<T> {

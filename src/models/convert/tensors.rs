@@ -1,54 +1,54 @@
-//! Reads safetensors files in pieces.
+//! Reads a safetensors file from its start to its end, in pieces.
 
-use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::unix::fs::FileExt;
-use std::path::Path;
-use std::rc::Rc;
 
 use half::{bf16, f16};
 use safetensors::Dtype;
 use safetensors::tensor::Metadata;
 
-pub(super) struct Tensor {
+/// The catalogue's lists are under a hundredth of this.
+const LONGEST_LIST: u64 = 8 << 20;
+const LONGEST_ROW: usize = 1 << 16;
+
+#[derive(Debug, PartialEq)]
+pub(in crate::models) struct Tensor {
     pub(super) name: String,
     /// Slowest dimension first.
     pub(super) shape: Vec<usize>,
     dtype: Dtype,
-    file: Rc<File>,
-    offset: u64,
+    /// Where its values begin in the file.
+    pub(in crate::models) offset: u64,
 }
 
-/// The tensors of every safetensors file in `folder`, in the order in which they are stored.
-pub(super) fn tensors_in(folder: &Path) -> io::Result<Vec<Tensor>> {
-    let mut paths = fs::read_dir(folder)?
-        .map(|entry| entry.map(|entry| entry.path()))
-        .collect::<io::Result<Vec<_>>>()?;
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "safetensors"));
-    paths.sort();
+/// The tensors of a file of `size` bytes, in the order in which their values follow in `source`.
+///
+/// The file may not have been verified yet.
+pub(in crate::models) fn read_tensor_list(
+    source: &mut impl Read,
+    size: u64,
+) -> io::Result<Vec<Tensor>> {
+    let invalid =
+        || io::Error::new(io::ErrorKind::InvalidData, "it is not the safetensors file expected");
+    let mut length = [0; 8];
+    source.read_exact(&mut length)?;
+    let length = u64::from_le_bytes(length);
+    let mut json = Vec::new();
+    source.take(length.min(LONGEST_LIST)).read_to_end(&mut json)?;
+    let list: Metadata = serde_json::from_slice(&json).map_err(|_| invalid())?;
 
+    let mut listed = Vec::from_iter(list.tensors());
+    listed.sort_by_key(|(_, info)| info.data_offsets);
+    let mut end = 8 + json.len() as u64;
     let mut tensors = Vec::new();
-    for path in paths {
-        let mut file = File::open(path)?;
-        let mut header_size = [0; 8];
-        file.read_exact(&mut header_size)?;
-        let header_size = u64::from_le_bytes(header_size);
-        let mut header = Vec::new();
-        (&file).take(header_size).read_to_end(&mut header)?;
-        let header: Metadata = serde_json::from_slice(&header)?;
-
-        let file = Rc::new(file);
-        let mut listed = Vec::from_iter(header.tensors());
-        listed.sort_by_key(|(_, info)| info.data_offsets);
-        tensors.extend(listed.into_iter().map(|(name, info)| Tensor {
-            name,
-            shape: info.shape.clone(),
-            dtype: info.dtype,
-            file: Rc::clone(&file),
-            offset: 8 + header_size + info.data_offsets.0 as u64,
-        }));
+    for (name, info) in listed {
+        let tensor = Tensor { name, shape: info.shape.clone(), dtype: info.dtype, offset: end };
+        if tensor.shape.contains(&0) || tensor.row_length() > LONGEST_ROW {
+            return Err(invalid());
+        }
+        end = end.saturating_add(tensor.source_size(tensor.value_count()));
+        tensors.push(tensor);
     }
-    Ok(tensors)
+    if end == size { Ok(tensors) } else { Err(invalid()) }
 }
 
 impl Tensor {
@@ -56,24 +56,28 @@ impl Tensor {
         self.shape.last().copied().unwrap_or(1)
     }
 
-    pub(super) fn value_count(&self) -> usize {
+    fn value_count(&self) -> usize {
         self.shape.iter().product()
     }
 
     /// The bytes that this many of the tensor's values take in the source.
-    pub(super) fn source_size(&self, values: usize) -> u64 {
+    fn source_size(&self, values: usize) -> u64 {
         (values * self.dtype.bitsize() / 8) as u64
     }
 
-    /// The tensor's values, `rows` rows at a time.
-    pub(super) fn chunks(&self, rows: usize) -> impl Iterator<Item = io::Result<Vec<f32>>> {
+    /// The tensor's values, which come next in `source`, `rows` rows at a time.
+    pub(super) fn chunks(
+        &self,
+        source: &mut impl Read,
+        rows: usize,
+    ) -> impl Iterator<Item = io::Result<Vec<f32>>> {
         let (step, total) = (rows * self.row_length(), self.value_count());
-        (0..total).step_by(step).map(move |start| self.read(start, step.min(total - start)))
+        (0..total).step_by(step).map(move |start| self.read(source, step.min(total - start)))
     }
 
-    fn read(&self, start: usize, count: usize) -> io::Result<Vec<f32>> {
+    fn read(&self, source: &mut impl Read, count: usize) -> io::Result<Vec<f32>> {
         let mut bytes = vec![0; self.source_size(count) as usize];
-        self.file.read_exact_at(&mut bytes, self.offset + self.source_size(start))?;
+        source.read_exact(&mut bytes)?;
         let pairs = bytes.as_chunks().0.iter();
         Ok(match self.dtype {
             Dtype::F32 => bytes.as_chunks().0.iter().map(|&x| f32::from_le_bytes(x)).collect(),

@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufReader, BufWriter, Write};
 use std::path::Path;
 
 use indicatif::ProgressBar;
 use serde::Deserialize;
 
 use super::encoding::Encoding;
-use super::tensors::{Tensor, tensors_in};
+use super::tensors::read_tensor_list;
 use super::{read_json, renamed};
 
 const MAGIC: usize = 0x6767_6d6c;
@@ -37,16 +37,16 @@ const NAMES: &[(&str, &str)] = &[
 ];
 
 #[derive(Deserialize)]
-struct Config {
-    vocab_size: usize,
-    d_model: usize,
-    num_mel_bins: usize,
-    max_source_positions: usize,
-    encoder_attention_heads: usize,
-    encoder_layers: usize,
-    max_target_positions: usize,
-    decoder_attention_heads: usize,
-    decoder_layers: usize,
+pub(super) struct Config {
+    pub(super) vocab_size: usize,
+    pub(super) d_model: usize,
+    pub(super) num_mel_bins: usize,
+    pub(super) max_source_positions: usize,
+    pub(super) encoder_attention_heads: usize,
+    pub(super) encoder_layers: usize,
+    pub(super) max_target_positions: usize,
+    pub(super) decoder_attention_heads: usize,
+    pub(super) decoder_layers: usize,
 }
 
 pub(in crate::models) fn convert(
@@ -56,6 +56,28 @@ pub(in crate::models) fn convert(
 ) -> io::Result<()> {
     let config: Config = read_json(&source.join("config.json"))?;
     let out = &mut BufWriter::new(File::create(output)?);
+    write_preamble(out, &config, read_json(&source.join("vocab.json"))?)?;
+    let file = File::open(source.join("model.safetensors"))?;
+    let (size, mut values) = (file.metadata()?.len(), bar.wrap_read(BufReader::new(file)));
+    for tensor in read_tensor_list(&mut values, size)? {
+        let mut chunks = tensor.chunks(&mut values, ROWS_AT_A_TIME);
+        // The output projection is a copy of the token embedding.
+        if tensor.name == "proj_out.weight" {
+            chunks.try_for_each(|rows| rows.map(drop))?;
+            continue;
+        }
+        let encoding = write_tensor_header(out, &renamed(&tensor.name, NAMES), &tensor.shape)?;
+        chunks.try_for_each(|rows| out.write_all(&encoding.encode(&rows?)))?;
+    }
+    out.flush()
+}
+
+/// All that comes before the tensors.
+pub(super) fn write_preamble(
+    out: &mut impl Write,
+    config: &Config,
+    vocabulary: HashMap<String, usize>,
+) -> io::Result<()> {
     let (width, bands) = (config.d_model, config.num_mel_bins);
     write_integers(out, [MAGIC, config.vocab_size])?;
     write_integers(out, [config.max_source_positions, width])?;
@@ -66,31 +88,29 @@ pub(in crate::models) fn convert(
 
     write_integers(out, [bands, FREQUENCY_BINS])?;
     out.write_all(&Encoding::F32.encode(&mel_filters(bands)))?;
-    write_vocabulary(out, read_json(&source.join("vocab.json"))?)?;
-    // The output projection is a copy of the token embedding.
-    for tensor in tensors_in(source)?.iter().filter(|tensor| tensor.name != "proj_out.weight") {
-        write_tensor(out, tensor)?;
-        bar.inc(tensor.source_size(tensor.value_count()));
-    }
-    out.flush()
+    write_vocabulary(out, vocabulary)
 }
 
 fn write_integers(out: &mut impl Write, all: impl IntoIterator<Item = usize>) -> io::Result<()> {
     all.into_iter().try_for_each(|one| out.write_all(&(one as u32).to_le_bytes()))
 }
 
-fn write_tensor(out: &mut impl Write, tensor: &Tensor) -> io::Result<()> {
-    let name = renamed(&tensor.name, NAMES);
-    let is_half = tensor.shape.len() > 1 && !name.ends_with("positional_embedding");
+/// Gives the encoding in which the tensor's values must follow.
+pub(super) fn write_tensor_header(
+    out: &mut impl Write,
+    name: &str,
+    shape: &[usize],
+) -> io::Result<Encoding> {
+    let is_half = shape.len() > 1 && !name.ends_with("positional_embedding");
     let encoding = if is_half { Encoding::F16 } else { Encoding::F32 };
-    let mut shape = tensor.shape.clone();
+    let mut shape = shape.to_vec();
     if name.starts_with("encoder.conv") && name.ends_with(".bias") {
         shape.push(1);
     }
     write_integers(out, [shape.len(), name.len(), encoding.id() as usize])?;
     write_integers(out, shape.into_iter().rev())?;
     out.write_all(name.as_bytes())?;
-    tensor.chunks(ROWS_AT_A_TIME).try_for_each(|rows| out.write_all(&encoding.encode(&rows?)))
+    Ok(encoding)
 }
 
 /// The vocabulary spells each byte as a printable character; whisper.cpp wants the bytes.

@@ -202,7 +202,9 @@ impl SimulatedCall<'_> {
         let mut figures = Vec::new();
         for turn in self.turns() {
             match turn.figure(measure) {
-                Ok(figure) => figures.push((turn.sent.turn, figure)),
+                Ok(figure) => {
+                    figures.push((turn.sent.turn, figure, turn.doubt(measure, figure, &within)))
+                }
                 Err(gap) if turn.is_a_fault(gap) => {
                     return Err((
                         FailureKind::OutOfRange,
@@ -212,12 +214,19 @@ impl SimulatedCall<'_> {
                 Err(_) => {}
             }
         }
-        let worst = figures.into_iter().max_by(|(_, one), (_, other)| {
-            within(*other).cmp(&within(*one)).then(one.total_cmp(other))
-        });
+        // A figure that is surely out of bounds comes before one that may be.
+        let rank = |(_, figure, doubt): &(usize, f64, Option<String>)| {
+            (!within(*figure) && doubt.is_none(), doubt.is_some())
+        };
+        let worst = (figures.into_iter())
+            .max_by(|one, other| rank(one).cmp(&rank(other)).then(one.1.total_cmp(&other.1)));
         let lack = || (FailureKind::NotExercised, format!("{measure} applied to no turn"));
-        let (turn, figure) = worst.ok_or_else(lack)?;
-        Ok((figure, format!("{measure} was {figure} on turn {turn}")))
+        let (turn, figure, doubt) = worst.ok_or_else(lack)?;
+        let what = format!("{measure} was {figure} on turn {turn}");
+        match doubt {
+            Some(doubt) => Err((FailureKind::Error, format!("{what}, but {doubt}"))),
+            None => Ok((figure, what)),
+        }
     }
 }
 

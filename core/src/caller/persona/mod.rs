@@ -17,6 +17,11 @@ use crate::engine::{Chat, EngineError, Sampling};
 use crate::outcome::EndCall;
 use crate::scenario::Simulation;
 
+/// A chat that begins as every persona's does.
+pub fn rehearsal() -> Chat {
+    prompt::listening("", &[])
+}
+
 /// The temperature of each try at a line.
 const TRIES: [f32; 3] = [0.7, 0.9, 1.1];
 const MOST_TOKENS: usize = 80;

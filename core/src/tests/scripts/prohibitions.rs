@@ -323,6 +323,21 @@ fn a_pause_of_ours_decides_nothing_against_the_bot_and_hides_nothing_of_it() {
 }
 
 #[test]
+fn a_late_microphone_leaves_a_budget_undecided_only_if_it_could_have_turned_it() {
+    let turns = "[{user: A, budgets: {voice_to_voice_ms: 900}}]";
+    let play = |reply| case(AUDIO, turns, [reply]).play();
+    let late_by = |late, reply_at: u64| {
+        play(Act::at(1_400).delays_microphone(late).wait(reply_at - 1_400).says("Hi", 500))
+    };
+    late_by(50, 1_870).passes();
+    late_by(50, 1_920).fails(Error, "was 930, over its budget of 900, but voxcheck was paused");
+    late_by(10, 1_920).fails(OverBudget, "was 930");
+    late_by(50, 1_990).fails(OverBudget, "was 1000");
+    let afterwards = Act::at(1_920).says("Hi", 500).delays_microphone(50);
+    assert!(play(afterwards).fails(OverBudget, "was 930").outcome.clock.trusted);
+}
+
+#[test]
 fn a_budget_that_applied_to_no_turn_does_not_pass() {
     let (plain, with_tool) = (|| Act::at(1_500).says("Hi", 500), || spoken_weather(300));
     let head = format!("{AUDIO}budgets: {{answer_ms: 3000}}\n");
