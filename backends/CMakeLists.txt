@@ -61,6 +61,10 @@ target_include_directories(${target} PRIVATE ${GGML_SOURCE}/include)
 set(own_entry voxcheck_${BACKEND}_backend)
 if(target STREQUAL "ggml-cpu")
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-gnu-unique>)
+  if(BACKEND STREQUAL "amx")
+    set_property(SOURCE ${GGML_SOURCE}/src/ggml-cpu/amx/mmq.cpp TARGET_DIRECTORY ${target}
+      APPEND PROPERTY COMPILE_OPTIONS -include ${CMAKE_CURRENT_SOURCE_DIR}/amx.h)
+  endif()
   add_custom_target(archive
     COMMAND ${CMAKE_LINKER} --relocatable --force-group-allocation
       --whole-archive $<TARGET_FILE:${target}> -o variant.o

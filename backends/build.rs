@@ -9,6 +9,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
     println!("cargo:rerun-if-changed=CMakeLists.txt");
+    println!("cargo:rerun-if-changed=amx.h");
     println!("cargo:rustc-check-cfg=cfg(avx512, amx)");
     let source = ggml_source()?;
     let headers =
@@ -52,7 +53,9 @@ fn sha256(source: &Path, file: &str) -> Result<String> {
 fn build(backend: &str, source: &Path) -> Result<PathBuf> {
     let folder = Path::new(&env::var("OUT_DIR")?).join(backend);
     let settings = [format!("-DBACKEND={backend}"), format!("-DGGML_SOURCE={}", source.display())];
-    run(Command::new("cmake").args(["-S", ".", "-B"]).arg(&folder).args(settings))?;
+    // CMake itself reads the variable only the first time.
+    let cards = env::var("CUDAARCHS").map(|cards| format!("-DCMAKE_CUDA_ARCHITECTURES={cards}"));
+    run(Command::new("cmake").args(["-S", ".", "-B"]).arg(&folder).args(settings).args(cards))?;
     let goal = ["--target", "archive", "--parallel", &env::var("NUM_JOBS")?];
     run(Command::new("cmake").arg("--build").arg(&folder).args(goal))?;
     link(&folder.join(format!("libvoxcheck_{backend}.a")));

@@ -34,6 +34,7 @@ if [[ ${1:-} == kit ]]; then
 fi
 gunzip <$kit/voxcheck.gz | install /dev/stdin $kit/run
 tar -xzf $kit/ggml.tar.gz -C $kit
-export GGML_SOURCE=$PWD/$kit/ggml CUDAARCHS=${CUDAARCHS:-native}
+: "${CUDAARCHS:=$(nvidia-smi --id=0 --query-gpu=compute_cap --format=csv,noheader | tr -d .)-real}"
+export GGML_SOURCE=$PWD/$kit/ggml CUDAARCHS
 step "Build the back end" packaging/backend cuda
 step "Compare it with the processor" compare --gpu-device 0 "$@"

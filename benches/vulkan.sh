@@ -23,4 +23,5 @@ fi
 step "Build" build
 step "Build the back end" packaging/backend vulkan
 step "Pull the tiny profile" voxcheck models pull
-step "Compare it with the processor" voxcheck doctor --engines --gpu-device 0
+# The software device has 2 GB in all.
+step "Compare it with the processor" voxcheck doctor --engines --gpu-device 0 --gpu-reserve 0

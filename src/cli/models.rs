@@ -71,10 +71,10 @@ pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
         Action::Pull { names } => {
             let models = selected(&names, &options)?;
             pull(&store, &models)?;
-            warm(&store, &models, &options);
             if names.is_empty() {
                 pull_optional(&store, &options)?;
             }
+            warm(&store, &models, &options);
         }
         Action::Verify => verify(&store, args.store.profile, &options)?,
         Action::Export { file, names } => {

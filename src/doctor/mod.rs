@@ -97,13 +97,7 @@ impl Checkup {
     fn try_engines(&mut self, engines: &Engines, serving: Backend) {
         let has_models = !self.models.is_empty() && self.models.iter().all(|model| model.installed);
         self.engines = trials(engines.options(), serving, has_models);
-        let failed = self.engines.iter().filter(|trial| !trial.passed);
-        self.problems.extend(failed.map(|trial| {
-            format!(
-                "the {} is wrong; do not trust {serving} with this driver and build",
-                trial.name
-            )
-        }));
+        self.problems.extend(self.engines.iter().filter_map(Trial::problem));
     }
 
     fn look_at_models(&mut self, engines: &Engines) {

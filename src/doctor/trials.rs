@@ -44,6 +44,20 @@ pub(crate) struct TrialRun {
     pub(crate) result: String,
     /// Without the time to load a stored model.
     pub(crate) ms: Option<f64>,
+    pub(crate) passed: bool,
+}
+
+impl Trial {
+    /// Blames the first run that failed, since a GPU's is held against the processor's.
+    pub(super) fn problem(&self) -> Option<String> {
+        let TrialRun { backend, result, ms, .. } = self.runs.iter().find(|run| !run.passed)?;
+        Some(match ms {
+            Some(_) => {
+                format!("the {} is wrong on {backend}; do not trust that back end", self.name)
+            }
+            None => format!("the {} could not be tried on {backend}: {result}", self.name),
+        })
+    }
 }
 
 /// A sample's outcome, and the milliseconds that it took.
@@ -96,7 +110,12 @@ impl Rivals {
                 Err(error) => (error.to_string(), false),
             };
             let ms = outcome.as_ref().ok().map(|outcome| outcome.1);
-            trial.runs.push(TrialRun { backend: backend.to_string(), result, ms });
+            trial.runs.push(TrialRun {
+                backend: backend.to_string(),
+                result,
+                ms,
+                passed: is_right,
+            });
             trial.passed &= is_right;
         }
         trial

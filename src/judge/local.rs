@@ -13,7 +13,7 @@ use super::misheard::Espeak;
 use super::model::CachedModel;
 use super::thresholds::Thresholds;
 use super::view::{ConversationView, why_no_criterion, why_unaskable, without_markup};
-use super::{Answer, Finding, Judge, METHOD, Question, Subject, Verdict, prompt};
+use super::{Answer, Finding, Judge, METHOD, Question, Subject, Verdict, order, prompt};
 use crate::activity::Activity;
 use crate::engines::{Chosen, EngineError, Engines, lock};
 use crate::models::sha256_hex;
@@ -136,7 +136,9 @@ impl LocalJudge {
         let view = ConversationView::of(question, &self.pronouncer)?;
         let demands = self.demands(&question.criterion)?;
         let _activity = Activity::begin("judging");
-        let sitting = self.model.sitting(false);
+        // Order is checked through hard choices, any of which a batch's rounding could turn.
+        let has_order = demands.iter().any(|demand| order::steps(&demand.text).is_some());
+        let sitting = self.model.sitting(has_order);
         let evidence = gather(question, &demands, &view, &sitting)?;
         // No verdict may depend on which other calls happened to be judged beside it.
         if !(sitting.has_had_company.get() && self.is_near_an_edge(question.subject, &evidence)) {

@@ -54,11 +54,11 @@ pub(super) fn setting(variable: &str) -> Option<String> {
     env::var(variable).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
-/// Something to fetch. Its URL may hold a password, so messages have only its `name`.
+/// Something to fetch. Its URL may hold a secret, so messages have only its `name`.
 pub(super) struct Remote {
     pub(super) name: String,
     pub(super) url: String,
-    pub(super) token: Option<String>,
+    pub(super) authorization: Option<String>,
     /// The variable that selects a mirror.
     pub(super) mirror: &'static str,
 }
@@ -74,7 +74,7 @@ impl Remote {
                 hub.trim_end_matches('/'),
                 file.path
             ),
-            token: setting("HF_TOKEN"),
+            authorization: setting("HF_TOKEN").map(|token| format!("Bearer {token}")),
             mirror: "HF_ENDPOINT",
         }
     }
@@ -111,8 +111,8 @@ impl Remote {
             if from > 0 {
                 request = request.header("Range", format!("bytes={from}-"));
             }
-            if let Some(token) = &self.token {
-                request = request.header("Authorization", format!("Bearer {token}"));
+            if let Some(authorization) = &self.authorization {
+                request = request.header("Authorization", authorization);
             }
             let response = match request.call() {
                 Ok(response) if response.status().is_success() => return Ok(response),
@@ -148,10 +148,9 @@ impl Remote {
     }
 
     fn refusal(&self, status: StatusCode) -> ModelError {
-        let hint = match (status, &self.token) {
-            (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, Some(_)) => "; check HF_TOKEN",
-            _ => "",
-        };
+        let has_token = self.authorization.as_ref().is_some_and(|it| it.starts_with("Bearer"));
+        let is_denied = matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
+        let hint = if has_token && is_denied { "; check HF_TOKEN" } else { "" };
         self.failure(&format!("the server says {status}{hint}"))
     }
 

@@ -96,7 +96,8 @@ pub(super) fn convert(
         }
         conversion.save(conversion.progress.shard + 1, 0, &Sha256::new()).map_err(at(&part))?;
     }
-    fs::rename(&part, output).map_err(at(output))
+    // Linked where that can be, so that a pull which is ended before it publishes loses nothing.
+    fs::hard_link(&part, output).or_else(|_| fs::rename(&part, output)).map_err(at(output))
 }
 
 impl<'a> Conversion<'a> {
@@ -223,7 +224,7 @@ mod tests {
             }
         });
         let nowhere =
-            || Remote { name: "shard".into(), url: String::new(), token: None, mirror: "" };
+            || Remote { name: "shard".into(), url: String::new(), authorization: None, mirror: "" };
         let shards = files.each_ref().map(|file| Shard::open(nowhere(), file, downloads).unwrap());
         let tensors = shards.iter().flat_map(|shard| &shard.tensors);
         let recipe = LlamaRecipe::new("m", downloads, (Quantization::Q8_0, ""), tensors).unwrap();

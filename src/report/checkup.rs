@@ -61,7 +61,8 @@ fn gpus(checkup: &Checkup) -> Vec<String> {
         return vec!["none was found".into()];
     }
     Vec::from_iter(checkup.gpus.iter().map(|gpu| {
-        let [free, total] = [gpu.free_bytes, gpu.total_bytes].map(|n| DecimalBytes(n as u64));
+        let Some(memory) = gpu.free_bytes.zip(gpu.total_bytes) else { return gpu.name.clone() };
+        let [free, total] = [memory.0, memory.1].map(|n| DecimalBytes(n as u64));
         format!("{}: {free} free of {total}", gpu.name)
     }))
 }

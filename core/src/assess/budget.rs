@@ -1,5 +1,6 @@
 //! Holds a turn's measures against bounds, for scripts and simulations alike.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use crate::measure::{TurnMeasures, Unmeasured, millis};
@@ -41,26 +42,25 @@ impl TimedTurn<'_> {
         self.measures().get(measure).map(millis)
     }
 
-    /// Why it is unknown whether `figure` is `within` its bounds, if our own lateness could have
+    /// Why it is unknown whether `figure` is within `limits`, if our own lateness could have
     /// carried it across one.
     pub(super) fn doubt(
         &self,
         measure: Measure,
         figure: f64,
-        within: impl Fn(f64) -> bool,
+        limits: &RangeInclusive<f64>,
     ) -> Option<String> {
         let error = millis(self.measures().error(measure));
-        // A measure that starts at the caller's own sound, or sums waits, can only have grown.
+        // A measure that starts at the caller's own sound can only have grown.
         let has_only_grown = matches!(
             measure,
-            Measure::VoiceToVoice
-                | Measure::Endpointing
-                | Measure::Answer
-                | Measure::BargeInStop
-                | Measure::Stall
+            Measure::VoiceToVoice | Measure::Endpointing | Measure::Answer | Measure::BargeInStop
         );
-        let truths = [figure - error, if has_only_grown { figure } else { figure + error }];
-        (truths.iter().any(|&truth| within(truth.max(0.0)) != within(figure)))
+        let (least, most) =
+            ((figure - error).max(0.0), if has_only_grown { figure } else { figure + error });
+        let is_inside = limits.contains(&least) && limits.contains(&most);
+        let is_outside = most < *limits.start() || least > *limits.end();
+        (!is_inside && !is_outside)
             .then(|| format!("voxcheck was paused for {error} ms while it timed that"))
     }
 
@@ -72,7 +72,7 @@ impl TimedTurn<'_> {
     pub(super) fn hold(&self, budget: &Budget) -> BudgetResult {
         let (measure, limit) = (budget.measure, millis(budget.limit));
         let figure = self.figure(measure);
-        let doubt = figure.ok().and_then(|taken| self.doubt(measure, taken, |it| it <= limit));
+        let doubt = figure.ok().and_then(|taken| self.doubt(measure, taken, &(0.0..=limit)));
         let (reason, taken) = match figure {
             Ok(taken) if taken <= limit && doubt.is_none() => return BudgetResult::Kept,
             Err(gap) if budget.limit == Budget::ANY_FIGURE => {

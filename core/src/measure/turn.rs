@@ -109,23 +109,36 @@ impl<'a> TurnMeasures<'a> {
     /// How far our own lateness may have moved `measure`: the worst of it while that was timed.
     pub fn error(&self, measure: Measure) -> Duration {
         let Ok(figure) = self.get(measure) else { return Duration::ZERO };
-        let worst = |(from, until)| self.timeline.held_up(from, until);
+        let Timeline { mic, pauses, .. } = self.timeline;
+        let worst = |(from, until)| {
+            // After a pause, the bot gets the missed speech at once, and has that to work through.
+            let backlog = pauses.longest(self.sent.start(), until).unwrap_or_default();
+            self.timeline.held_up(from, until).max(mic.delay_of_stamp(until)).max(backlog)
+        };
+        let at_arrival = self.first_sample().map_or(Duration::ZERO, |at| mic.delay_of_stamp(at));
         let last_audible = self.sent.last_sound();
         let first_audible = self.speech().map_or(last_audible, |speech| speech.first_audible);
         match measure {
-            Measure::VoiceToVoice | Measure::Answer => worst((last_audible, last_audible + figure)),
+            Measure::VoiceToVoice | Measure::Answer => {
+                worst((last_audible, last_audible + figure)).max(at_arrival)
+            }
             Measure::BargeInStop => worst((first_audible, first_audible + figure)),
-            Measure::TalkOver if figure.is_zero() => Duration::ZERO,
+            // A reply that was read late may have begun before the caller had finished.
+            Measure::TalkOver if figure.is_zero() => {
+                let gap = self.get(Measure::VoiceToVoice).unwrap_or(Duration::MAX);
+                mic.delay_of_stamp(last_audible).saturating_sub(gap)
+            }
             Measure::TalkOver => worst((first_audible, last_audible)),
             Measure::LeadingSilence => {
                 self.first_sample().map_or(Duration::ZERO, |from| worst((from, from + figure)))
             }
-            // Audio that we read late looks like audio that came late.
+            // Audio that we read late looks like audio that came late. But a reply that we began to
+            // read late has that much in hand, which hides a gap as long.
             Measure::Stall => {
                 let mut stretches = self.replies().map(|reply| reply.0);
                 let first = stretches.next();
                 let span = first.zip(stretches.last().or(first)).map(|(a, z)| (a.onset, z.end));
-                span.map_or(Duration::ZERO, worst).min(figure)
+                span.map_or(Duration::ZERO, worst).min(figure).max(at_arrival)
             }
             stage => self.stage(stage).map_or(Duration::ZERO, worst),
         }

@@ -6,6 +6,7 @@ use std::time::Duration;
 const STEP: Duration = Duration::from_micros(10);
 /// A frame that is no later than this is on time.
 const ON_TIME: Duration = Duration::from_millis(1);
+const FRAME: Duration = Duration::from_millis(20);
 
 #[derive(Debug, Default)]
 pub struct Lateness {
@@ -39,6 +40,12 @@ impl Lateness {
             seen += count;
             (seen >= rank).then(|| STEP * steps)
         })
+    }
+
+    /// How late a stamp `at` this time may be. A hold-up can begin a frame before one is due.
+    pub fn delay_of_stamp(&self, at: Duration) -> Duration {
+        let slip = self.worst_slip(at, at).filter(|&slip| slip > Self::NEGLIGIBLE);
+        slip.map_or(Duration::ZERO, |slip| slip + FRAME)
     }
 
     /// The worst lateness that overlapped `from` to `until`.

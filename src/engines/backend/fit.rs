@@ -66,7 +66,7 @@ impl Footprint {
 pub(super) fn room_on(gpu: &Gpu, options: &EngineOptions) -> Option<u64> {
     // Converted, Whisper is no larger than its download.
     let whisper = catalogue().known(&catalogue().defaults(options.profile).whisper).download_size();
-    let free = (gpu.free_bytes as u64).checked_sub(reserve(options))?;
+    let free = (gpu.free_bytes? as u64).checked_sub(reserve(options))?;
     free.checked_sub(whisper + WORKING_BYTES)
 }
 
@@ -92,7 +92,7 @@ impl Backend {
                 "{} has {layers} of its {all} layers on {}, which had {} free; {} is left for a bot",
                 file.name,
                 gpu.name,
-                DecimalBytes(gpu.free_bytes as u64),
+                DecimalBytes(gpu.free_bytes.unwrap_or_default() as u64),
                 DecimalBytes(reserve(options)),
             ));
             (layers < all).then_some(layers)

@@ -32,8 +32,9 @@ pub(crate) struct Gpu {
     pub(super) index: usize,
     /// Such as `vulkan:0 (AMD Radeon RX 7900)`.
     pub(crate) name: String,
-    pub(crate) total_bytes: usize,
-    pub(crate) free_bytes: usize,
+    /// Both are unknown for a card that CUDA was not asked about.
+    pub(crate) total_bytes: Option<usize>,
+    pub(crate) free_bytes: Option<usize>,
 }
 
 /// A GPU back end that this machine has.
@@ -163,7 +164,12 @@ fn register_cards(name: &str, entry: Entry, only: Option<usize>) -> Result<Vec<G
         let device = sys::ggml_backend_reg_dev_get(registry, device);
         let model = CStr::from_ptr(sys::ggml_backend_dev_description(device)).to_string_lossy();
         let (index, mut free_bytes, mut total_bytes) = (sys::ggml_backend_dev_count(), 0, 0);
-        sys::ggml_backend_dev_memory(device, &mut free_bytes, &mut total_bytes);
+        // To ask CUDA opens a context, and ggml aborts if a bot has left no room for one.
+        let is_asked = place == 0 || name != "cuda";
+        if is_asked {
+            sys::ggml_backend_dev_memory(device, &mut free_bytes, &mut total_bytes);
+        }
+        let [free_bytes, total_bytes] = [free_bytes, total_bytes].map(|it| is_asked.then_some(it));
         sys::ggml_backend_device_register(device);
         let name = format!("{name}:{number} ({model})");
         Gpu { number, place, index, name, total_bytes, free_bytes }

@@ -54,7 +54,7 @@ impl Backend {
             Some(gpu) => format!(
                 "{} has {} free, too little for Whisper beside the {} of --gpu-reserve",
                 gpu.name,
-                DecimalBytes(gpu.free_bytes as u64),
+                DecimalBytes(gpu.free_bytes.unwrap_or_default() as u64),
                 DecimalBytes(fit::reserve(options)),
             ),
             None if survey.backends.is_empty() && asker.is_none() => return Ok(Self::Cpu),
@@ -148,8 +148,8 @@ mod tests {
         let gpu_device = device.map(|text| text.parse().unwrap());
         let options = EngineOptions { profile, gpu_device, gpu_layers, ..EngineOptions::default() };
         let card = |(number, free): (usize, &usize)| {
-            let (name, free_bytes) = (format!("cuda:{number} (card)"), free * 1_000_000_000);
-            Gpu { number, place: number, index: number, name, total_bytes: 0, free_bytes }
+            let (name, free_bytes) = (format!("cuda:{number} (card)"), Some(free * 1_000_000_000));
+            Gpu { number, place: number, index: number, name, total_bytes: None, free_bytes }
         };
         let gpus = Vec::from_iter(cards.unwrap_or_default().iter().enumerate().map(card));
         let problem = gpus.is_empty().then(|| "no driver".into());

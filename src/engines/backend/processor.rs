@@ -12,6 +12,9 @@ const VARIABLE: &str = "VOXCHECK_CPU_VARIANT";
 /// The variant that llama.cpp itself builds.
 const PLAIN: &str = if cfg!(target_arch = "x86_64") { "avx2" } else { "plain" };
 
+/// No processor has run this variant yet, so it serves only when it is named.
+const UNPROVEN: &str = "amx";
+
 /// An instruction set that the plain variant's speed depends on.
 #[derive(Debug, serde::Serialize)]
 pub(crate) struct CpuFeature {
@@ -43,7 +46,8 @@ fn choose(
 ) -> Result<&'static str, String> {
     let found = match asked {
         Some(asked) => variants.iter().find(|(name, _)| name.eq_ignore_ascii_case(asked)),
-        None => variants.iter().find(|(_, lacking)| lacking.is_none()).or(variants.last()),
+        None => (variants.iter().find(|(name, lacking)| lacking.is_none() && *name != UNPROVEN))
+            .or(variants.last()),
     };
     match found {
         Some((name, None)) => Ok(name),
@@ -135,6 +139,8 @@ mod tests {
         assert_eq!(choose(&variants, Some("AVX2")), Ok("avx2"));
         assert!(choose(&variants, Some("amx")).unwrap_err().contains("=amx needs AMX"));
         assert!(choose(&variants, Some("sse")).unwrap_err().contains("from amx, avx512, avx2"));
+        let with_amx = [("amx", None), ("avx512", None)];
+        assert_eq!([None, Some("amx")].map(|it| choose(&with_amx, it)), [Ok("avx512"), Ok("amx")]);
         let too_old = choose(&[("avx512", Some("AVX")), ("avx2", Some("AVX"))], None);
         assert!(too_old.unwrap_err().starts_with("this build needs AVX,"));
     }

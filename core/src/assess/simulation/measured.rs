@@ -1,5 +1,6 @@
 //! The metrics that need no judge.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
@@ -35,8 +36,7 @@ impl SimulatedCall<'_> {
         min: Option<f64>,
         max: Option<f64>,
     ) -> MetricOutcome {
-        let within =
-            |value: f64| min.is_none_or(|min| value >= min) && max.is_none_or(|max| value <= max);
+        let limits = min.unwrap_or(f64::NEG_INFINITY)..=max.unwrap_or(f64::INFINITY);
         let figure = match quantity {
             Quantity::Turns => {
                 let turns = self.timeline.sends.len();
@@ -45,7 +45,7 @@ impl SimulatedCall<'_> {
             Quantity::Duration => Ok(self.duration()),
             Quantity::Words => self.longest_reply(),
             Quantity::Latency => self.slowest_reply(),
-            Quantity::Timing(measure) => self.worst_turn(measure, within),
+            Quantity::Timing(measure) => self.worst_turn(measure, &limits),
         };
         let bounds = match (min, max) {
             (Some(min), Some(max)) => format!("from {min} to {max}"),
@@ -54,7 +54,7 @@ impl SimulatedCall<'_> {
         };
         let (value, failure_kind, what) = match figure {
             Ok((value, what)) => {
-                (Some(value), (!within(value)).then_some(FailureKind::OutOfRange), what)
+                (Some(value), (!limits.contains(&value)).then_some(FailureKind::OutOfRange), what)
             }
             Err((kind, why)) => (None, Some(kind), why),
         };
@@ -197,13 +197,13 @@ impl SimulatedCall<'_> {
     fn worst_turn(
         &self,
         measure: Measure,
-        within: impl Fn(f64) -> bool,
+        limits: &RangeInclusive<f64>,
     ) -> Result<Figure, NoFigure> {
         let mut figures = Vec::new();
         for turn in self.turns() {
             match turn.figure(measure) {
                 Ok(figure) => {
-                    figures.push((turn.sent.turn, figure, turn.doubt(measure, figure, &within)))
+                    figures.push((turn.sent.turn, figure, turn.doubt(measure, figure, limits)))
                 }
                 Err(gap) if turn.is_a_fault(gap) => {
                     return Err((
@@ -216,7 +216,7 @@ impl SimulatedCall<'_> {
         }
         // A figure that is surely out of bounds comes before one that may be.
         let rank = |(_, figure, doubt): &(usize, f64, Option<String>)| {
-            (!within(*figure) && doubt.is_none(), doubt.is_some())
+            (!limits.contains(figure) && doubt.is_none(), doubt.is_some())
         };
         let worst = (figures.into_iter())
             .max_by(|one, other| rank(one).cmp(&rank(other)).then(one.1.total_cmp(&other.1)));

@@ -333,6 +333,13 @@ fn a_late_microphone_leaves_a_budget_undecided_only_if_it_could_have_turned_it()
     late_by(50, 1_920).fails(Error, "was 930, over its budget of 900, but voxcheck was paused");
     late_by(10, 1_920).fails(OverBudget, "was 930");
     late_by(50, 1_990).fails(OverBudget, "was 1000");
+    // The reply may have come at any time in this hold-up, which a frame shows only in part.
+    let at_arrival =
+        || Act::at(1_920).announces("Hi", |act| act.delays_microphone(30).sound("Hi", 500));
+    play(at_arrival()).fails(Error, "was 930, over its budget of 900, but");
+    let smooth = |reply| case(AUDIO, "[{user: A, budgets: {stall_ms: 20}}]", [reply]).play();
+    smooth(at_arrival()).fails(Error, "within its budget of 20, but");
+    smooth(Act::at(1_400).delays_microphone(30).wait(530).says("Hi", 500)).passes();
     let afterwards = Act::at(1_920).says("Hi", 500).delays_microphone(50);
     assert!(play(afterwards).fails(OverBudget, "was 930").outcome.clock.trusted);
 }
