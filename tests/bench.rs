@@ -242,7 +242,7 @@ fn doctor_times_calls_with_no_model_and_says_what_to_pull() {
     let found = run.expect_exit(3).expect_output("voxcheck models pull --profile tiny").json();
     assert_eq!(found["timing"]["turns"], 6);
     assert!(number(&found["timing"]["error_p50_ms"]) < 15.0, "{found:#}");
-    sandbox.voxcheck(["doctor", "-c1"]).expect_exit(0).expect_output("Back end   cpu");
+    sandbox.voxcheck(["doctor", "-c1"]).expect_exit(0).expect_output("serves, as cpu");
 }
 
 #[test]

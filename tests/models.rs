@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex};
 use std::thread;
+use std::time::Duration;
 
 use walkdir::WalkDir;
 
@@ -29,6 +30,8 @@ enum Answer {
     Busy(u16),
     /// Whole to whoever has the token.
     Gated,
+    /// Whole, after longer than voxcheck keeps quiet about.
+    Late,
 }
 
 struct Hub {
@@ -76,6 +79,7 @@ fn serve(mut stream: TcpStream, voice: &Path, answer_for: impl FnOnce(usize) -> 
     let mut status = if start > 0 { 206 } else { 200 };
     match if name.ends_with(".onnx") { answer_for(start) } else { Answer::Whole } {
         Answer::Whole => {}
+        Answer::Late => thread::sleep(Duration::from_secs(3)),
         Answer::CutAfter(bytes) => end = start + bytes,
         Answer::IgnoringRange => (status, start) = (200, 0),
         Answer::OneByteWrong => body[end - 1] ^= 1,
@@ -140,6 +144,12 @@ fn a_busy_hub_is_waited_for_but_not_for_ever() {
         Hub::start(&[Answer::Busy(429), Answer::Busy(500), Answer::Busy(429), Answer::Busy(502)]);
     hub.pull(&sandbox).expect_exit(0).expect_output("429 Too Many Requests; waiting 0 s");
     assert!(has_the_true_voice(&sandbox));
+}
+
+#[test]
+fn slow_work_is_named_in_a_log() {
+    let pull = Hub::start(&[Answer::Late]).pull(&sandbox_with_runtime());
+    pull.expect_exit(0).expect_output(&format!("voxcheck: downloading {VOICE}: 0%"));
 }
 
 #[test]

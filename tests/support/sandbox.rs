@@ -76,17 +76,23 @@ pub struct Run {
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
+    /// The lines of standard error that name slow work, which depend on the machine's load.
+    notes: String,
 }
 
 impl Run {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
         let words = [command.get_program()].into_iter().chain(command.get_args());
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        let (notes, stderr) =
+            stderr.split_inclusive('\n').partition(|line| line.starts_with("voxcheck: "));
         Self {
             command: words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" "),
             code: output.status.code(),
             stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
-            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+            stderr,
+            notes,
         }
     }
 
@@ -99,7 +105,8 @@ impl Run {
     /// Asserts that `text` is on standard output or standard error.
     #[track_caller]
     pub fn expect_output(&self, text: &str) -> &Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "no {text:?} in {self}");
+        let streams = [&self.stdout, &self.stderr, &self.notes];
+        assert!(streams.iter().any(|stream| stream.contains(text)), "no {text:?} in {self}");
         self
     }
 
@@ -117,8 +124,8 @@ impl Run {
 
 impl fmt::Display for Run {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { command, code, stdout, stderr } = self;
-        write!(out, "`{command}`, exit {code:?}\n--- stdout\n{stdout}\n--- stderr\n{stderr}")
+        let Self { command, code, stdout, stderr, notes } = self;
+        write!(out, "`{command}`, exit {code:?}\n--- stdout\n{stdout}\n--- stderr\n{notes}{stderr}")
     }
 }
 
