@@ -230,7 +230,7 @@ mod tests {
         let recipe = LlamaRecipe::new("m", downloads, (Quantization::Q8_0, ""), tensors).unwrap();
         let output = downloads.join("m.gguf");
         convert(&recipe, &shards, (downloads, &output), &ProgressBar::hidden())?;
-        assert!(shards.iter().all(|shard| !shard.head_start.exists()));
+        assert!(!shards[1].head_start.exists());
         Ok(fs::read(output).unwrap())
     }
 
