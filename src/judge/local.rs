@@ -200,3 +200,48 @@ impl Judge for LocalJudge {
         Ok((verdict, evidence.parts.into_iter().map(|part| thresholds.finding(part)).collect()))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    mod cpu_profile {
+        use std::thread;
+        use std::time::Instant;
+
+        use super::super::super::cases::read_cases;
+        use super::super::*;
+        use crate::engines::EngineOptions;
+        use crate::models::Profile;
+
+        #[test]
+        #[ignore = "needs the cpu profile"]
+        fn sharing_batches_moves_the_odds_by_less_than_is_allowed_for() {
+            let file = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/judge-cases/quick.jsonl");
+            let cases = read_cases(file.as_ref()).unwrap();
+            let questions = cases.iter().map(|case| &case.question);
+            let questions = Vec::from_iter(questions.step_by(4).take(8));
+            let options =
+                EngineOptions { profile: Profile::Cpu, no_cache: true, ..Default::default() };
+            let criteria = Vec::from_iter(questions.iter().map(|it| &*it.criterion));
+            let judge = LocalJudge::new(&Engines::new(options), &Default::default(), &criteria);
+            let judge = &judge.unwrap().engine;
+            judge.prepare().unwrap();
+            let odds = |question: &Question, is_alone| {
+                let view = ConversationView::of(question, &judge.pronouncer).unwrap();
+                let demands = judge.demands(&question.criterion).unwrap();
+                gather(question, &demands, &view, &judge.model.sitting(is_alone)).unwrap().met
+            };
+
+            let start = Instant::now();
+            let alone = Vec::from_iter(questions.iter().map(|question| odds(question, true)));
+            let in_turn = start.elapsed();
+            let together = thread::scope(|scope| {
+                let threads = questions.iter().map(|it| scope.spawn(move || odds(it, false)));
+                Vec::from_iter(Vec::from_iter(threads).into_iter().map(|it| it.join().unwrap()))
+            });
+            println!("in turn {in_turn:.1?}, at once {:.1?}", start.elapsed() - in_turn);
+            let shifts = Vec::from_iter(alone.iter().zip(together).map(|(a, b)| (a - b).abs()));
+            println!("{shifts:.2?}");
+            assert!(shifts.iter().all(|&shift| shift < ROUNDING));
+        }
+    }
+}
