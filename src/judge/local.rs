@@ -15,12 +15,12 @@ use super::thresholds::Thresholds;
 use super::view::{ConversationView, why_no_criterion, why_unaskable, without_markup};
 use super::{Answer, Finding, Judge, METHOD, Question, Subject, Verdict, order, prompt};
 use crate::activity::Activity;
-use crate::engines::{Chosen, EngineError, Engines, lock};
+use crate::engines::{Backend, Chosen, EngineError, Engines, lock};
 use crate::models::sha256_hex;
 use crate::scenario::JudgeSettings;
 
-/// The most that sharing a batch moves the model's log-odds, with room to spare.
-const ROUNDING: f64 = 0.6;
+/// Twice the most that sharing a batch has been seen to move Granite's log-odds.
+const ROUNDING: f64 = 1.5;
 
 /// The judge that `settings` ask for, which divides `criteria` as it is prepared. Loads nothing.
 pub(crate) fn local(
@@ -138,7 +138,9 @@ impl LocalJudge {
         let _activity = Activity::begin("judging");
         // Order is checked through hard choices, any of which a batch's rounding could turn.
         let has_order = demands.iter().any(|demand| order::steps(&demand.text).is_some());
-        let sitting = self.model.sitting(has_order);
+        // On the processor a batch saves less time than the close calls take to judge again.
+        let is_on_gpu = matches!(self.model.file.backend, Backend::Gpu { layers: None, .. });
+        let sitting = self.model.sitting(has_order || !is_on_gpu);
         let evidence = gather(question, &demands, &view, &sitting)?;
         // No verdict may depend on which other calls happened to be judged beside it.
         if !(sitting.has_had_company.get() && self.is_near_an_edge(question.subject, &evidence)) {
