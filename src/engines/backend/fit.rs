@@ -7,16 +7,12 @@ use std::sync::{LazyLock, Mutex};
 use indicatif::DecimalBytes;
 use llama_cpp_2::gguf::GgufContext;
 
-use super::{Backend, Gpu, ggml};
+use super::room::{WORKING_BYTES, reserve, room_on};
+use super::{Backend, ggml};
 use crate::activity;
 use crate::engines::choice::ModelFile;
 use crate::engines::llama::MOST_TOKENS_HELD;
 use crate::engines::{EngineOptions, lock};
-use crate::models::catalogue;
-
-const GIGABYTE: u64 = 1_000_000_000;
-/// What an engine computes in, beside its weights and what it has read.
-const WORKING_BYTES: u64 = 600_000_000;
 
 /// The memory that a language model takes on a card.
 #[derive(Debug, Clone, Copy)]
@@ -60,18 +56,6 @@ impl Footprint {
         }
         layers as u32
     }
-}
-
-/// What is left of `gpu` for language models; `None` if even the profile's Whisper does not fit.
-pub(super) fn room_on(gpu: &Gpu, options: &EngineOptions) -> Option<u64> {
-    // Converted, Whisper is no larger than its download.
-    let whisper = catalogue().known(&catalogue().defaults(options.profile).whisper).download_size();
-    let free = (gpu.free_bytes? as u64).checked_sub(reserve(options))?;
-    free.checked_sub(whisper + WORKING_BYTES)
-}
-
-pub(super) fn reserve(options: &EngineOptions) -> u64 {
-    u64::from(options.gpu_reserve_gb) * GIGABYTE
 }
 
 impl Backend {

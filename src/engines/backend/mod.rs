@@ -4,6 +4,7 @@ mod fit;
 pub(super) mod ggml;
 mod gpu;
 pub(crate) mod processor;
+mod room;
 
 use std::fmt;
 
@@ -48,14 +49,14 @@ impl Backend {
         };
         let survey = survey(number);
         let problem = match survey.gpus.iter().find(|gpu| gpu.number == number) {
-            Some(gpu) if options.gpu_layers.is_some() || fit::room_on(gpu, options).is_some() => {
+            Some(gpu) if options.gpu_layers.is_some() || room::room_on(gpu, options).is_some() => {
                 return Ok(Self::Gpu { gpu, layers: options.gpu_layers });
             }
             Some(gpu) => format!(
                 "{} has {} free, too little for Whisper beside the {} of --gpu-reserve",
                 gpu.name,
                 DecimalBytes(gpu.free_bytes.unwrap_or_default() as u64),
-                DecimalBytes(fit::reserve(options)),
+                DecimalBytes(room::reserve(options)),
             ),
             None if survey.backends.is_empty() && asker.is_none() => return Ok(Self::Cpu),
             None => survey.why_no_gpu(number),

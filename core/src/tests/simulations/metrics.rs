@@ -144,7 +144,7 @@ fn a_measure_of_ours_bounds_every_reply() {
     assert_eq!(gap("min_value: 600", slow()), (Some(510.0), Some(OutOfRange)));
     assert_eq!(gap("max_value: 900", Act::default()), (None, Some(OutOfRange)));
     let paused = Act::at(1_500).pauses_caller(3_000).wait(3_000).says("Berlin.", 500);
-    assert_eq!(gap("min_value: 600, max_value: 900", paused), (None, Some(Error)));
+    assert_eq!(gap("min_value: 200, max_value: 900", paused), (None, Some(FailureKind::Error)));
     assert_eq!(measured(AUDIO, "answer_ms, max_value: 900", slow()), (None, Some(NotExercised)));
 }
 
