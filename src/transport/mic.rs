@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::audio::line::ImpairedLine;
 use crate::audio::{Pcm, SampleRate};
 
-pub(crate) const FRAME: Duration = Duration::from_millis(20);
+pub(crate) const FRAME: Duration = crate::timeline::Lateness::FRAME;
 
 pub(crate) struct Mic {
     rate: SampleRate,

@@ -6,7 +6,6 @@ use std::time::Duration;
 const STEP: Duration = Duration::from_micros(10);
 /// A frame that is no later than this is on time.
 const ON_TIME: Duration = Duration::from_millis(1);
-const FRAME: Duration = Duration::from_millis(20);
 
 #[derive(Debug, Default)]
 pub struct Lateness {
@@ -18,6 +17,8 @@ pub struct Lateness {
 }
 
 impl Lateness {
+    /// The length of one of the microphone's frames.
+    pub const FRAME: Duration = Duration::from_millis(20);
     /// The error that is too small to show beside a figure.
     pub const NEGLIGIBLE: Duration = Duration::from_millis(5);
     /// The error that a figure of a trusted call may have: about a frame, which is as finely as a
@@ -45,7 +46,7 @@ impl Lateness {
     /// How late a stamp `at` this time may be. A hold-up can begin a frame before one is due.
     pub fn delay_of_stamp(&self, at: Duration) -> Duration {
         let slip = self.worst_slip(at, at).filter(|&slip| slip > Self::NEGLIGIBLE);
-        slip.map_or(Duration::ZERO, |slip| slip + FRAME)
+        slip.map_or(Duration::ZERO, |slip| slip + Self::FRAME)
     }
 
     /// The worst lateness that overlapped `from` to `until`.

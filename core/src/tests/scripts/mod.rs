@@ -4,6 +4,7 @@ mod checks;
 mod edges;
 mod explanations;
 mod misbehaviour;
+mod own_lateness;
 mod prohibitions;
 mod properties;
 mod replays;
