@@ -45,4 +45,6 @@ pub use scenario::{
 #[doc(hidden)]
 pub use session::pcm_path;
 pub use session::{Progress, Session};
-pub use transport::AddressError;
+pub use timeline::PacketStats;
+pub use transport::{AddressError, PhoneOptions};
+pub use wire::sip::SipCodec;

@@ -88,7 +88,7 @@ fn scenario(bytes: &[u8]) {
         return;
     }
     saved("part.yaml", b"modality: audio");
-    let checked = check_paths(&[saved("input.yaml", &yaml)], WireKind::Eval);
+    let checked = check_paths(&[saved("input.yaml", &yaml)], None);
     let errors = checked.error.iter().map(ToString::to_string);
     for shown in errors.chain(checked.warnings.iter().map(ToString::to_string)) {
         assert!(shown.contains(".yaml") && !shown.contains('\u{1b}'), "{shown:?}");

@@ -99,6 +99,9 @@ fn figures(workload: &Workload, outcome: &Outcome) -> CallFigures {
     if outcome.greeting_ms.is_some() || workload.awaits_greeting {
         add(Series::Greeting, outcome.greeting_ms);
     }
+    if outcome.ring_ms.is_some() {
+        add(Series::Ring, outcome.ring_ms);
+    }
     let untaken = Timing::default();
     for turn in &workload.spoken {
         let timing = outcome.timings.iter().find(|timing| timing.turn_index == turn.index);

@@ -13,6 +13,7 @@ pub(crate) enum Series {
     Turns(Measure),
     ToolTurns(Measure),
     Greeting,
+    Ring,
 }
 
 impl Series {
@@ -23,7 +24,7 @@ impl Series {
     pub(crate) fn all() -> impl Iterator<Item = Self> {
         let measures = || Measure::ALL.iter().copied();
         let plain = measures().filter(|&measure| measure != Measure::Answer).map(Self::Turns);
-        plain.chain(measures().map(Self::ToolTurns)).chain([Self::Greeting])
+        plain.chain(measures().map(Self::ToolTurns)).chain([Self::Greeting, Self::Ring])
     }
 
     /// Whether this is a part of `voice_to_voice_ms`. A stage explains a regression, and is none itself.
@@ -57,6 +58,7 @@ impl fmt::Display for Series {
             Self::Turns(measure) => write!(f, "{measure}"),
             Self::ToolTurns(measure) => write!(f, "tool_turns.{measure}"),
             Self::Greeting => f.write_str("greeting_ms"),
+            Self::Ring => f.write_str("ring_ms"),
         }
     }
 }
@@ -71,7 +73,7 @@ impl FromStr for Series {
         Self::all().find(|series| series.to_string() == name).ok_or_else(|| {
             let names = Vec::from_iter(Measure::ALL.iter().map(|measure| measure.name()));
             format!(
-                "there is no measure {name:?}; name greeting_ms, or one of these, with \
+                "there is no measure {name:?}; name greeting_ms, ring_ms, or one of these, with \
                  `tool_turns.` before it for the turns that call a tool: {}",
                 names.join(", ")
             )

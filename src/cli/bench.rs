@@ -9,7 +9,7 @@ use super::engine_flags::EngineFlags;
 use super::execute::execute_watched;
 use super::monitor::{Monitor, MonitorFlags};
 use super::run_flags::{ConnectionFlags, OutputFlags, VerdictFlags, refuse_urls};
-use super::{Exit, Refusal, TypedFlags, descriptors};
+use super::{Exit, Refusal, TypedFlags, descriptors, phone_flags};
 use crate::bench::{
     FEWEST_CALLS, Gates, Limit, Load, Measurements, Tolerance, Workload, differences,
 };
@@ -32,7 +32,7 @@ pub(super) struct Args {
     /// Which of the file's scenarios, if it has several
     #[arg(short, long = "scenario", value_name = "NAME")]
     scenario: Option<String>,
-    /// The bot's WebSocket URL; credentials in it are never shown or saved
+    /// The bot's URL: ws://, sip: or as --wire has it; credentials in it are never shown or saved
     #[arg(long, value_name = "URL", default_value = "ws://localhost:7860/ws")]
     bot_url: String,
     /// How many calls to time
@@ -101,18 +101,23 @@ fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<
         settle: options.settle.unwrap_or_default(),
         verify: args.verify,
     };
-    let scenario =
-        one_scenario(&args.path, args.scenario.as_deref(), args.connection.wire, args.verify)?;
+    let wire = args.connection.wire.implied_by(&args.bot_url);
+    let scenario = one_scenario(&args.path, args.scenario.as_deref(), wire, args.verify)?;
     let name = printable(&scenario.name);
     let workload = Workload::new(scenario, load)
         .map_err(|why| Refusal::usage(format!("{name} cannot be benchmarked: {why}")))?;
-    let options = monitor.admit_alone(options, &workload.plan(&args.bot_url))?;
-    let settings = match monitor.remote_engines() {
+    let plan = workload.plan(&args.bot_url);
+    phone_flags::refuse_idle(typed, &plan)?;
+    let options = monitor.admit_alone(options, &plan)?;
+    let mut settings = match monitor.remote_engines() {
         Some(names) => {
             workload.settings_with(options.engines.options().any_sound, || Ok(names.speech))?
         }
         None => workload.settings(&options.engines)?,
     };
+    if !options.phone.sip_codecs.is_empty() {
+        settings.insert("sip_codecs".into(), serde_json::json!(options.phone.sip_codecs));
+    }
     let (baseline, unlike) = args.baseline(&settings)?;
     let folder = args.output.folder()?;
     descriptors::allow_many();
@@ -146,7 +151,7 @@ fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<
             Reports::new(paths, Style { verbose: false, ..style }).read_all(events, || {})?;
             warmup
         }
-        _ => place_calls(workload.plan(&args.bot_url), paths, false)?.0,
+        _ => place_calls(plan, paths, false)?.0,
     };
 
     let gates = Gates { limits: args.max, baseline, tolerance: args.tolerance };

@@ -17,8 +17,8 @@ pub(super) struct Args {
     #[arg(value_name = "PATH", required_unless_present = "schema")]
     paths: Vec<PathBuf>,
     /// Also refuses what this wire cannot carry; an entry of a manifest may name its own
-    #[arg(long, default_value_t, value_parser = super::run_flags::wire_parser())]
-    wire: WireKind,
+    #[arg(long, value_parser = super::run_flags::wire_parser())]
+    wire: Option<WireKind>,
     /// Prints the counts, errors and warnings as one JSON object
     #[arg(long)]
     json: bool,

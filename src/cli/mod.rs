@@ -16,6 +16,7 @@ mod help_files;
 mod judge;
 mod models;
 mod monitor;
+mod phone_flags;
 mod replay;
 mod report;
 mod run;

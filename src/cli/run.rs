@@ -6,9 +6,9 @@ use super::engine_flags::EngineFlags;
 use super::execute::execute_watched;
 use super::monitor::{Monitor, MonitorFlags};
 use super::run_flags::{CallFlags, OutputFlags, VerdictFlags, refuse_urls};
-use super::{Exit, Refusal, TypedFlags};
+use super::{Exit, Refusal, TypedFlags, phone_flags};
 use crate::report::{self, OutputPaths, RunFolder};
-use crate::scenario;
+use crate::scenario::{self, WireKind};
 use crate::suite::{CallOptions, Plan};
 
 #[derive(clap::Args)]
@@ -16,7 +16,7 @@ pub(super) struct Args {
     /// Scenario files, or folders of them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// The bot's WebSocket URL; credentials in it are never shown or saved
+    /// The bot's URL: ws://, sip: or as --wire has it; credentials in it are never shown or saved
     #[arg(long, value_name = "URL", default_value = "ws://localhost:7860/ws")]
     bot_url: String,
     /// Where each NAME.eval.log goes [default: logs in --out, or else this folder]
@@ -44,8 +44,12 @@ pub(super) struct Args {
 }
 
 impl Args {
+    fn wire(&self) -> WireKind {
+        self.calls.connection.wire.implied_by(&self.bot_url)
+    }
+
     fn refuse_idle_flags(&self, typed: &TypedFlags) -> Result<(), Refusal> {
-        let wire = self.calls.connection.wire;
+        let wire = self.wire();
         if !self.calls.audio {
             typed.refuse(&["record-dir"], "without --audio")?;
         }
@@ -76,11 +80,11 @@ fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<
     };
     args.refuse_idle_flags(typed)?;
     refuse_urls(&args.paths)?;
-    let loaded =
-        scenario::load_paths(&args.paths, args.calls.connection.wire).map_err(Refusal::usage)?;
+    let loaded = scenario::load_paths(&args.paths, args.wire()).map_err(Refusal::usage)?;
     loaded.warnings.iter().for_each(|warning| report::warn(warning));
     let scenarios = loaded.files.into_iter().flat_map(|(_, scenarios)| scenarios);
     let plan = Plan::against(&args.bot_url, scenarios.collect()).map_err(Refusal::usage)?;
+    phone_flags::refuse_idle(typed, &plan)?;
     let plan = args.calls.share_of(plan, "these paths hold no scenario")?;
     let options = monitor.admit(options, &plan)?;
 

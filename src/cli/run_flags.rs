@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::Refusal;
+use super::phone_flags::PhoneFlags;
 use crate::report::{self, FolderError, ForeignFile, RunFolder, Style, WriteError};
 use crate::scenario::{Modality, Plot, Scenario, WireKind};
 use crate::suite::{CallOptions, Gate, PassRate, Plan, PreflightError, Shard};
@@ -103,7 +104,7 @@ pub(super) struct ConnectionFlags {
     /// How long a check without `within_ms` waits
     #[arg(short, long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     timeout: Duration,
-    /// How long a connected bot has to say that it is ready
+    /// How long a connected bot has to say that it is ready, or a call may ring
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     bot_ready_timeout: Duration,
     /// How long the bot has to accept the connection [default: 5, or 60 for a spawned bot]
@@ -113,14 +114,14 @@ pub(super) struct ConnectionFlags {
     #[arg(long, value_name = "MS", default_value_t = 1000)]
     #[arg(value_parser = clap::value_parser!(u64).range(..=MAX_WAIT_SECONDS * 1000))]
     settle_ms: u64,
-    /// A header for the WebSocket request; it is never shown or saved
+    /// A header for the request that opens the call; it is never shown or saved
     // Taken as plain text, since clap repeats a value that it refuses.
     #[arg(long, value_name = "NAME: VALUE")]
     header: Vec<String>,
     /// A file of such headers, one on each line
     #[arg(long, value_name = "FILE")]
     header_file: Vec<PathBuf>,
-    /// The protocol that the bot speaks, unless its entry in a manifest names one
+    /// The protocol that the bot speaks, unless a sip: URL or an entry in a manifest names one
     #[arg(long, default_value_t, value_parser = wire_parser())]
     pub(super) wire: WireKind,
     /// A custom parameter, on a wire that has them; it is never shown or saved
@@ -129,6 +130,8 @@ pub(super) struct ConnectionFlags {
     /// A file of such parameters, one on each line
     #[arg(long, value_name = "FILE")]
     parameter_file: Vec<PathBuf>,
+    #[command(flatten)]
+    phone: PhoneFlags,
 }
 
 /// Reads `--wire`.
@@ -143,8 +146,6 @@ pub(super) fn wire_parser() -> impl TypedValueParser<Value = WireKind> {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Calls")]
 pub(super) struct CallFlags {
-    #[command(flatten)]
-    pub(super) connection: ConnectionFlags,
     /// Seeds a simulated caller's first run; each further run takes the next number [default: random]
     #[arg(long, value_name = "N")]
     pub(super) seed: Option<u32>,
@@ -157,6 +158,8 @@ pub(super) struct CallFlags {
     /// Also saves NAME.debug.log, with every event and verdict
     #[arg(short, long)]
     pub(super) debug: bool,
+    #[command(flatten)]
+    pub(super) connection: ConnectionFlags,
 }
 
 impl ConnectionFlags {
@@ -166,6 +169,7 @@ impl ConnectionFlags {
         Ok(CallOptions {
             headers: HEADERS.read(&self.header_file, &self.header)?,
             parameters: PARAMETERS.read(&self.parameter_file, &self.parameter)?,
+            phone: self.phone.options()?,
             connect_timeout: self.connect_timeout,
             ready_timeout: Some(self.bot_ready_timeout),
             default_timeout: Some(self.timeout),
@@ -207,7 +211,11 @@ impl CallFlags {
 pub(super) fn refuse_urls(
     paths: impl IntoIterator<Item = impl AsRef<Path>>,
 ) -> Result<(), Refusal> {
-    let is_url = |path: &Path| path.to_string_lossy().contains("://") && !path.exists();
+    let is_url = |path: &Path| {
+        let text = path.to_string_lossy();
+        let is_sip = text.contains(':') && WireKind::default().implied_by(&text) == WireKind::Sip;
+        (text.contains("://") || is_sip) && !path.exists()
+    };
     if paths.into_iter().any(|path| is_url(path.as_ref())) {
         return Err(Refusal::usage("a URL stands where a file belongs; put --bot-url before it"));
     }
@@ -280,7 +288,7 @@ impl From<PreflightError> for Refusal {
     fn from(error: PreflightError) -> Self {
         match error {
             PreflightError::Address(error) => Self::usage(error),
-            PreflightError::IdleParameters => Self::usage(error),
+            PreflightError::IdleParameters | PreflightError::IdleHeaders => Self::usage(error),
             PreflightError::Engine(error) => error.into(),
         }
     }

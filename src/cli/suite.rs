@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::engine_flags::EngineFlags;
 use super::monitor::{Monitor, MonitorFlags};
 use super::run_flags::{CallFlags, OutputFlags, VerdictFlags};
-use super::{Exit, Refusal, TypedFlags};
+use super::{Exit, Refusal, TypedFlags, phone_flags};
 use crate::engines::Engines;
 use crate::report::{self, FolderError, OutputPaths, RunFolder};
 use crate::scenario::{Manifest, ManifestFolders, WireKind};
@@ -117,6 +117,7 @@ fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<
     if !plan.is_empty() && plan.scenarios().iter().all(|scenario| scenario.wire != wire) {
         typed.refuse(&["wire"], "when each entry of the manifest names another")?;
     }
+    phone_flags::refuse_idle(typed, &plan)?;
     let plan = args.calls.share_of(plan, "no scenario of the manifest is selected")?;
 
     let mut engine_options = args.engines.engines()?.options().clone();

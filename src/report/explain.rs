@@ -97,6 +97,15 @@ fn failure(failure: &Failure, judgement: Option<&Judgement>) -> Vec<String> {
 /// A simulation's scores, and how fast the bot was: the greeting, and each turn that the caller took.
 pub(super) fn timings(outcome: &Outcome) -> Vec<String> {
     let mut lines: Vec<_> = outcome.simulation.iter().flat_map(simulation_lines).collect();
+    lines.extend(outcome.ring_ms.map(|ms| format!("ring_ms {ms:.0}")));
+    lines.extend(outcome.rtp.filter(|rtp| rtp.packets > 0).map(|rtp| {
+        format!(
+            "rtp: {} of {} packets lost, jitter_ms {:.1}",
+            rtp.lost,
+            rtp.packets + rtp.lost,
+            rtp.jitter_ms
+        )
+    }));
     lines.extend(outcome.greeting_ms.map(|ms| format!("greeting_ms {ms:.0}")));
     let spoken = outcome.clock.mic_late_max_ms.is_some();
     for timing in &outcome.timings {

@@ -18,6 +18,7 @@ use crate::outcome::{
 };
 use crate::scenario::EventKind;
 use crate::suite::{RunId, RunResult, ScenarioKind};
+use crate::timeline::PacketStats;
 
 /// The fields are written out here, apart from the outcome's own, since readers rely on each.
 #[derive(Serialize)]
@@ -39,6 +40,8 @@ pub(super) struct Record<'a> {
     #[serde(flatten)]
     plot: PlotRecord<'a>,
     greeting_ms: Option<f64>,
+    ring_ms: Option<f64>,
+    rtp: Option<PacketStats>,
     timings: &'a [Timing],
     clock: &'a Clock,
     engines: &'a EngineNames,
@@ -139,6 +142,8 @@ impl<'a> Record<'a> {
             failures: outcome.failures.iter().map(Into::into).collect(),
             plot,
             greeting_ms: outcome.greeting_ms,
+            ring_ms: outcome.ring_ms,
+            rtp: outcome.rtp,
             timings: &outcome.timings,
             clock: &outcome.clock,
             engines: &outcome.engines,

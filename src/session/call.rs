@@ -2,9 +2,8 @@
 
 use std::collections::VecDeque;
 use std::future::pending;
-use std::io;
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 
@@ -15,11 +14,13 @@ use crate::caller::ReadyInput;
 use crate::engine::VoiceDetector;
 use crate::engines::EngineError;
 use crate::listen::{Ear, RecordedItem, TimelineBuilder};
-use crate::timeline::{Closing, Happening, Report, Sent, SentInput, Timeline, Utterance};
+use crate::timeline::{
+    Closing, EventKind, Happening, Report, Sent, SentInput, Timeline, Utterance,
+};
 use crate::transport::Address;
 use crate::transport::limits::{self, Usage};
 use crate::transport::{Crossing, DialError, Link, Mic};
-use crate::wire::{Incoming, Outgoing, Wire};
+use crate::wire::{Frame, Incoming, Outgoing, Wire};
 
 /// How often a call looks up with no message to prompt it: while the bot sounds, and otherwise.
 const LISTENING_TICK: Duration = Duration::from_millis(20);
@@ -31,6 +32,8 @@ const LONGEST_HUSH: Duration = Duration::from_secs(5);
 pub(crate) struct CallSetup {
     pub(crate) address: Address,
     pub(crate) connect_timeout: Duration,
+    /// When the call began to ring, if that was before this address was known.
+    pub(crate) dialled: Option<Instant>,
     pub(crate) wire: Box<dyn Wire>,
     /// The microphone's rate, if the caller speaks.
     pub(crate) mic: Option<SampleRate>,
@@ -55,36 +58,29 @@ pub(crate) struct Call {
 }
 
 impl Call {
-    /// Connects. The outer error is this machine's, the inner one the bot's.
-    pub(crate) async fn place(setup: CallSetup) -> io::Result<Result<Self, DialError>> {
-        let CallSetup {
-            mut address,
-            connect_timeout,
-            wire,
-            mic,
-            line,
-            detector,
-            transcription,
-            tape,
-        } = setup;
-        wire.annotate(&mut address.url);
-        let mic = mic.map(|rate| (Mic::new(rate, line), wire.mic_encoder(rate)));
+    pub(crate) async fn place(setup: CallSetup) -> Result<Self, DialError> {
+        let CallSetup { mut address, connect_timeout, dialled, wire, .. } = setup;
+        if let Some(url) = address.url_mut() {
+            wire.annotate(url);
+        }
+        let mic = setup.mic.map(|rate| (Mic::new(rate, setup.line), wire.mic_encoder(rate)));
         let link =
             Link::open(address, connect_timeout, wire.opening(), wire.numbering(), mic).await?;
-        let mut builder = TimelineBuilder::new(Ear::new(detector), tape);
-        if let (Ok(_), Some(report)) = (&link, wire.on_connect()) {
+        let mut builder = TimelineBuilder::new(Ear::new(setup.detector), setup.tape);
+        let answered = dialled.map(|at| Report::Answered { rang: link.opened() - at });
+        if let Some(report) = answered.or_else(|| wire.on_connect()) {
             builder.report(Duration::ZERO, report);
         }
-        Ok(link.map(|link| Self {
+        Ok(Self {
             link,
             wire,
-            transcription,
+            transcription: setup.transcription,
             builder,
             now: Duration::ZERO,
             abilities: (true, true),
             echoes: VecDeque::new(),
             usage: Usage::default(),
-        }))
+        })
     }
 
     pub(crate) fn timeline(&self) -> &Timeline {
@@ -147,6 +143,8 @@ impl Call {
 
     /// Takes the caller's turn number `turn`, which was due at `due`.
     pub(crate) fn say(&mut self, turn: usize, due: Duration, saying: ReadyInput) {
+        let keys = if let ReadyInput::Keys(keys) = &saying { keys.len() } else { 0 };
+        let keyed = self.wire.key_time() * keys as u32;
         let (at, input) = match saying {
             ReadyInput::Typed(text) => (self.send(Outgoing::Text(&text)), SentInput::Typed(text)),
             ReadyInput::Keys(keys) => (self.send(Outgoing::Keys(&keys)), SentInput::Keys(keys)),
@@ -160,7 +158,7 @@ impl Call {
             ReadyInput::Nothing => (self.now, SentInput::Nothing),
         };
         self.catch_up();
-        self.note(Happening::Sent(Sent { turn, at, due, input }));
+        self.note(Happening::Sent(Sent { turn, at, due, input, keyed }));
     }
 
     /// Ends the call. All that was heard is transcribed first, unless that is cancelled.
@@ -169,6 +167,9 @@ impl Call {
             cancel.run_until_cancelled(self.link.round_trip()).await;
         }
         self.catch_up();
+        if let Some(summary) = self.wire.summary() {
+            self.note(Happening::Bot(summary));
+        }
         self.now = self.builder.hang_up(self.now);
         self.pass_on_pieces();
         let Self { link, wire, transcription, mut builder, now, .. } = self;
@@ -181,21 +182,23 @@ impl Call {
                 builder.note(now, transcript);
             }
         };
-        tokio::join!(link.close(wire.closing()), cancel.run_until_cancelled(rest));
+        let (fault, _) = tokio::join!(link.close(wire.closing()), cancel.run_until_cancelled(rest));
+        if let Some(fault) = fault.filter(|_| builder.timeline.closed.is_none()) {
+            builder.close(now, fault);
+        }
         builder.timeline
     }
 
-    /// Tells when the first of its messages left.
+    /// Tells when its messages left.
     fn send(&mut self, outgoing: Outgoing<'_>) -> Duration {
-        let messages = self.wire.encode(outgoing).into_iter();
-        messages.map(|message| self.link.send(message)).min().unwrap_or(self.now)
+        self.link.send(self.wire.encode(outgoing))
     }
 
     /// Answers each mark whose audio has played by `now`, or has been dropped.
     fn echo_marks(&mut self, now: Duration) {
         let is_empty = self.builder.ear.backlog(now).1.is_zero();
         while let Some((_, echo)) = self.echoes.pop_front_if(|echo| is_empty || echo.0 <= now) {
-            self.link.send(echo);
+            self.link.send(vec![Frame::Text(echo)]);
         }
     }
 
@@ -204,21 +207,19 @@ impl Call {
         for (at, crossing) in crossings {
             match crossing {
                 Crossing::MicFrame { late, captured, pcm } => {
-                    self.builder.mic_frame(at, late, captured, pcm)
+                    self.builder.mic_frame(at, late, captured, pcm);
+                    if self.timeline().closed.is_none() {
+                        let overdue = self.wire.overdue(at);
+                        self.receive(at, Ok(overdue));
+                    }
                 }
                 Crossing::Paused(length) => self.builder.note(at, Happening::Paused { length }),
                 _ if self.timeline().closed.is_some() => {}
-                Crossing::Closed(closing) => {
-                    if self.wire.close_empties_speaker() {
-                        self.builder.lose_unplayed(at);
-                    }
-                    self.builder.close(at, closing);
-                }
-                Crossing::Message(message) => {
-                    if let Err(fault) = self.receive(at, &message) {
-                        self.builder.close(at, Closing::Misbehaved(fault));
-                    }
-                    self.echo_marks(at);
+                Crossing::Closed(closing) => self.close(at, closing),
+                Crossing::Report(report) => self.receive(at, Ok(vec![Incoming::Report(report)])),
+                Crossing::Frame(frame) => {
+                    let decoded = self.decode(at, frame);
+                    self.receive(at, decoded);
                 }
             }
         }
@@ -235,15 +236,44 @@ impl Call {
         }
     }
 
+    fn close(&mut self, at: Duration, closing: Closing) {
+        if self.wire.close_empties_speaker() {
+            self.builder.lose_unplayed(at);
+        }
+        self.builder.close(at, closing);
+    }
+
     /// An error says what the bot did wrong.
-    fn receive(&mut self, at: Duration, message: &str) -> Result<(), String> {
-        limits::check_message(message)?;
-        match self.wire.decode(message)? {
+    fn decode(&mut self, at: Duration, frame: Frame) -> Result<Vec<Incoming>, String> {
+        match frame {
+            Frame::Text(message) => {
+                limits::check_message(&message)?;
+                Ok(vec![self.wire.decode(&message)?])
+            }
+            Frame::Binary(message) => self.wire.decode_binary(at, &message),
+            Frame::Sound(_) | Frame::Keys(_) => unreachable!("only the caller sends these"),
+        }
+    }
+
+    /// Takes in what the bot sent, and stops listening at its first fault.
+    fn receive(&mut self, at: Duration, decoded: Result<Vec<Incoming>, String>) {
+        let taken = decoded.and_then(|all| all.into_iter().try_for_each(|it| self.take(at, it)));
+        if let Err(fault) = taken {
+            self.builder.close(at, Closing::Misbehaved(fault));
+        }
+        self.echo_marks(at);
+    }
+
+    fn take(&mut self, at: Duration, incoming: Incoming) -> Result<(), String> {
+        match incoming {
             Incoming::Audio(pcm) => {
                 let rate = pcm.rate;
                 self.builder.audio(at, pcm);
-                self.usage.add_audio(at, rate, self.builder.ear.backlog(at))?;
+                let backlog = self.builder.ear.backlog(at);
+                self.usage.add_audio(at, rate, backlog)?;
+                self.check_pace(at, backlog.1)?;
             }
+            Incoming::Silence(length) => self.builder.ear.allow_silence(length),
             Incoming::Mark { echo } => {
                 self.usage.add_kept(echo.len())?;
                 self.echoes.push_back((at + self.builder.ear.backlog(at).1, echo));
@@ -251,15 +281,32 @@ impl Call {
             }
             Incoming::Report(report) => {
                 self.usage.add_report(&report)?;
-                if let (Report::Ready { hears, speaks }, None) = (&report, self.timeline().ready) {
-                    self.abilities = (*hears, *speaks);
-                    for message in self.wire.setup() {
-                        self.link.send(message);
+                match report {
+                    Report::Ready { hears, speaks } if self.timeline().ready.is_none() => {
+                        self.abilities = (hears, speaks);
+                        self.link.send(self.wire.setup());
                     }
+                    Report::Event { kind: EventKind::BotInterrupted, .. } => {
+                        self.link.send(self.wire.cleared());
+                    }
+                    _ => {}
                 }
                 self.builder.report(at, report);
             }
+            Incoming::HangUp => self.close(at, Closing::HungUp),
         }
         Ok(())
+    }
+
+    /// Audio that we read late looks like audio that was sent early.
+    fn check_pace(&self, at: Duration, backlog: Duration) -> Result<(), String> {
+        let is_over = |most| backlog > most + self.timeline().held_up(Duration::ZERO, at);
+        match self.wire.longest_queue().filter(|&most| backlog > most && is_over(most)) {
+            Some(most) => Err(format!(
+                "sent its audio over {} ms ahead of time; this wire has no queue, so a caller would lose it",
+                most.as_millis()
+            )),
+            None => Ok(()),
+        }
     }
 }

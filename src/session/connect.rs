@@ -1,10 +1,12 @@
 //! Reaches a bot, and waits until it is ready.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::call::{Call, CallSetup};
 use super::call_engines::CallEngines;
 use super::observer::Observer;
+use super::off_thread::harness_error;
 use super::settings::Settings;
 use super::transcription::Transcription;
 use super::{Progress, line};
@@ -12,8 +14,10 @@ use crate::audio::Pcm;
 use crate::engine::VoiceDetector;
 use crate::listen::Vocabulary;
 use crate::outcome::{Failure, FailureKind};
-use crate::scenario::Modality;
+use crate::scenario::{Modality, WireKind};
 use crate::store::call_folder::Recording;
+use crate::timeline::Closing;
+use crate::transport::{Address, DialError, webhook};
 use crate::wire::{self, WireOptions};
 
 /// `spoken` is what the caller will say, as far as that is known.
@@ -24,37 +28,61 @@ pub(super) async fn place_call(
     recording: Option<&Recording>,
     observer: &Observer,
 ) -> Result<Call, Failure> {
-    let Settings { scenario, address, .. } = settings;
-    let mic = scenario.mic_rate();
+    let Settings { scenario, address, connect_timeout, .. } = settings;
+    let mic = scenario.mic_rate().map(|_| settings.speech_rate());
     let options = WireOptions {
         mic,
         bot_audio: scenario.judge.modality == Modality::Audio,
         context: scenario.context.clone(),
         trigger_disconnect: scenario.trigger_disconnect,
         stop_bot: settings.stop_bot,
+        call: address.phone.identity(),
     };
+    let line = line::set_up(settings, engines.speech.clone(), spoken, observer).await?;
+    let detector = detector(settings, observer).await?;
+    let (address, dialled) = match scenario.wire {
+        WireKind::Twilio => twilio_stream(settings, &options, observer).await?,
+        _ => (address.clone(), None),
+    };
+    let shown = address.shown();
     let setup = CallSetup {
-        address: address.clone(),
-        connect_timeout: settings.connect_timeout,
-        wire: wire::open(scenario.wire, options, &address.parameters),
+        wire: wire::open(scenario.wire, options, &address.parameters).map_err(harness_error)?,
+        address,
+        connect_timeout: *connect_timeout,
+        dialled,
         mic,
-        line: line::set_up(scenario, engines.speech.clone(), spoken, observer).await?,
-        detector: detector(settings, observer).await?,
+        line,
+        detector,
         transcription: (engines.transcriber.clone())
             .map(|transcriber| Transcription::new(transcriber, Vocabulary::of(scenario))),
         tape: recording.map(Recording::tape),
     };
-    let placed = observer.unless_cancelled(Call::place(setup)).await?;
-    let placed = placed.map_err(|error| {
-        Failure::new(FailureKind::Error, "<connect>", format!("no call could be placed: {error}"))
-    })?;
-    placed.map_err(|error| {
-        let reason = format!("could not connect to {}: {}", address.shown(), error.reason);
-        Failure {
-            hint: error.hint.map(Into::into),
-            ..Failure::new(FailureKind::ConnectFailed, "<connect>", reason)
-        }
-    })
+    observer.unless_cancelled(Call::place(setup)).await?.map_err(|error| unreached(&shown, error))
+}
+
+/// The address of a Twilio bot's stream, and when its webhook was asked for that.
+async fn twilio_stream(
+    settings: &Settings,
+    options: &WireOptions,
+    observer: &Observer,
+) -> Result<(Address, Option<Instant>), Failure> {
+    let found = webhook::find_stream(&settings.address, &options.call, settings.connect_timeout);
+    let found = observer.unless_cancelled(found).await?;
+    let stream = found.map_err(|error| unreached(&settings.address.shown(), error))?;
+    if stream.had_query {
+        let note = "the stream's URL goes without its query, as Twilio sends it; a <Parameter> or \
+                    --parameter reaches the bot";
+        observer.tell(Progress::StandIn(note.into()));
+    }
+    Ok((stream.address, stream.dialled))
+}
+
+fn unreached(shown: &str, DialError { kind, reason, hint }: DialError) -> Failure {
+    let reason = match kind {
+        FailureKind::Error => format!("no call could be placed: {reason}"),
+        _ => format!("could not connect to {shown}: {reason}"),
+    };
+    Failure { hint: hint.map(Into::into), ..Failure::new(kind, "<connect>", reason) }
 }
 
 /// A program that brings its own engines need not have a model store, so Silero may be missing.
@@ -89,9 +117,20 @@ pub(super) async fn handshake(
     };
     let hint = "if the bot speaks another protocol, name it with --wire";
     while call.timeline().ready.is_none() {
+        // Only a call that rings is known to be sound alone before it is answered.
+        let is_ringing = call.timeline().is_sound_only;
         if let Some((_, closing)) = &call.timeline().closed {
+            if is_ringing && matches!(closing, Closing::Refused(..) | Closing::Misbehaved(_)) {
+                return Err(refusal(call, FailureKind::of_closing(closing), closing.to_string()));
+            }
             let reason = format!("{closing} before it was ready");
             return Err(refusal(call, FailureKind::ClosedBeforeReady, reason).with_hint(hint));
+        }
+        if call.now() >= deadline && is_ringing {
+            let reason =
+                format!("the call rang for {} ms, and went unanswered", deadline.as_millis());
+            let hint = "--bot-ready-timeout says how long it may ring";
+            return Err(refusal(call, FailureKind::Unanswered, reason).with_hint(hint));
         }
         if call.now() >= deadline {
             let reason = format!(

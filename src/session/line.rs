@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::observer::Observer;
+use super::settings::Settings;
 use crate::audio::line::{ImpairedLine, NoiseKind};
 use crate::audio::{Pcm, SampleRate};
 use crate::engines::{EngineError, Speech};
@@ -25,14 +26,15 @@ pub(super) fn babbles(scenario: &Scenario) -> bool {
 
 /// Noise is set against `spoken`, or against the caller's voice if no words are known yet.
 pub(super) async fn set_up(
-    scenario: &Scenario,
+    call: &Settings,
     voice: Option<Arc<dyn Speech>>,
     spoken: Vec<Arc<Pcm>>,
     observer: &Observer,
 ) -> Result<Option<ImpairedLine>, Failure> {
+    let scenario = &call.scenario;
     let Some(settings) = scenario.line.clone() else { return Ok(None) };
     let needs_chatter = babbles(scenario) || (settings.noise.is_some() && spoken.is_empty());
-    let (voice, rate) = (voice.filter(|_| needs_chatter), scenario.speech_rate());
+    let (voice, rate) = (voice.filter(|_| needs_chatter), call.speech_rate());
     let line = observer.run_engine(move || {
         let chatter = voice.map(|voice| chatter(&*voice, rate)).transpose()?.unwrap_or_default();
         let talkers: Vec<&Pcm> = chatter.iter().collect();

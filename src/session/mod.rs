@@ -36,7 +36,7 @@ use crate::outcome::{EngineNames, Failure, Outcome, SimulationOutcome};
 use crate::scenario::{Modality, Plot, Scenario, WireKind};
 use crate::store::StoreError;
 use crate::store::call_folder::{Header, Recording};
-use crate::transport::{Address, AddressError};
+use crate::transport::{Address, AddressError, PhoneOptions};
 use call_engines::CallEngines;
 use observer::Observer;
 use settings::Settings;
@@ -62,8 +62,10 @@ pub struct Session {
 }
 
 impl Session {
-    /// A session with the bot at `url`, which begins with `ws://` or `wss://`.
-    pub fn new(scenario: Scenario, url: &str) -> Result<Self, AddressError> {
+    /// A session with the bot at `url`, which begins as its [wire](Self::wire) has it: `ws://`
+    /// or `wss://` for most. A `sip:` or `sips:` URL chooses its wire by itself.
+    pub fn new(mut scenario: Scenario, url: &str) -> Result<Self, AddressError> {
+        scenario.wire = scenario.wire.implied_by(url);
         let settings = Settings::new(scenario, Address::parse(url)?);
         Ok(Self { settings, observer: Observer::default(), folder: None, copies: Arc::default() })
     }
@@ -74,9 +76,9 @@ impl Session {
         self
     }
 
-    /// Sends a header with the WebSocket request. It reaches no output.
+    /// Sends a header with the request that opens the call. It reaches no output.
     pub fn header(mut self, name: &str, value: &str) -> Result<Self, AddressError> {
-        self.settings.address.add_header(name, value)?;
+        self.settings.address.headers.add(name, value)?;
         Ok(self)
     }
 
@@ -90,6 +92,12 @@ impl Session {
     /// Gives the bot a custom parameter, on a wire that has them. It reaches no output.
     pub fn parameter(mut self, name: &str, value: &str) -> Self {
         self.settings.address.parameters.insert(name.into(), value.into());
+        self
+    }
+
+    /// The numbers, passwords and addresses of a phone call.
+    pub fn phone(mut self, phone: PhoneOptions) -> Self {
+        self.settings.address.phone = phone;
         self
     }
 
@@ -227,6 +235,11 @@ impl Session {
         outcome
     }
 
+    /// Refuses an address, or what goes with it, that does not suit the wire.
+    pub(crate) fn check_address(&self) -> Result<(), AddressError> {
+        self.settings.address.check(self.settings.scenario.wire)
+    }
+
     /// Finds the engines that the scenario needs, and loads none.
     pub(crate) fn check_engines(&self) -> Result<EngineNames, EngineError> {
         let names = |seed| {
@@ -246,6 +259,7 @@ impl Session {
         outcome: &mut Outcome,
     ) -> Result<(), Failure> {
         let Self { settings, observer, .. } = self;
+        self.check_address().map_err(harness_error)?;
         let seed = settings.seed.unwrap_or_else(rand::random);
         let unfinished = |success| SimulationOutcome::unfinished(seed, success);
         if let Plot::Simulation(simulation) = &settings.scenario.plot {

@@ -28,8 +28,8 @@ pub fn each_stage(speech: &Pcm, mut time: impl FnMut(&str, &mut dyn FnMut())) ->
     bot_stages(speech, &mut time)
 }
 
-fn eval_wire() -> Box<dyn Wire> {
-    wire::open(WireKind::Eval, WireOptions::default(), &Parameters::new())
+fn eval_wire() -> Result<Box<dyn Wire>> {
+    Ok(wire::open(WireKind::Eval, WireOptions::default(), &Parameters::new())?)
 }
 
 fn caller_stages(speech: &Pcm, time: &mut impl FnMut(&str, &mut dyn FnMut())) -> Result<()> {
@@ -42,7 +42,7 @@ fn caller_stages(speech: &Pcm, time: &mut impl FnMut(&str, &mut dyn FnMut())) ->
         ..LineSettings::default()
     };
     let phone = ImpairedLine::new(&settings, rate, &[&speech], &[])?;
-    let mut encode = eval_wire().mic_encoder(rate);
+    let mut encode = eval_wire()?.mic_encoder(rate);
     for (name, line) in
         [("mic: frame and encode", None), ("the same on a noisy phone", Some(phone))]
     {
@@ -67,7 +67,7 @@ fn bot_stages(speech: &Pcm, time: &mut impl FnMut(&str, &mut dyn FnMut())) -> Re
         let data = json!({"audio": BASE64_STANDARD.encode(bytes), "sampleRate": rate.hertz()});
         json!({"label": "rtvi-ai", "type": "eval-bot-audio", "data": data}).to_string()
     }));
-    let mut wire = eval_wire();
+    let mut wire = eval_wire()?;
     wire.decode(&messages[0])?;
     time("decode the bot's audio", &mut || {
         messages.iter().for_each(|message| drop(black_box(wire.decode(message))));

@@ -29,7 +29,7 @@ pub(super) async fn play(
 ) -> Result<Outcome, Failure> {
     let (scenario, rules) = (&settings.scenario, settings.rules());
     let (turns, voice) = (script.turns.clone(), engines.speech.clone());
-    let mic = (scenario.user.modality == Modality::Audio).then(|| scenario.speech_rate());
+    let mic = (scenario.user.modality == Modality::Audio).then(|| settings.speech_rate());
     let prepared = observer.run_engine(move || prepare_all(&turns, voice.as_deref(), mic)).await?;
     engines.load(observer).await?;
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::assess::Rules;
+use crate::audio::SampleRate;
 use crate::caller::HearingOut;
 use crate::engines::{Engines, Speech, Transcriber};
 use crate::judge::Judge;
@@ -54,6 +55,10 @@ impl Settings {
             hears_last_reply: false,
             seed: None,
         }
+    }
+
+    pub(super) fn speech_rate(&self) -> SampleRate {
+        self.address.phone.speech_rate(&self.scenario)
     }
 
     pub(super) fn rules(&self) -> Rules {

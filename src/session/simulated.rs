@@ -38,7 +38,7 @@ pub(super) async fn hold(
         Persona::new(writer, simulation, scenario.user.speech.language.as_deref(), simulated.seed);
     let mut persona = PersonaTask::new(
         persona,
-        engines.speech.clone().map(|voice| (voice, scenario.speech_rate())),
+        engines.speech.clone().map(|voice| (voice, settings.speech_rate())),
     );
     engines.load(observer).await?;
     observer.unless_cancelled(persona.prepare()).await?.map_err(harness_error)?;

@@ -11,12 +11,10 @@ use tokio::sync::SetOnce;
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 
-use super::spawn::{
-    self, BotCommand, BotLog, BotProcess, Port, PortOwner, SpawnError, spawned_url,
-};
+use super::spawn::{self, BotCommand, BotLog, BotProcess, Port, PortOwner, SpawnError};
 use super::{CallOptions, RemoteCall, RunEvent, RunId};
 use crate::outcome::{Failure, FailureKind, Outcome, Status};
-use crate::scenario::Scenario;
+use crate::scenario::{Scenario, WireKind};
 use crate::session::{self, Progress, harness_error};
 use crate::store::call_folder;
 
@@ -89,12 +87,13 @@ impl<'a> Attempt<'a> {
             Err(failure) => return self.failed(*failure),
         };
         let (connected, number, group) = (self.connected.clone(), port.number, bot.group());
+        let may_use_udp = scenario.wire == WireKind::Sip;
         let inspection = tokio::spawn(async move {
             connected.wait().await;
-            spawn_blocking(move || spawn::group_holds_port(group, number)).await
+            spawn_blocking(move || spawn::group_holds_port(group, number, may_use_udp)).await
         });
         let (outcome, early_exit) =
-            self.call_while_alive(scenario, &spawned_url(number), &mut bot).await;
+            self.call_while_alive(scenario, &command.url_at(number), &mut bot).await;
         if !self.connected.initialized() {
             inspection.abort();
         }

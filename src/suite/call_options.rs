@@ -5,13 +5,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::plan::Run;
-use super::spawn::spawned_url;
 use super::{Plan, Remote, Work};
 use crate::engines::{EngineError, Engines};
 use crate::scenario::Scenario;
 use crate::session::Session;
-use crate::transport::AddressError;
+use crate::transport::{AddressError, PhoneOptions};
 
 /// What is asked of every call. Where a field is `None`, the session's default holds.
 /// This type is also the `options` of the daemon's API.
@@ -27,6 +25,9 @@ pub(crate) struct CallOptions {
     pub(crate) headers: Vec<(String, String)>,
     /// For the calls whose wire has them. As secret as the headers.
     pub(crate) parameters: Vec<(String, String)>,
+    /// Its password and token are as secret.
+    #[serde(skip_serializing_if = "PhoneOptions::is_default")]
+    pub(crate) phone: PhoneOptions,
     pub(crate) connect_timeout: Option<Duration>,
     pub(crate) ready_timeout: Option<Duration>,
     pub(crate) default_timeout: Option<Duration>,
@@ -45,6 +46,7 @@ impl Default for CallOptions {
             remote: None,
             headers: Vec::new(),
             parameters: Vec::new(),
+            phone: PhoneOptions::default(),
             connect_timeout: None,
             ready_timeout: None,
             default_timeout: None,
@@ -66,29 +68,30 @@ pub(crate) enum PreflightError {
     Engine(#[from] EngineError),
     #[error("none of these calls is on a wire that has parameters; name the bot's with --wire")]
     IdleParameters,
+    #[error("none of these calls is on a wire that has headers; leave them out")]
+    IdleHeaders,
 }
 
 impl CallOptions {
     /// Finds what would stop `plan` before any bot is spawned or called: a bad address or header,
     /// or a missing model.
     pub(crate) fn check(&self, plan: &Plan) -> Result<(), PreflightError> {
-        let takes_parameters = |run: &Run| match &run.work {
-            Work::Call { scenario, .. } | Work::Spawn { scenario, .. } => {
-                scenario.wire.capabilities().parameters
-            }
-            Work::Replay { .. } | Work::Restate(_) => false,
-        };
-        if !self.parameters.is_empty() && !plan.runs.iter().any(takes_parameters) {
+        let wires = Vec::from_iter(plan.wires().iter().map(|wire| wire.capabilities()));
+        if !self.parameters.is_empty() && !wires.iter().any(|wire| wire.parameters) {
             return Err(PreflightError::IdleParameters);
+        }
+        if !self.headers.is_empty() && !wires.iter().any(|wire| wire.headers) {
+            return Err(PreflightError::IdleHeaders);
         }
         for run in plan.runs.iter().filter(|run| run.id.attempt == 1) {
             let session = match &run.work {
                 Work::Call { scenario, url } => self.session(scenario, url)?,
                 Work::Spawn { scenario, command } => {
-                    self.session(scenario, &spawned_url(command.base_port))?
+                    self.session(scenario, &command.url_at(command.base_port))?
                 }
                 Work::Replay { .. } | Work::Restate(_) => continue,
             };
+            session.check_address()?;
             if self.remote.is_none() {
                 session.check_engines()?;
             }
@@ -113,6 +116,7 @@ impl CallOptions {
     fn session(&self, scenario: &Scenario, url: &str) -> Result<Session, AddressError> {
         let mut session = Session::new(scenario.clone(), url)?
             .engines(self.engines.clone())
+            .phone(self.phone.clone())
             .trigger_disconnect(self.trigger_disconnect)
             .timing_only(self.timing_only)
             .fail_when_unsure(self.fail_when_unsure);

@@ -129,6 +129,7 @@ fn command(
         template,
         python: interpreter(manifest.python.as_deref().unwrap_or(DEFAULT_PYTHON)),
         bot_path: entry.bot_path.clone(),
+        url: entry.url.clone(),
         body: entry.runner_body.clone(),
         base_port: manifest.base_port.unwrap_or(DEFAULT_BASE_PORT),
         threads: (cores / manifest.concurrency).max(1),

@@ -1,6 +1,6 @@
 //! The runs to make, in order.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -13,7 +13,7 @@ use super::RunId;
 use super::file_names::FileNames;
 use super::spawn::BotCommand;
 use crate::outcome::Outcome;
-use crate::scenario::Scenario;
+use crate::scenario::{Scenario, WireKind};
 
 /// The most runs in one plan.
 pub(super) const MAX_RUNS: usize = 100_000;
@@ -100,6 +100,15 @@ impl Plan {
             plan.push(Run { id, work, pair, group: RunGroup::default() });
         }
         plan
+    }
+
+    /// The wires of its calls, each once.
+    pub(crate) fn wires(&self) -> BTreeSet<WireKind> {
+        let wire = |run: &Run| match &run.work {
+            Work::Call { scenario, .. } | Work::Spawn { scenario, .. } => Some(scenario.wire),
+            Work::Replay { .. } | Work::Restate(_) => None,
+        };
+        self.runs.iter().filter_map(wire).collect()
     }
 
     pub(super) fn with_concurrency(concurrency: usize) -> Self {

@@ -5,7 +5,9 @@
 
 use url::Url;
 
+use super::sip::SipUri;
 use crate::models::sha256_hex;
+use crate::scenario::WireKind;
 
 const DIGEST_DIGITS: usize = 4;
 /// What paths and the names in a query are commonly made of.
@@ -22,6 +24,9 @@ const CREDENTIAL_WORDS: &str =
 /// `text` without user, password and fragment, and with all that may be a secret masked. Masking
 /// the result again changes nothing.
 pub(crate) fn shown_url(text: &str) -> String {
+    if WireKind::default().implied_by(text) == WireKind::Sip {
+        return SipUri::parse(text).map_or("(not a URL)".into(), |uri| shown_sip_uri(&uri.text));
+    }
     let Some(mut url) = Url::parse(text).ok().filter(Url::has_host) else {
         return "(not a URL)".into();
     };
@@ -34,6 +39,16 @@ pub(crate) fn shown_url(text: &str) -> String {
     url.set_path(&path);
     url.set_query(query.as_deref());
     url.into()
+}
+
+/// The number that is dialled is no secret, and says best which bot it is.
+fn shown_sip_uri(text: &str) -> String {
+    let mut parts = text.split(';');
+    let address = parts.next().unwrap_or_default().to_owned();
+    let is_plain =
+        |pair: &str| pair.to_lowercase().starts_with("transport=") || pair == "user=phone";
+    let shown = parts.map(|pair| if is_plain(pair) { pair.into() } else { shown_pair(pair) });
+    shown.fold(address, |text, pair| format!("{text};{pair}"))
 }
 
 fn shown_pair(pair: &str) -> String {
@@ -82,6 +97,7 @@ mod tests {
             "ws://[::1]:7860/",
             "wss://bots.example/api/v2/ws-client/",
             "wss://bots.example/twilio/media_stream",
+            "sip:+12025550123@pbx.example:5080;transport=tcp",
         ] {
             assert_eq!(shown_url(url), url);
         }

@@ -21,4 +21,5 @@ suite:
     scenarios: [every_key.yaml]
   - bot: phone.py
     wire: twilio
+    url: http://localhost:{port}/voice
     scenarios: [phone.yaml]

@@ -21,6 +21,8 @@ pub(super) fn fill(outcome: &mut Outcome, timeline: &Timeline, words: Words) {
 
     outcome.timings = measure::timings(timeline);
     outcome.greeting_ms = measure::greeting(timeline);
+    outcome.ring_ms = timeline.rang.map(measure::millis);
+    outcome.rtp = timeline.packets;
     outcome.clock = measure::clock(timeline);
     outcome.conversation = timeline.conversation(words);
     outcome.events_seen = events.iter().map(Event::to_json).collect();

@@ -9,6 +9,7 @@ mod digest;
 mod finished_call;
 mod hearing;
 mod judging;
+mod one_way;
 mod rules;
 mod scope;
 mod script;
@@ -42,5 +43,6 @@ pub fn assess(call: &FinishedCall<'_>, judging: Judging<'_>) -> Outcome {
     }
     let scope = Scope::finished(call.timeline, &call.rules, &[]);
     outcome.failures.extend(broken::unreported_break(&scope, &outcome.failures));
+    outcome.failures.splice(..0, one_way::one_way_audio(call, &outcome.failures));
     outcome
 }

@@ -8,8 +8,7 @@ mod resample;
 mod wav;
 
 pub use decode::{AudioError, read, read_channel};
-pub use pcm::is_audible;
-pub use pcm::{Pcm, SampleRate};
+pub use pcm::{Pcm, SampleRate, from_le_bytes, is_audible, to_le_bytes};
 pub use resample::Resampler;
 pub use wav::{Side, StereoRecorder, write_wav};
 

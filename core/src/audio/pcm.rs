@@ -12,6 +12,16 @@ pub fn is_audible(sample: i16) -> bool {
     sample.unsigned_abs() >= 328
 }
 
+pub fn to_le_bytes(samples: &[i16]) -> Vec<u8> {
+    samples.iter().flat_map(|sample| sample.to_le_bytes()).collect()
+}
+
+/// `None` for an odd number of bytes.
+pub fn from_le_bytes(bytes: &[u8]) -> Option<Vec<i16>> {
+    let (pairs, []) = bytes.as_chunks() else { return None };
+    Some(pairs.iter().copied().map(i16::from_le_bytes).collect())
+}
+
 /// Samples a second.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "u32")]

@@ -54,9 +54,11 @@ fn word_error_rate(timeline: &Timeline, sent: &Sent, until: Duration) -> Option<
     Some((rate * 1000.0).round() / 1000.0)
 }
 
-/// From the connection to the bot's first sound, if the caller had not yet taken a turn.
+/// From the connection, or the answer of a call that rings, to the bot's first sound, if the
+/// caller had not yet taken a turn.
 pub fn greeting(timeline: &Timeline) -> Option<f64> {
-    greeting_onset(timeline).map(millis)
+    let answered = timeline.rang.and(timeline.ready).unwrap_or_default();
+    greeting_onset(timeline).map(|onset| millis(onset.saturating_sub(answered)))
 }
 
 fn greeting_onset(timeline: &Timeline) -> Option<Duration> {

@@ -8,6 +8,7 @@ use crate::conversation::Message;
 use crate::measure::{Clock, Timing};
 use crate::named_enum::named_enum;
 use crate::scenario::{EventKind, Input, Plot, Scenario, Turn};
+use crate::timeline::PacketStats;
 
 /// What one call came to.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -27,6 +28,12 @@ pub struct Outcome {
     pub timings: Vec<Timing>,
     /// From the connection to the bot's first sound, if it spoke first.
     pub greeting_ms: Option<f64>,
+    /// From the dialling to the answer, on a call that rings.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ring_ms: Option<f64>,
+    /// How the bot's RTP arrived, on a SIP call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rtp: Option<PacketStats>,
     /// How punctual voxcheck was.
     pub clock: Clock,
     /// The engines that served.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::named_enum::named_enum;
 use crate::scenario::{EventKind, Location};
-use crate::timeline::{Closing, Timeline};
+use crate::timeline::{Closing, Refusal, Timeline};
 
 const LAST_EVENTS: usize = 6;
 const LAST_ERRORS: usize = 3;
@@ -47,6 +47,16 @@ named_enum! {
         ProtocolError = "protocol_error",
         /// The bot could not be reached.
         ConnectFailed = "connect_failed",
+        /// The bot's line was busy.
+        Busy = "busy",
+        /// The call was turned down.
+        Declined = "declined",
+        /// The call rang, and was not taken.
+        Unanswered = "unanswered",
+        /// The password or signature was missing, or refused.
+        Unauthorized = "unauthorized",
+        /// The call was answered, but sound went only one way.
+        OneWayAudio = "one_way_audio",
         /// The bot closed the connection before it was ready.
         ClosedBeforeReady = "closed_before_ready",
         /// The bot never said that it was ready.
@@ -80,6 +90,11 @@ impl FailureKind {
         match closing {
             Closing::HungUp | Closing::Crashed(_) => Self::BotEnded,
             Closing::Misbehaved(_) => Self::ProtocolError,
+            Closing::Refused(Refusal::Busy, _) => Self::Busy,
+            Closing::Refused(Refusal::Declined, _) => Self::Declined,
+            Closing::Refused(Refusal::Unanswered, _) => Self::Unanswered,
+            Closing::Refused(Refusal::Unauthorized, _) => Self::Unauthorized,
+            Closing::Refused(Refusal::Other, _) => Self::ConnectFailed,
         }
     }
 

@@ -39,6 +39,7 @@ impl Turn {
     pub fn is_owed_a_reply(&self) -> bool {
         let forbids_reply = |one: &Expectation| one.absent && one.is_about_a_reply();
         let may_go_unanswered = self.expects(EventKind::BotEnded)
+            || self.expects(EventKind::Transfer)
             || self.expect.iter().any(|one| forbids_reply(one) || one.forbids_stopping());
         self.expects_a_reply() || (self.input.is_some() && !may_go_unanswered)
     }
@@ -59,15 +60,15 @@ impl Turn {
 impl Expectation {
     /// Whether later words or tool calls could break the expectation, once it has held.
     pub(crate) fn is_prohibition(&self) -> bool {
-        self.forbids_calls()
+        self.forbids_actions()
             || self.text_excludes.is_some()
             || self.whole_turn_criterion().is_some()
             || self.whole_turn_patterns().next().is_some()
     }
 
-    /// Whether the expectation forbids tool calls: those that it lists, or else all.
-    pub(crate) fn forbids_calls(&self) -> bool {
-        self.absent && self.event == EventKind::FunctionCall
+    /// Whether the expectation forbids tool calls or transfers: those that it names, or else all.
+    pub(crate) fn forbids_actions(&self) -> bool {
+        self.absent && matches!(self.event, EventKind::FunctionCall | EventKind::Transfer)
     }
 
     /// Whether the expectation forbids the bot to stop talking.
@@ -99,6 +100,11 @@ impl Expectation {
 
     pub(crate) fn is_about_words(&self) -> bool {
         matches!(self.event, EventKind::Response | EventKind::LlmResponse | EventKind::TtsResponse)
+    }
+
+    pub(crate) fn is_about_sound(&self) -> bool {
+        use EventKind::{BotStartedSpeaking, BotStoppedSpeaking, Response};
+        matches!(self.event, Response | BotStartedSpeaking | BotStoppedSpeaking)
     }
 
     fn is_about_a_reply(&self) -> bool {

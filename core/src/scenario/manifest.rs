@@ -41,6 +41,8 @@ pub struct SuiteEntry {
     /// The bot's file, which may be absent.
     pub bot_path: PathBuf,
     pub name: Option<String>,
+    /// Where the bot is called, with `{port}` to fill in.
+    pub url: String,
     pub runner_body: Option<RunnerBody>,
     /// How many of this entry's runs go at once.
     pub concurrency: Option<usize>,

@@ -27,6 +27,12 @@ impl Scenario {
         (is_always_on || self.user.modality == Modality::Audio).then(|| self.speech_rate())
     }
 
+    pub(super) fn likeliest_wire(&self) -> WireKind {
+        let Plot::Script(script) = &self.plot else { return WireKind::default() };
+        let names_transfer = script.expectations().any(|one| one.event == EventKind::Transfer);
+        if names_transfer { WireKind::Sip } else { WireKind::default() }
+    }
+
     /// Each check and input that needs more than its wire carries.
     pub(super) fn uncarried(&self) -> Vec<Uncarried<'_>> {
         let mut audit = Audit { wire: self.wire, found: Vec::new() };
@@ -104,7 +110,10 @@ impl<'a> Audit<'a> {
         let carried = self.wire.capabilities().events;
         if !carried.contains(&event) {
             let names = Vec::from_iter(carried.iter().map(|event| event.name()));
-            let fix = format!("its events are: {}", names.join(", "));
+            let fix = match event {
+                EventKind::Transfer => "only a SIP call shows a transfer".into(),
+                _ => format!("its events are: {}", names.join(", ")),
+            };
             self.refuse(at, &format!("`{event}`{role}"), fix);
         }
     }

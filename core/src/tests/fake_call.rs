@@ -253,7 +253,7 @@ impl FakeCall {
             Utterance { text: text.into(), start, first_audible: start, last_audible: end, end };
         let input =
             if spoken { SentInput::Spoken(utterance) } else { SentInput::Typed(text.into()) };
-        self.note(Happening::Sent(Sent { turn, at: start, due, input }));
+        self.note(Happening::Sent(Sent { turn, at: start, due, input, keyed: Duration::ZERO }));
     }
 
     /// Lets time pass until something happens or `until` has come.

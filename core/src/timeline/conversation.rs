@@ -52,7 +52,7 @@ impl Timeline {
         let events = &self.events()[..self.event_index(rest)];
         for event in events {
             match event.kind {
-                EventKind::FunctionCall => {
+                EventKind::FunctionCall | EventKind::Transfer => {
                     contributions.push((event.at, Contribution::Tool(event)))
                 }
                 EventKind::LlmResponse if words == Words::Written && event.at < said => {
@@ -98,8 +98,12 @@ fn end_bot_turn(said: &mut Vec<&str>, messages: &mut Vec<Message>) {
 }
 
 impl Event {
-    /// A tool call as a step of a conversation.
+    /// A tool call as a step of a conversation. A judge reads a transfer as one too.
     pub fn to_message(&self, cancelled: bool) -> Message {
+        if self.kind == EventKind::Transfer {
+            let arguments = [("target".into(), self.text.as_str().into())].into_iter().collect();
+            return Message::ToolCall { name: self.kind.name().into(), arguments, cancelled };
+        }
         let ToolCall { name, args, .. } = self.tool_call().unwrap_or_default().into_owned();
         Message::ToolCall { name: name.unwrap_or_else(|| "?".into()), arguments: args, cancelled }
     }

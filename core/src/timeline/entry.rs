@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::phone::{PacketStats, Refusal};
 use super::tool::{ToolCall, ToolEnd};
 use crate::audio::SampleRate;
 use crate::engine::{Find, Finding, Question, Verdict};
@@ -59,6 +60,18 @@ pub enum Report {
     },
     /// The bot took a call on which it reports nothing of itself, so its sound must tell.
     PickedUp,
+    /// Such a call has reached the far end, which may make a sound before it answers.
+    Ringing,
+    /// Such a call was taken, this long after it was dialled.
+    Answered {
+        #[serde(rename = "rang_ns", with = "nanos")]
+        rang: Duration,
+    },
+    /// Whether the bot takes none of the caller's sound from now on.
+    Held(bool),
+    /// The caller's sound could not reach the bot. The text completes "since ...".
+    Unheard(String),
+    Packets(PacketStats),
     /// A whole event in one message. `fields` has its further keys, which results pass on.
     Event {
         kind: EventKind,
@@ -155,6 +168,14 @@ pub struct Sent {
     #[serde(rename = "due_ns", with = "nanos")]
     pub due: Duration,
     pub input: SentInput,
+    /// How long its keys took to send.
+    #[serde(
+        rename = "keyed_ns",
+        with = "nanos",
+        default,
+        skip_serializing_if = "Duration::is_zero"
+    )]
+    pub keyed: Duration,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -205,7 +226,7 @@ impl Sent {
 
     /// When the caller gave up the floor.
     pub fn end(&self) -> Duration {
-        self.utterance().map_or(self.at, |utterance| utterance.end)
+        self.utterance().map_or(self.at + self.keyed, |utterance| utterance.end)
     }
 
     /// When the caller fell silent.
@@ -250,6 +271,8 @@ pub enum Closing {
     Crashed(String),
     /// The bot broke the protocol or a limit, and the caller stopped listening.
     Misbehaved(String),
+    /// The call was not put through. The text says so in full.
+    Refused(Refusal, String),
 }
 
 impl std::fmt::Display for Closing {
@@ -258,6 +281,7 @@ impl std::fmt::Display for Closing {
             Self::HungUp => f.write_str("the bot hung up"),
             Self::Crashed(how) => write!(f, "the bot crashed or lost its connection ({how})"),
             Self::Misbehaved(how) => write!(f, "the bot {how}"),
+            Self::Refused(_, words) => f.write_str(words),
         }
     }
 }

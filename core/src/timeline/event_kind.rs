@@ -52,5 +52,7 @@ named_enum! {
         ServerMessage = "server_message",
         /// The bot's flow entered a node.
         FlowNode = "flow_node",
+        /// The bot asked for the call to be put through to the address that the text names.
+        Transfer = "transfer",
     }
 }

@@ -11,6 +11,7 @@ mod event_kind;
 mod event_log;
 mod lateness;
 mod pauses;
+mod phone;
 mod reply;
 mod reply_state;
 mod speaking;
@@ -28,6 +29,7 @@ pub use event::{Detail, Event, seconds};
 pub use event_kind::EventKind;
 pub use event_log::LlmRun;
 pub use lateness::Lateness;
+pub use phone::{PacketStats, Refusal};
 pub use reply::LAST_WORD_WAIT;
 pub use reply_state::Activity;
 pub use speech::{LONGEST_PAUSE_IN_PIECE, LONGEST_PAUSE_IN_STRETCH, Piece, Speech, Stretch, Voice};
@@ -52,6 +54,13 @@ pub struct Timeline {
     pub ready: Option<Duration>,
     /// Whether the bot reports nothing of itself, so that its speaking is told from its sound.
     pub is_sound_only: bool,
+    /// How long it took the bot to answer, on a call that rings.
+    pub rang: Option<Duration>,
+    /// When and why the caller's sound first failed to reach the bot.
+    pub unheard: Option<(Duration, String)>,
+    /// Each span in which the bot took none of the caller's sound.
+    pub holds: Vec<Range<Duration>>,
+    pub packets: Option<PacketStats>,
     /// The errors that the bot reported.
     pub errors: Vec<(Duration, String)>,
     /// When the bot first said that it could not go on.
@@ -77,6 +86,19 @@ impl Timeline {
                 self.ready.get_or_insert(at);
                 self.is_sound_only = true;
             }
+            Happening::Bot(Report::Ringing) => self.is_sound_only = true,
+            Happening::Bot(Report::Answered { rang }) => {
+                self.ready.get_or_insert(at);
+                (self.is_sound_only, self.rang) = (true, Some(rang));
+            }
+            Happening::Bot(Report::Unheard(why)) => {
+                self.unheard.get_or_insert((at, why));
+            }
+            Happening::Bot(Report::Held(true)) => self.holds.push(at..Duration::MAX),
+            Happening::Bot(Report::Held(false)) => {
+                self.holds.iter_mut().rev().take(1).for_each(|hold| hold.end = at);
+            }
+            Happening::Bot(Report::Packets(stats)) => self.packets = Some(stats),
             Happening::Bot(Report::Error { text, fatal }) => {
                 self.errors.push((at, text));
                 self.fatal_error = self.fatal_error.or(fatal.then_some(at));

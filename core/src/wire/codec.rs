@@ -1,6 +1,7 @@
 //! What every wire takes and gives.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde_json::Value;
 use url::Url;
@@ -23,17 +24,61 @@ pub struct WireOptions {
     pub trigger_disconnect: bool,
     /// Whether to end the bot even where that ends its process.
     pub stop_bot: bool,
+    pub call: CallIdentity,
+}
+
+/// What a carrier tells a bot about a call.
+#[derive(Debug, Clone)]
+pub struct CallIdentity {
+    /// Bots keep their calls apart by this, so each call has its own.
+    pub id: u128,
+    /// Twilio's name for the customer.
+    pub account: String,
+    pub from: String,
+    pub to: String,
+}
+
+impl Default for CallIdentity {
+    /// The account and the numbers are of the right form, and nobody's.
+    fn default() -> Self {
+        Self {
+            id: rand::random(),
+            account: format!("AC{:032}", 0),
+            from: "+12025550100".into(),
+            to: "+12025550199".into(),
+        }
+    }
+}
+
+/// What a transport carries.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Frame {
+    Text(String),
+    Binary(Vec<u8>),
+    /// The microphone's sound, for a transport that agrees on its own codec.
+    Sound(Pcm),
+    /// Key presses, for such a transport.
+    Keys(String),
+}
+
+impl From<Value> for Frame {
+    fn from(message: Value) -> Self {
+        Self::Text(message.to_string())
+    }
 }
 
 /// A message of the bot's, decoded.
 #[derive(Debug, PartialEq)]
 pub enum Incoming {
     Audio(Pcm),
+    /// The bot meant to be silent for up to this long before its next audio.
+    Silence(Duration),
     Report(Report),
     /// A place in the bot's audio. `echo` goes back once all before it has played or been dropped.
     Mark {
         echo: String,
     },
+    HangUp,
 }
 
 /// Something that the caller sends, apart from speech.
@@ -43,27 +88,42 @@ pub enum Outgoing<'a> {
     Image { bytes: &'a [u8], media_type: &'a str },
 }
 
-/// Turns one microphone frame into a message. It runs on the real-time path.
-pub type MicEncoder = Box<dyn FnMut(&[i16]) -> String + Send>;
+impl<'a> Outgoing<'a> {
+    /// All that a phone can send.
+    pub(super) fn keys(self) -> &'a str {
+        match self {
+            Self::Keys(keys) => keys,
+            _ => unreachable!("a scenario that needs more is refused before its call"),
+        }
+    }
+}
 
-/// Gives each message its place in the call, as it leaves. It runs on the real-time path.
+/// Turns one microphone frame into a message. It runs on the real-time path.
+pub type MicEncoder = Box<dyn FnMut(&[i16]) -> Frame + Send>;
+
+/// Gives each text message its place in the call, as it leaves. It runs on the real-time path.
 pub type Numbering = Box<dyn FnMut(String) -> String + Send>;
 
-/// One call's side of a protocol.
+/// One call's side of a protocol. An error says what the bot did wrong, to follow "the bot".
 pub trait Wire: Send + Sync {
     /// Adds what the protocol says in the URL.
     fn annotate(&self, _url: &mut Url) {}
 
     /// The messages that open a call.
-    fn opening(&self) -> Vec<String>;
+    fn opening(&self) -> Vec<Frame>;
 
     /// What stands for the bot's word that it is ready, where it gives none.
     fn on_connect(&self) -> Option<Report> {
-        None
+        Some(Report::PickedUp)
     }
 
     /// The messages that follow the bot's word that it is ready.
-    fn setup(&self) -> Vec<String> {
+    fn setup(&self) -> Vec<Frame> {
+        Vec::new()
+    }
+
+    /// The messages that tell the bot that its speaker has been cleared.
+    fn cleared(&self) -> Vec<Frame> {
         Vec::new()
     }
 
@@ -73,16 +133,43 @@ pub trait Wire: Send + Sync {
 
     fn mic_encoder(&self, rate: SampleRate) -> MicEncoder;
 
-    fn encode(&mut self, outgoing: Outgoing<'_>) -> Vec<String>;
+    fn encode(&mut self, outgoing: Outgoing<'_>) -> Vec<Frame>;
 
-    /// An error says what the bot did wrong, to follow "the bot".
-    fn decode(&mut self, message: &str) -> Result<Incoming, String>;
+    /// How long one key takes to send.
+    fn key_time(&self) -> Duration {
+        Duration::ZERO
+    }
+
+    fn decode(&mut self, _message: &str) -> Result<Incoming, String> {
+        Err("sent a text message, which its protocol does not have".into())
+    }
+
+    fn decode_binary(&mut self, _now: Duration, _message: &[u8]) -> Result<Vec<Incoming>, String> {
+        Err("sent a binary message, which its protocol does not have".into())
+    }
+
+    /// What has waited long enough for a message that should have come before it.
+    fn overdue(&mut self, _now: Duration) -> Vec<Incoming> {
+        Vec::new()
+    }
+
+    /// How much of the bot's audio may wait to be played, where the real peer has no queue.
+    fn longest_queue(&self) -> Option<Duration> {
+        None
+    }
 
     /// Whether audio that has yet to play is lost when the bot closes the socket.
     fn close_empties_speaker(&self) -> bool {
         false
     }
 
+    /// What the wire itself has measured, as the call ends.
+    fn summary(&self) -> Option<Report> {
+        None
+    }
+
     /// The messages that end a call.
-    fn closing(&self) -> Vec<String>;
+    fn closing(&self) -> Vec<Frame> {
+        Vec::new()
+    }
 }

@@ -1,20 +1,37 @@
 //! Bot protocols: from messages to reports and audio, and back. Only here are their keys spelt.
 
+mod audiosocket;
+mod carriers;
 mod codec;
 mod rtvi;
-mod twilio;
+pub mod sip;
 
-pub use codec::{Incoming, MicEncoder, Numbering, Outgoing, Parameters, Wire, WireOptions};
+use audiosocket::AudioSocket;
+pub use carriers::twilio::{twiml, webhook};
+use carriers::{exotel::Exotel, plivo::Plivo, telnyx::Telnyx, twilio::Twilio, vonage::Vonage};
+pub use codec::{
+    CallIdentity, Frame, Incoming, MicEncoder, Numbering, Outgoing, Parameters, Wire, WireOptions,
+};
 use rtvi::Rtvi;
 pub use rtvi::metrics::measurements;
-use twilio::Twilio;
 
 use crate::scenario::WireKind;
 
-/// A new call's side of the protocol `kind`.
-pub fn open(kind: WireKind, options: WireOptions, parameters: &Parameters) -> Box<dyn Wire> {
-    match kind {
+/// A new call's side of the protocol `kind`. An error says which parameter it cannot take.
+pub fn open(
+    kind: WireKind,
+    options: WireOptions,
+    parameters: &Parameters,
+) -> Result<Box<dyn Wire>, String> {
+    let parameters = parameters.clone();
+    Ok(match kind {
         WireKind::Eval => Box::new(Rtvi::new(options)),
-        WireKind::Twilio => Box::new(Twilio::new(parameters.clone())),
-    }
+        WireKind::Twilio => Box::new(Twilio::new(options.call, parameters)),
+        WireKind::Sip => Box::new(sip::Sip::default()),
+        WireKind::AudioSocket => Box::new(AudioSocket::new(&options.call, &parameters)?),
+        WireKind::Telnyx => Box::new(Telnyx::new(options.call, parameters)),
+        WireKind::Plivo => Box::new(Plivo::new(options.call, &parameters)?),
+        WireKind::Exotel => Box::new(Exotel::new(options.call, parameters)),
+        WireKind::Vonage => Box::new(Vonage::new(parameters)),
+    })
 }

@@ -53,6 +53,8 @@ pub(super) struct SavedRecord {
     #[serde(skip_serializing)]
     turns: Turns,
     greeting_ms: Option<f64>,
+    ring_ms: Option<f64>,
+    rtp: Option<crate::timeline::PacketStats>,
     #[serde(skip_serializing)]
     pub(super) timings: Vec<Timing>,
     pub(super) clock: Clock,

@@ -80,11 +80,19 @@ pub(crate) struct BotCommand {
     pub(crate) template: Template,
     pub(crate) python: OsString,
     pub(crate) bot_path: PathBuf,
+    /// Where the bot is called, with `{port}` to fill in.
+    pub(crate) url: String,
     pub(crate) body: Option<RunnerBody>,
     /// The port of a plan's first run; later runs count up from it.
     pub(crate) base_port: u16,
     /// The bot's share of the cores, for `OMP_NUM_THREADS`.
     pub(crate) threads: usize,
+}
+
+impl BotCommand {
+    pub(crate) fn url_at(&self, port: u16) -> String {
+        self.url.replace("{port}", &port.to_string())
+    }
 }
 
 #[cfg(test)]

@@ -9,5 +9,5 @@ mod process;
 pub(super) use command::{BotCommand, Template};
 pub(super) use log::BotLog;
 pub(super) use owner::{PortOwner, group_holds_port, stop_and_find_owner};
-pub(super) use port::{Port, spawned_url};
+pub(super) use port::Port;
 pub(super) use process::{BotProcess, SpawnError};

@@ -31,9 +31,12 @@ pub(crate) enum PortOwner {
     Unknown,
 }
 
-/// Whether `port` has TCP sockets, and each is open in a process of `group` or a descendant of one.
-pub(crate) fn group_holds_port(group: Pid, port: u16) -> bool {
-    let mut sockets = sockets_on(port);
+/// Whether `port` has sockets, and each is open in a process of `group` or a descendant of one.
+pub(crate) fn group_holds_port(group: Pid, port: u16, may_use_udp: bool) -> bool {
+    let mut sockets = sockets_on(port, "tcp");
+    if may_use_udp {
+        sockets.extend(sockets_on(port, "udp"));
+    }
     if sockets.is_empty() {
         return false;
     }
@@ -74,12 +77,13 @@ async fn is_open(port: &Port) -> bool {
             return true;
         }
     }
-    false
+    !sockets_on(port.number, "udp").is_empty()
 }
 
 /// The sockets whose local port is `port`, each as a link in `/proc/PID/fd` names it.
-fn sockets_on(port: u16) -> HashSet<String> {
-    let tables = ["/proc/net/tcp", "/proc/net/tcp6"].map(fs::read_to_string);
+fn sockets_on(port: u16, protocol: &str) -> HashSet<String> {
+    let tables =
+        ["", "6"].map(|version| fs::read_to_string(format!("/proc/net/{protocol}{version}")));
     let ending = format!(":{port:04X}");
     let socket = |row: &str| {
         let mut fields = row.split_whitespace();

@@ -2,18 +2,15 @@
 
 use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, Ipv6Addr, TcpListener, UdpSocket};
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixDatagram};
 
-/// Where a spawned bot must serve.
-pub(crate) fn spawned_url(port: u16) -> String {
-    format!("ws://localhost:{port}/ws")
-}
-
-/// A TCP port that nothing listens on, and that no other run will be given while this is held.
+/// A port that nothing listens on, and that no other run will be given while this is held.
 pub(crate) struct Port {
     pub(crate) number: u16,
-    /// A bot takes seconds to bind its port. Holding the UDP port of the same number keeps other
+    /// A bot takes seconds to bind its port. Holding a socket that is named after it keeps other
     /// runs off it meanwhile, those of other voxcheck processes too, and is not in the bot's way.
-    _claim: UdpSocket,
+    _claim: UnixDatagram,
 }
 
 impl Port {
@@ -29,7 +26,9 @@ impl Port {
     }
 
     fn claim_exactly(number: u16) -> io::Result<Self> {
-        let claim = UdpSocket::bind((Ipv4Addr::LOCALHOST, number))?;
+        let name = SocketAddr::from_abstract_name(format!("voxcheck-port-{number}"))?;
+        let claim = UnixDatagram::bind_addr(&name)?;
+        UdpSocket::bind((Ipv4Addr::LOCALHOST, number))?;
         TcpListener::bind((Ipv4Addr::LOCALHOST, number))?;
         // `localhost` may lead to either address, and a machine may have no IPv6.
         match TcpListener::bind((Ipv6Addr::LOCALHOST, number)) {

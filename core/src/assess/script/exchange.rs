@@ -220,10 +220,10 @@ impl<'a> Exchange<'a> {
         }
         // A later turn of the exchange could still claim a call that looks forbidden.
         let is_last = matched.index + 1 == self.turns.end;
-        self.has_failed |= is_last && matched.has_forbidden_call(scope, &self.claimed);
+        self.has_failed |= is_last && matched.has_forbidden_action(scope, &self.claimed);
         if !(self.has_failed && self.script.stop_on_failure) {
             self.handover.decided =
-                self.handover.decided.max(scope.reach(matched.calls_watched_until(&scope))?);
+                self.handover.decided.max(scope.reach(matched.actions_watched_until(&scope))?);
         }
         if matched.fault.is_none() {
             matched.fault = matched.missed_the_bots_speech(&scope)?;

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use super::check::{Decision, Search};
-use super::forbidden_calls::forbidden_call;
 use super::prohibition::Prohibition;
 use super::turn_output::TurnOutput;
 use super::window::{Claimed, Handover, Window};
@@ -59,23 +58,22 @@ impl MatchedTurn<'_> {
         Ok(Some(Failure::new(FailureKind::NotExercised, "send_after", reason).with_hint(hint)))
     }
 
-    /// The end of the time that an `absent` tool call's own `within_ms` asks for.
-    pub(super) fn calls_watched_until(&self, scope: &Scope<'_>) -> Duration {
+    /// The end of the time that an `absent` tool call's or transfer's own `within_ms` asks for.
+    pub(super) fn actions_watched_until(&self, scope: &Scope<'_>) -> Duration {
         let searches = self.decisions.iter().map(|(search, _)| search);
         let timed = searches.filter(|search| {
-            search.expectation.forbids_calls() && search.expectation.within.is_some()
+            search.expectation.forbids_actions() && search.expectation.within.is_some()
         });
         let gone = scope.timeline.closed.as_ref().map_or(Duration::MAX, |(at, _)| *at);
         timed.map(|search| search.deadline.min(gone)).max().unwrap_or_default()
     }
 
-    /// Whether the bot has made a forbidden call that is not among those `claimed`.
-    pub(super) fn has_forbidden_call(&self, scope: Scope<'_>, claimed: &Claimed) -> bool {
+    /// Whether the bot has made a forbidden call or transfer that is not among those `claimed`.
+    pub(super) fn has_forbidden_action(&self, scope: Scope<'_>, claimed: &Claimed) -> bool {
         let mut forbidding =
-            self.decisions.iter().filter(|(search, _)| search.expectation.forbids_calls());
+            self.decisions.iter().filter(|(search, _)| search.expectation.forbids_actions());
         forbidding.any(|(search, decision)| {
-            forbidden_call(search, &self.prohibition(scope, search, decision).output, claimed)
-                .is_some()
+            self.prohibition(scope, search, decision).forbidden_action(claimed).is_some()
         })
     }
 

@@ -11,6 +11,7 @@ pub mod cue;
 mod exchange;
 mod finished;
 mod forbidden_calls;
+mod forbidden_transfers;
 mod matched_turn;
 mod prohibition;
 mod reader;

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::check::Search;
 use super::forbidden_calls::forbidden_call;
+use super::forbidden_transfers::forbidden_transfer;
 use super::turn_output::TurnOutput;
 use super::window::Claimed;
 use crate::assess::hearing::Hearing;
@@ -41,10 +42,10 @@ impl Prohibition<'_> {
         judgements: &mut Vec<Judgement>,
     ) -> Pending<Option<Failure>> {
         let expectation = self.search.expectation;
-        if expectation.forbids_calls() {
+        if expectation.forbids_actions() {
             let written = self.output.text(EventKind::LlmResponse)?;
             let is_down = || self.empty_after_error(&written).filter(|_| !self.output.has_voice());
-            return Ok(forbidden_call(self.search, &self.output, claimed).or_else(is_down));
+            return Ok(self.forbidden_action(claimed).or_else(is_down));
         }
         // The bot's own text can settle it, even where a transcript is missing.
         if let Some(failure) = self.forbidden_in_own_text(later) {
@@ -82,6 +83,14 @@ impl Prohibition<'_> {
         let hint = "more words could break this check, so it covers the whole turn; \
                     `check_from: previous` leaves out what came before the check above was met";
         Ok(failure.map(|failure| failure.with_hint(hint)))
+    }
+
+    /// The failure on a forbidden tool call or transfer that no other check has `claimed`.
+    pub(super) fn forbidden_action(&self, claimed: &Claimed) -> Option<Failure> {
+        match self.search.expectation.event {
+            EventKind::Transfer => forbidden_transfer(self.search, &self.output, claimed),
+            _ => forbidden_call(self.search, &self.output, claimed),
+        }
     }
 
     /// The failure of `pattern` on the turn's reply. A pattern that any word at all would break, put

@@ -58,8 +58,14 @@ impl Reader {
                 scope.timeline.speech.stretch_index(from.at.saturating_sub(SPEECH_LINGERS));
             return Self::Speech { stretch, piece: 0 };
         }
-        // The socket may close while the bot's last words are still playing.
-        let next = if kind == EventKind::BotEnded { 0 } else { from.event };
+        // The bot may hang up or transfer the call while its last words are still playing.
+        let next = match kind {
+            EventKind::BotEnded => 0,
+            EventKind::Transfer => {
+                scope.timeline.event_index(from.at.saturating_sub(SPEECH_LINGERS))
+            }
+            _ => from.event,
+        };
         Self::Events { kind: scope.rules.resolve(kind), next }
     }
 

@@ -16,7 +16,7 @@ impl Exchange<'_> {
     /// budget needs. With `hears_any_reply`, a turn that has no check gets its reply too.
     pub fn watched(&self, scope: &Scope<'_>, hears_any_reply: bool) -> Pending<Duration> {
         let mut end = self.handover().finished;
-        if !self.begun.iter().any(|turn| turn.has_forbidden_call(*scope, &self.claimed)) {
+        if !self.begun.iter().any(|turn| turn.has_forbidden_action(*scope, &self.claimed)) {
             for turn in &self.begun {
                 end = end.max(turn.watched(scope, hears_any_reply)?);
             }

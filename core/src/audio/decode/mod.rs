@@ -3,7 +3,6 @@
 mod edit_list;
 mod error;
 mod format;
-#[cfg(feature = "large-codecs")]
 mod g722;
 mod mono;
 mod padding;
@@ -56,7 +55,6 @@ fn decode(path: &Path, channel: Option<usize>) -> Result<Pcm, Problem> {
     };
     recording.reversed_width = wav.reversed_width;
     let pcm = match (wav.encoding, wav.channels) {
-        #[cfg(feature = "large-codecs")]
         (wav_header::Encoding::G722, 1) => g722::decode(wav.bytes.into_inner().1, channel)?,
         (encoding, _) => match encoding.foreign_name() {
             Some(name) => return Err(Problem::unsupported(name)),
@@ -144,7 +142,7 @@ impl Recording<'_> {
         rate_of(&codec)?;
         let mut codecs = CodecRegistry::new();
         symphonia::default::register_enabled_codecs(&mut codecs);
-        #[cfg(feature = "large-codecs")]
+        #[cfg(feature = "opus")]
         codecs.register_audio_decoder::<symphonia_adapter_libopus::OpusDecoder>();
         let decoder = codecs.make_audio_decoder(&codec, &AudioDecoderOptions::default());
         let decoder = decoder.map_err(|cause| self.format.undecodable(cause))?;

@@ -63,6 +63,8 @@ struct Frame {
     start: Duration,
     /// How long the speaker was dry before it.
     underrun: Duration,
+    /// How much of that the bot did not mean.
+    stall: Duration,
     /// How many of its samples have played.
     played: usize,
 }
@@ -84,6 +86,8 @@ pub struct Ear {
     queue: VecDeque<Queued>,
     /// When all that is queued will have played.
     free_at: Duration,
+    /// How long the bot meant to be silent before its next audio.
+    meant_silence: Duration,
     /// When the last audible sample queued plays; `None` once that is heard out.
     audible_until: Option<Duration>,
     /// When the current run of audio began to play.
@@ -130,8 +134,14 @@ impl Ear {
             arrived: now,
             start,
             underrun,
+            stall: underrun.saturating_sub(mem::take(&mut self.meant_silence)),
             played: 0,
         }));
+    }
+
+    /// Takes a dry spell of up to `length` before the next audio for a pause, and no stall.
+    pub fn allow_silence(&mut self, length: Duration) {
+        self.meant_silence = length;
     }
 
     pub fn bot_started(&mut self, now: Duration) {
@@ -222,7 +232,7 @@ impl Ear {
         if frame.played == 0 {
             self.wait_until(frame.start);
             if let Some(stretch) = &mut self.stretch {
-                stretch.dry += frame.underrun;
+                stretch.dry += frame.stall;
             }
             if self.first_sample.is_none() || frame.underrun >= NEW_AUDIO_AFTER {
                 self.first_sample = Some(frame.start);

@@ -11,6 +11,7 @@ use crate::text::Pattern;
 const ALWAYS: &[&str] = &["event", "within_ms", "absent"];
 /// The keys that say which tool calls an absent `function_call` forbids, and from where.
 const FORBIDDEN_CALL: &[&str] = &["name", "args", "calls", "check_from"];
+const FORBIDDEN_TRANSFER: &[&str] = &["text_contains", "check_from"];
 
 const METRICS: &[&str] =
     &["ttfb", "ttfa", "ttfat", "processing", "tokens", "stt_usage", "characters"];
@@ -32,7 +33,9 @@ fn applies(key: &str, event: EventKind) -> bool {
             | FlowNode
     );
     match key {
-        "text_contains" | "text_excludes" | "text_matches" | "allow_continue" => has_text,
+        "text_contains" | "text_excludes" | "text_matches" | "allow_continue" if has_text => true,
+        "text_contains" | "text_excludes" | "text_matches" => event == Transfer,
+        "allow_continue" => false,
         "eval" => has_text || event == FunctionCall,
         "calls" | "name" | "args" => matches!(event, FunctionCall | FunctionCallStopped),
         "marker" | "marker_first" | "markers" | "text_after" => event == LlmMarker,
@@ -98,9 +101,13 @@ impl Reader<'_> {
     fn refuse_idle_keys(&mut self, map: &Field, event: EventKind, absent: bool) {
         let checks =
             map.fields().filter(|field| !ALWAYS.contains(&field.name) && !field.is_invalid());
-        let forbids_calls = event == EventKind::FunctionCall;
+        let beside_absent = match event {
+            EventKind::FunctionCall => FORBIDDEN_CALL,
+            EventKind::Transfer => FORBIDDEN_TRANSFER,
+            _ => &[],
+        };
         for Field { name, key, .. } in checks {
-            let (why, help) = if absent && !(forbids_calls && FORBIDDEN_CALL.contains(name)) {
+            let (why, help) = if absent && !beside_absent.contains(name) {
                 let help = "`absent` forbids an event, or a `function_call` by `name` and `args`; \
                             to forbid some text, use `text_excludes`";
                 ("with `absent: true`".to_owned(), help.to_owned())

@@ -37,6 +37,7 @@ pub(super) static MANIFEST: LazyLock<Shape> = LazyLock::new(|| {
         key("scenarios", list(Text), "names under `scenarios_dir`, or paths of YAML files")
             .required(),
         key("wire", wire, "the protocol that the bot speaks; that of --wire by default"),
+        key("url", Text, "where the bot is called, with {port}; by default as its wire has it"),
         key("runner_body", body, "what the bot is given as `--runner-body`"),
         key("concurrency", COUNT, "the most runs of this entry at once"),
     ];

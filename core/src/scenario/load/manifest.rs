@@ -34,11 +34,14 @@ impl Loader {
         let (mut entries, mut runs, mut weight) = (Vec::new(), HashSet::new(), 0);
         'entries: for map in file.items("suite") {
             let bot = map.text("bot").unwrap_or_default();
-            let wire = map.choice("wire").unwrap_or(wire);
+            let url = map.get("url").and_then(|url| self.bot_url(url));
+            let implied = wire.implied_by(url.as_deref().unwrap_or_default());
+            let wire = map.choice("wire").unwrap_or(implied);
             let mut entry = SuiteEntry {
                 bot_path: identity(&bots_dir.join(&bot)),
                 bot,
                 name: map.text("name"),
+                url: url.unwrap_or_else(|| wire.capabilities().local_url.into()),
                 runner_body: map.get("runner_body").and_then(|body| self.runner_body(body, base)),
                 concurrency: map.count("concurrency"),
                 files: Vec::new(),
@@ -116,6 +119,16 @@ impl Loader {
             return None;
         }
         Some(path)
+    }
+
+    fn bot_url(&mut self, field: &Field) -> Option<String> {
+        let url = field.as_text()?;
+        if !url.contains("{port}") {
+            let help =
+                "each run's bot has a port of its own: write it like ws://localhost:{port}/ws";
+            self.problems.error(&field.place, "`url` has no {port}", help);
+        }
+        Some(url.to_owned())
     }
 
     fn runner_body(&mut self, body: &Field, base: &Path) -> Option<RunnerBody> {

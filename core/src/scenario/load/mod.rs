@@ -186,15 +186,19 @@ pub struct JudgedBy {
     pub criteria: Vec<String>,
 }
 
-/// Reads every scenario file and manifest under `paths`, and all that they name.
-pub fn check_paths(paths: &[PathBuf], wire: WireKind) -> Checked {
+/// Reads every scenario file and manifest under `paths`, and all that they name. With no `wire`,
+/// a scenario must suit the default one, or SIP if it names a transfer.
+pub fn check_paths(paths: &[PathBuf], wire: Option<WireKind>) -> Checked {
     let mut loader = Loader::default();
     let mut manifests = 0;
     for found in survey(paths, &mut loader.problems) {
         if !found.is_manifest {
             let contents = loader.file(&found.path, Some(found.document));
-            loader.over(wire, &contents.scenarios);
+            for scenario in contents.scenarios.chunks(1) {
+                loader.over(wire.unwrap_or_else(|| scenario[0].likeliest_wire()), scenario);
+            }
         } else if let Some(root) = loader.open(found.document) {
+            let wire = wire.unwrap_or_default();
             let manifest = loader.manifest(&found.path, &root, &ManifestFolders::default(), wire);
             loader.warn_of_absent_bots(&found.path, &manifest);
             manifests += 1;

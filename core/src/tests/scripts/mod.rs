@@ -5,6 +5,7 @@ mod edges;
 mod explanations;
 mod misbehaviour;
 mod own_lateness;
+mod phone_calls;
 mod prohibitions;
 mod properties;
 mod replays;
@@ -49,7 +50,8 @@ struct Case {
 fn scenario(head: &str, turns: &str) -> Scenario {
     let file = tempfile::Builder::new().suffix(".yaml").tempfile().unwrap();
     std::fs::write(&file, format!("name: case\n{head}turns: {turns}")).unwrap();
-    let loaded = load_paths_unchecked(&[file.path().into()], WireKind::Eval);
+    let wire = if turns.contains("event: transfer") { WireKind::Sip } else { WireKind::Eval };
+    let loaded = load_paths_unchecked(&[file.path().into()], wire);
     let mut scenario = loaded.unwrap_or_else(|error| panic!("{error}")).files.remove(0).1.remove(0);
     let Plot::Script(script) = &mut scenario.plot else { unreachable!() };
     let has_budget =

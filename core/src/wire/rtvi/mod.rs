@@ -10,8 +10,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{Incoming, MicEncoder, Outgoing, Wire, WireOptions};
-use crate::audio::SampleRate;
+use super::{Frame, Incoming, MicEncoder, Outgoing, Wire, WireOptions};
+use crate::audio::{SampleRate, to_le_bytes};
+use crate::timeline::Report;
 use decode::Decoder;
 
 const LABEL: &str = "rtvi-ai";
@@ -44,7 +45,7 @@ impl Wire for Rtvi {
     }
 
     /// Unless `eval-connect` comes first, the bot takes the socket for a phone call.
-    fn opening(&self) -> Vec<String> {
+    fn opening(&self) -> Vec<Frame> {
         let flags = json!({
             "skip_tts": !self.options.bot_audio,
             "capture_bot_audio": self.options.bot_audio,
@@ -55,8 +56,12 @@ impl Wire for Rtvi {
         vec![eval_message("eval-connect", flags), message("client-ready", "client-ready", ready)]
     }
 
+    fn on_connect(&self) -> Option<Report> {
+        None
+    }
+
     /// Every optional event is asked for, so that a saved call can be checked anew.
-    fn setup(&self) -> Vec<String> {
+    fn setup(&self) -> Vec<Frame> {
         let reports = json!({
             "function_call_report_level": {"*": "full"},
             "vad_user_speaking": true,
@@ -76,14 +81,13 @@ impl Wire for Rtvi {
             rate.hertz()
         );
         Box::new(move |samples| {
-            let bytes: Vec<u8> = samples.iter().flat_map(|sample| sample.to_le_bytes()).collect();
             let mut text = head.clone();
-            BASE64_STANDARD.encode_string(bytes, &mut text);
-            text + "\"}}"
+            BASE64_STANDARD.encode_string(to_le_bytes(samples), &mut text);
+            Frame::Text(text + "\"}}")
         })
     }
 
-    fn encode(&mut self, outgoing: Outgoing<'_>) -> Vec<String> {
+    fn encode(&mut self, outgoing: Outgoing<'_>) -> Vec<Frame> {
         self.sent += 1;
         let id = self.sent.to_string();
         vec![match outgoing {
@@ -107,16 +111,16 @@ impl Wire for Rtvi {
     }
 
     /// On a bot with one pipeline for all calls, `eval-cancel` ends the process.
-    fn closing(&self) -> Vec<String> {
+    fn closing(&self) -> Vec<Frame> {
         let cancel = self.options.stop_bot || self.decoder.pipeline_per_call;
         cancel.then(|| eval_message("eval-cancel", json!({}))).into_iter().collect()
     }
 }
 
-fn message(kind: &str, id: &str, data: Value) -> String {
-    json!({"label": LABEL, "type": kind, "id": id, "data": data}).to_string()
+fn message(kind: &str, id: &str, data: Value) -> Frame {
+    json!({"label": LABEL, "type": kind, "id": id, "data": data}).into()
 }
 
-fn eval_message(name: &str, data: Value) -> String {
+fn eval_message(name: &str, data: Value) -> Frame {
     message("client-message", name, json!({"t": name, "d": data}))
 }

@@ -8,6 +8,10 @@ fn decode(wire: &mut Rtvi, kind: &str, data: Value) -> Result<Incoming, String> 
     wire.decode(&json!({"label": LABEL, "type": kind, "data": data}).to_string())
 }
 
+fn text(frame: &Frame) -> &str {
+    if let Frame::Text(text) = frame { text } else { panic!("{frame:?}") }
+}
+
 fn texts(messages: &[(&str, Value)]) -> Vec<(EventKind, String)> {
     let mut wire = Rtvi::new(WireOptions::default());
     let events =
@@ -66,7 +70,7 @@ fn only_a_bot_with_a_pipeline_per_call_is_cancelled_unasked() {
     let (mut old, _) = replayed("v1.7-function-call-text");
     assert_eq!(old.closing().len(), 0);
     old.options.stop_bot = true;
-    assert!(old.closing()[0].contains("eval-cancel"));
+    assert!(text(&old.closing()[0]).contains("eval-cancel"));
 }
 
 #[test]
@@ -78,7 +82,7 @@ fn the_flags_are_in_the_url_and_in_the_first_message() {
         url.query(),
         Some("fault=slow&skip_tts=true&capture_bot_images=true&user_audio=true")
     );
-    let first: Value = serde_json::from_str(&wire.opening()[0]).unwrap();
+    let first: Value = serde_json::from_str(text(&wire.opening()[0])).unwrap();
     assert_eq!(
         (&first["data"]["t"], &first["data"]["d"]["skip_tts"]),
         (&json!("eval-connect"), &json!(true))
@@ -88,7 +92,7 @@ fn the_flags_are_in_the_url_and_in_the_first_message() {
 #[test]
 fn a_mic_frame_is_little_endian_pcm() {
     let frame = Rtvi::new(WireOptions::default()).mic_encoder(SampleRate::WIDEBAND)(&[1, -2]);
-    let frame: Value = serde_json::from_str(&frame).unwrap();
+    let frame: Value = serde_json::from_str(text(&frame)).unwrap();
     assert_eq!(
         frame["data"],
         json!({"sampleRate": 16000, "numChannels": 1, "base64Audio": "AQD+/w=="})

@@ -14,7 +14,7 @@ use crate::assess::scope::Pending;
 use crate::scenario::EventKind;
 
 pub(super) enum Check<'a> {
-    /// An `absent` tool call takes no place in the order: it is a prohibition on the whole turn.
+    /// An `absent` tool call or transfer takes no place in the order: it covers the whole turn.
     Unordered,
     Absent(absent::Absent),
     Calls(calls::Calls<'a>),
@@ -24,7 +24,7 @@ pub(super) enum Check<'a> {
 impl<'a> Check<'a> {
     pub(super) fn new(search: &Search<'a>, view: &TurnView<'_>) -> Self {
         match search.expectation.event {
-            _ if search.expectation.forbids_calls() => Self::Unordered,
+            _ if search.expectation.forbids_actions() => Self::Unordered,
             _ if search.expectation.absent => Self::Absent(absent::Absent::new(search, view)),
             EventKind::FunctionCall | EventKind::FunctionCallStopped => {
                 Self::Calls(calls::Calls::new(search, view))
@@ -36,7 +36,8 @@ impl<'a> Check<'a> {
     pub(super) fn poll(&mut self, search: &Search<'_>, view: TurnView<'_>) -> Pending<Decision> {
         match self {
             Self::Unordered => {
-                let held = Decision::at(search.from.at, &view, Ok("no forbidden call".into()));
+                let what = if search.event == EventKind::Transfer { "transfer" } else { "call" };
+                let held = Decision::at(search.from.at, &view, Ok(format!("no forbidden {what}")));
                 Ok(Decision { end: search.from, ..held })
             }
             Self::Absent(check) => check.poll(search, view),

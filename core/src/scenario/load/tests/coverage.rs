@@ -156,7 +156,7 @@ mod outside_files {
         let evals = folder("VOXCHECK_PIPECAT_CORPUS").join("evals");
         let suites =
             ["llm-with-backend", "rcs", "release", "turn-completion"].map(|name| evals.join(name));
-        let checked = check_paths(&suites, WireKind::Eval);
+        let checked = check_paths(&suites, None);
         assert!(checked.error.is_none(), "{}", checked.error.unwrap());
         assert_eq!((checked.scenario_files, checked.scenarios, checked.manifests), (104, 331, 4));
         for warning in checked.warnings.iter().map(ToString::to_string) {

@@ -43,7 +43,7 @@ fn what_is_not_a_scenario_is_passed_over() {
         ["b/entry"],
         "as from a shell's `*`"
     );
-    let checked = check_paths(&[folder.path("")], WireKind::Eval);
+    let checked = check_paths(&[folder.path("")], None);
     assert!(checked.error.is_none(), "{checked:?}");
     assert_eq!((checked.scenarios, checked.rubrics, checked.manifests), (3, 1, 1));
     assert!(
@@ -67,7 +67,7 @@ fn a_broken_scenario_is_never_passed_over() {
             names(&folder, &[""]).is_err_and(|error| error.to_string().contains("b.yaml")),
             "{broken}"
         );
-        assert!(check_paths(&[folder.path("")], WireKind::Eval).error.is_some(), "{broken}");
+        assert!(check_paths(&[folder.path("")], None).error.is_some(), "{broken}");
     }
 }
 
@@ -106,7 +106,7 @@ fn a_path_with_nothing_to_run_is_an_error() {
     assert_refused(names(&folder, &["rubric.yaml"]), &["voxcheck judge"]);
     assert_refused(names(&folder, &["manifest.yaml"]), &["voxcheck suite"]);
     assert_refused(
-        check_paths(&[folder.path("parts")], WireKind::Eval).error.map_or(Ok(()), Err),
+        check_paths(&[folder.path("parts")], None).error.map_or(Ok(()), Err),
         &["nothing to check"],
     );
 }

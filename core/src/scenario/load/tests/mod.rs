@@ -75,7 +75,7 @@ fn valid(yaml: &str) -> Vec<Scenario> {
 
 fn warnings(yaml: &str) -> Vec<String> {
     let folder = Folder::with(&[("a.yaml", yaml)]);
-    let checked = check_paths(&[folder.path("a.yaml")], WireKind::Eval);
+    let checked = check_paths(&[folder.path("a.yaml")], None);
     assert!(checked.error.is_none(), "{checked:?}");
     checked.warnings.iter().map(ToString::to_string).collect()
 }

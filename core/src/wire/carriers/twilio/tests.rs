@@ -1,12 +1,17 @@
+use base64::prelude::{BASE64_STANDARD, Engine};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 use crate::audio::Pcm;
 use crate::scenario::EventKind;
+use crate::timeline::Report;
+use crate::wire::carriers::tests::as_sent;
+
+const ACCOUNT: &str = "AC00000000000000000000000000000000";
 
 fn wire() -> Twilio {
-    Twilio::new(Parameters::from([("tenant".into(), "a\"}b".into())]))
+    Twilio::new(CallIdentity::default(), Parameters::from([("tenant".into(), "a\"}b".into())]))
 }
 
 fn from_bot(wire: &mut Twilio, message: &str) -> Result<Incoming, String> {
@@ -19,10 +24,9 @@ fn a_call_has_the_messages_that_twilio_documents() {
     let mut mic = wire.mic_encoder(SampleRate::NARROWBAND);
     let frames = vec![mic(&[0; 160]), mic(&[0, i16::MAX, i16::MIN])];
     let sent = [wire.opening(), frames, wire.encode(Outgoing::Keys("1#")), wire.closing()].concat();
-    let sent = sent.into_iter().map(wire.numbering());
-    let sent = Vec::from_iter(sent.map(|it| serde_json::from_str::<Value>(&it).unwrap()));
+    let sent = as_sent(&wire, sent);
 
-    let (stream, call) = (&wire.stream, &wire.call);
+    let (stream, call) = (&wire.stream, &webhook::call_sid(&wire.call));
     let numbered = |number: &str, event: &str, body: Value| json!({"event": event, "sequenceNumber": number, "streamSid": stream, event: body});
     let media = |chunk, timestamp, payload| json!({"track": "inbound", "chunk": chunk, "timestamp": timestamp, "payload": payload});
     let start = json!({
@@ -42,13 +46,6 @@ fn a_call_has_the_messages_that_twilio_documents() {
     assert_eq!(sent, expected);
     assert_eq!((&stream[..2], stream.len(), &call[..2], call.len()), ("MZ", 34, "CA", 34));
     assert_ne!(*stream, self::wire().stream);
-}
-
-#[test]
-fn the_bot_gets_just_those_samples_as_audible_that_are_timed_so() {
-    for sample in i16::MIN..=i16::MAX {
-        assert_eq!(is_audible(decode_mu_law(compand(&sample))), is_audible(sample), "{sample}");
-    }
 }
 
 #[test]
@@ -104,5 +101,38 @@ proptest! {
         let mark = json!({"event": "mark", "streamSid": wire.stream, "mark": {"name": name}});
         let Ok(Incoming::Mark { echo }) = wire.decode(&mark.to_string()) else { panic!() };
         prop_assert_eq!(serde_json::from_str::<Value>(&echo).unwrap(), mark);
+    }
+}
+
+#[test]
+fn twiml_is_read_up_to_the_verb_that_places_the_call() {
+    use twiml::Instruction::*;
+    let read =
+        |verbs: &str| twiml::read(format!("\u{feff}<Response>\r\n{verbs}</Response>").as_bytes());
+    let stream = r#"<Say>Hello</Say><Start><Stream url="wss://other"/></Start>
+        <Connect><Stream url="wss://h/ws"><Parameter name="a" value="b&amp;c"/></Stream></Connect><Dial/>"#;
+    let parameters = Parameters::from([("a".into(), "b&c".into())]);
+    assert_eq!(read(stream), Ok(Stream { url: "wss://h/ws".into(), parameters }));
+    let redirect = Redirect { url: "/next".into(), is_get: true };
+    assert_eq!(read(r#"<Redirect method="GET"> /next </Redirect>"#), Ok(redirect));
+    assert_eq!(read(r#"<Reject reason="busy"/>"#), Ok(Reject { is_busy: true }));
+    for verbs in ["", "<Hangup/>", "<Dial>1</Dial>", "<Connect><Room/></Connect>"] {
+        assert!(matches!(read(&format!("{verbs}<Pause/>")), Ok(NoStream(_))), "{verbs}");
+    }
+}
+
+#[test]
+fn bad_twiml_is_named_and_not_quoted() {
+    let deep = "<a>".repeat(20_000);
+    for (xml, words) in [
+        ("s3cret", "well-formed"),
+        (r#"<Response><Connect><Stream url="?a=1&s3cret;"/></Connect></Response>"#, "well-formed"),
+        (r#"<!DOCTYPE a [<!ENTITY b "s3cret">]><Response>&b;</Response>"#, "well-formed"),
+        ("<s3cret/>", "<Response>"),
+        ("<Response><Connect><Stream/></Connect></Response>", "no `url`"),
+        (&deep, "nodes"),
+    ] {
+        let fault = twiml::read(xml.as_bytes()).unwrap_err();
+        assert!(fault.contains(words) && !fault.contains("s3cret"), "{fault}");
     }
 }

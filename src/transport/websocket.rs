@@ -1,0 +1,153 @@
+//! A call on a WebSocket.
+
+use std::time::Duration;
+
+use futures_util::stream::{SplitSink, SplitStream};
+use futures_util::{SinkExt, StreamExt};
+use tokio::time::timeout;
+use tokio_tungstenite::tungstenite::client::IntoClientRequest;
+use tokio_tungstenite::tungstenite::error::ProtocolError;
+use tokio_tungstenite::tungstenite::http::StatusCode;
+use tokio_tungstenite::tungstenite::protocol::frame::coding::CloseCode;
+use tokio_tungstenite::tungstenite::protocol::{CloseFrame, WebSocketConfig};
+use tokio_tungstenite::tungstenite::{Error, Message, Utf8Bytes};
+use tokio_tungstenite::{WebSocketStream, client_async_with_config};
+use url::Url;
+
+use super::address::Headers;
+use super::dial_error::{DialError, within};
+use super::limits::{MESSAGE_BYTES, UNSENT_BYTES};
+use super::seam::{Arrivals, Departure, Departures, Transport};
+use super::tcp;
+use crate::timeline::Closing;
+use crate::wire::Frame;
+
+type Socket = WebSocketStream<tcp::Stream>;
+
+pub(super) struct WebSocket(Socket);
+
+impl WebSocket {
+    pub(super) async fn dial(
+        url: &Url,
+        headers: &Headers,
+        patience: Duration,
+    ) -> Result<Self, DialError> {
+        let stream = tcp::open(url, patience).await?;
+        let upgraded = async { upgrade(url, headers, stream).await.map_err(|it| explain(it, url)) };
+        // A bot may open its port and only then load its models.
+        within(2 * patience, upgraded).await.map(Self)
+    }
+}
+
+async fn upgrade(url: &Url, headers: &Headers, stream: tcp::Stream) -> Result<Socket, Error> {
+    let mut request = url.as_str().into_client_request()?;
+    request.headers_mut().extend(headers.for_http());
+    let config = WebSocketConfig::default()
+        // It is zeroed each time that the call wakes, so it holds one frame of audio and no more.
+        .read_buffer_size(4 << 10)
+        .max_write_buffer_size(UNSENT_BYTES)
+        .max_message_size(Some(MESSAGE_BYTES))
+        .max_frame_size(Some(MESSAGE_BYTES));
+    Ok(client_async_with_config(request, stream, Some(config)).await?.0)
+}
+
+fn explain(error: Error, url: &Url) -> DialError {
+    match error {
+        Error::Http(response) => {
+            let hint = match response.status() {
+                StatusCode::FORBIDDEN | StatusCode::NOT_FOUND if url.path() == "/" => {
+                    Some("a Pipecat bot listens at /ws: add that to the URL")
+                }
+                StatusCode::FORBIDDEN | StatusCode::UNAUTHORIZED => {
+                    Some("check the URL's path, and pass any token with --header or --header-file")
+                }
+                _ => None,
+            };
+            DialError { hint, ..DialError::new(format!("it answered HTTP {}", response.status())) }
+        }
+        Error::Io(error) => error.into(),
+        // Its message would quote the URL, secrets and all.
+        Error::Url(_) => DialError::new("the URL cannot be used"),
+        other => DialError::new(other),
+    }
+}
+
+impl Transport for WebSocket {
+    async fn serve(self, arrivals: &Arrivals, departures: Departures) -> Option<Closing> {
+        let (sink, stream) = self.0.split();
+        arrivals.close(tokio::select! {
+            closing = read(stream, arrivals) => closing,
+            closing = write(sink, departures) => closing,
+        });
+        None
+    }
+}
+
+async fn read(mut stream: SplitStream<Socket>, arrivals: &Arrivals) -> Closing {
+    loop {
+        let next = stream.next().await;
+        if let Err(closing) = arrivals.count() {
+            return closing;
+        }
+        match next {
+            Some(Ok(Message::Text(text))) => arrivals.frame(Frame::Text(text.as_str().into())),
+            Some(Ok(Message::Binary(bytes))) => arrivals.frame(Frame::Binary(bytes.into())),
+            Some(Ok(Message::Close(frame))) => {
+                // Reading on sends the answer that the bot waits for.
+                tokio::spawn(timeout(WebSocket::FAREWELL, async move { stream.next().await }));
+                return closed_with(frame);
+            }
+            Some(Ok(Message::Pong(_))) => arrivals.pong(),
+            Some(Ok(_)) => {}
+            Some(Err(Error::Capacity(_))) => {
+                return Closing::Misbehaved(format!(
+                    "sent a message of over {} MiB",
+                    MESSAGE_BYTES >> 20
+                ));
+            }
+            Some(Err(Error::Utf8(_))) => {
+                return Closing::Misbehaved("sent text that is not UTF-8".into());
+            }
+            Some(Err(Error::Protocol(fault)))
+                if fault != ProtocolError::ResetWithoutClosingHandshake =>
+            {
+                return Closing::Misbehaved(format!("broke the WebSocket protocol ({fault})"));
+            }
+            Some(Err(_)) | None => return Closing::Crashed("no close frame, code 1006".into()),
+        }
+        // A bot that floods must not hold up the microphones.
+        tokio::task::yield_now().await;
+    }
+}
+
+fn closed_with(frame: Option<CloseFrame>) -> Closing {
+    match frame {
+        None | Some(CloseFrame { code: CloseCode::Normal | CloseCode::Away, .. }) => {
+            Closing::HungUp
+        }
+        Some(CloseFrame { code, reason }) => {
+            Closing::Crashed(format!("close code {code} {reason}").trim_end().into())
+        }
+    }
+}
+
+async fn write(mut sink: SplitSink<Socket, Message>, mut departures: Departures) -> Closing {
+    loop {
+        let message = match departures.next().await {
+            Departure::Frame(Frame::Text(text)) => Message::text(text),
+            Departure::Frame(Frame::Binary(bytes)) => Message::binary(bytes),
+            Departure::Frame(_) => unreachable!("a wire on a WebSocket encodes its own sound"),
+            Departure::Ping => Message::Ping(Default::default()),
+            Departure::HangUp => Message::Close(Some(CloseFrame {
+                code: CloseCode::Normal,
+                reason: Utf8Bytes::default(),
+            })),
+        };
+        let is_last = message.is_close();
+        match tcp::unless_blocked(sink.send(message)).await {
+            Err(closing) => return closing,
+            Ok(Ok(())) if !is_last => {}
+            Ok(_) => return tcp::after_the_readers_word().await,
+        }
+    }
+}
