@@ -113,7 +113,7 @@ class ClockBot:
     log: Path
 
     def url(self, tag: str, options: str = "") -> str:
-        return url(self.port, f"tag={tag}&{options}")
+        return f"{url(self.port)}/tag={tag}&{options}"
 
     def truth(self, tag: str, event: str, calls: int = 1) -> list[dict[str, Any]]:
         """Its log's lines of one kind, in the order of the calls, once `calls` have ended."""

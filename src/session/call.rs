@@ -303,7 +303,7 @@ impl Call {
         let is_over = |most| backlog > most + self.timeline().held_up(Duration::ZERO, at);
         match self.wire.longest_queue().filter(|&most| backlog > most && is_over(most)) {
             Some(most) => Err(format!(
-                "sent its audio over {} ms ahead of time; this wire has no queue, so a caller would lose it",
+                "sent its audio over {} ms ahead of time; this wire has no queue for it, so a caller would lose it",
                 most.as_millis()
             )),
             None => Ok(()),

@@ -69,11 +69,7 @@ async fn twilio_stream(
     let found = webhook::find_stream(&settings.address, &options.call, settings.connect_timeout);
     let found = observer.unless_cancelled(found).await?;
     let stream = found.map_err(|error| unreached(&settings.address.shown(), error))?;
-    if stream.had_query {
-        let note = "the stream's URL goes without its query, as Twilio sends it; a <Parameter> or \
-                    --parameter reaches the bot";
-        observer.tell(Progress::StandIn(note.into()));
-    }
+    stream.notes.iter().for_each(|&note| observer.tell(Progress::StandIn(note.into())));
     Ok((stream.address, stream.dialled))
 }
 

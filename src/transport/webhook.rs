@@ -14,7 +14,7 @@ use super::address::{Address, Headers, Target, take_credentials};
 use super::dial_error::{DialError, within};
 use super::tcp;
 use crate::outcome::FailureKind;
-use crate::wire::twiml::{self, Instruction};
+use crate::wire::twiml::{self, Instruction, Prelude};
 use crate::wire::webhook::{self, SIGNATURE_HEADER};
 use crate::wire::{CallIdentity, Parameters};
 
@@ -22,13 +22,18 @@ use crate::wire::{CallIdentity, Parameters};
 const LONGEST_ANSWER: Duration = Duration::from_secs(15);
 const MOST_REDIRECTS: usize = 10;
 const TWIML_TYPES: [&str; 3] = ["text/xml", "application/xml", "text/html"];
+const DROPPED_QUERY: &str = "the stream's URL goes without its query, as Twilio sends it; a \
+                             <Parameter> or --parameter reaches the bot";
+const UNHEARD_VERBS: &str = "the TwiML's <Say> or <Play> is Twilio's to perform, and is neither \
+                             heard nor timed here";
 
 /// The way to a Twilio bot's stream.
 pub(crate) struct Stream {
     pub(crate) address: Address,
-    /// When the webhook took the first request, if there is one.
+    /// When the webhook took the first request, if there is one, less the pauses that it asked for.
     pub(crate) dialled: Option<Instant>,
-    pub(crate) had_query: bool,
+    /// What the user should know of how this call differs from what they wrote.
+    pub(crate) notes: Vec<&'static str>,
 }
 
 /// The stream that `address` is, or that its webhook names.
@@ -38,18 +43,21 @@ pub(crate) async fn find_stream(
     patience: Duration,
 ) -> Result<Stream, DialError> {
     let Target::Url(given) = &address.target else { unreachable!("the address suits its wire") };
-    let mut webhook = Webhook { address, given, call, patience, dialled: None };
+    let mut webhook =
+        Webhook { address, given, call, patience, dialled: None, prelude: Prelude::default() };
     let (mut url, mut parameters) = match given.scheme() {
         "ws" | "wss" => (given.clone(), Parameters::new()),
         _ => webhook.follow().await?,
     };
     parameters.extend(address.parameters.clone());
     // Twilio drops it, so a bot that needs its query must not pass here.
-    let had_query = url.query().is_some();
+    let mut notes = Vec::from_iter(url.query().and(Some(DROPPED_QUERY)));
+    notes.extend(webhook.prelude.has_sound.then_some(UNHEARD_VERBS));
     url.set_query(None);
     let headers = webhook.headers_for(&mut url, &Parameters::new())?;
     let address = Address { target: Target::Url(url), headers, parameters, ..address.clone() };
-    Ok(Stream { address, dialled: webhook.dialled, had_query })
+    let dialled = webhook.dialled.map(|at| at - webhook.prelude.pauses);
+    Ok(Stream { address, dialled, notes })
 }
 
 struct Webhook<'a> {
@@ -58,6 +66,7 @@ struct Webhook<'a> {
     call: &'a CallIdentity,
     patience: Duration,
     dialled: Option<Instant>,
+    prelude: Prelude,
 }
 
 impl Webhook<'_> {
@@ -71,7 +80,7 @@ impl Webhook<'_> {
                 is_get |= answer.status() == StatusCode::SEE_OTHER;
                 continue;
             }
-            match instruction(&answer)? {
+            match instruction(&answer, &mut self.prelude)? {
                 Instruction::Stream { url, parameters } => {
                     return Ok((self.allowed(Url::parse(&url), ["wss", "ws"])?, parameters));
                 }
@@ -191,7 +200,7 @@ async fn exchange(
     answer.await
 }
 
-fn instruction(answer: &Response<Bytes>) -> Result<Instruction, DialError> {
+fn instruction(answer: &Response<Bytes>, prelude: &mut Prelude) -> Result<Instruction, DialError> {
     let status = answer.status();
     let refusal = DialError::new(format!("its webhook answered HTTP {status}"));
     if matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
@@ -209,7 +218,7 @@ fn instruction(answer: &Response<Bytes>) -> Result<Instruction, DialError> {
             "answered its webhook with a Content-Type that is not TwiML's, text/xml",
         ));
     }
-    twiml::read(answer.body()).map_err(misbehaved)
+    twiml::read(answer.body(), prelude).map_err(misbehaved)
 }
 
 fn misbehaved(how: impl std::fmt::Display) -> DialError {

@@ -3,8 +3,8 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
-use rustls::pki_types::PrivateKeyDer;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
 use super::*;
@@ -12,16 +12,11 @@ use super::*;
 /// A server's settings for 127.0.0.1, and the PEM file of the authority that signed for it.
 #[expect(deprecated, reason = "the product uses ring too")]
 fn private_authority() -> (Arc<ServerConfig>, String) {
-    let mut authority = CertificateParams::default();
-    authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-    authority.distinguished_name.push(rcgen::DnType::CommonName, "A private authority");
-    let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
-    let key = KeyPair::generate().unwrap();
-    let server = CertificateParams::new(["127.0.0.1".to_owned()]).unwrap();
-    let chain = vec![server.signed_by(&key, &authority).unwrap().der().clone()];
-    let key = PrivateKeyDer::try_from(key.serialize_der()).unwrap();
+    let (server, authority) = crate::support::private_authority();
+    let chain = vec![CertificateDer::from_pem_slice(server.as_bytes()).unwrap()];
+    let key = PrivateKeyDer::from_pem_slice(server.as_bytes()).unwrap();
     let config = ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key);
-    (Arc::new(config.unwrap()), authority.pem())
+    (Arc::new(config.unwrap()), authority)
 }
 
 #[test]

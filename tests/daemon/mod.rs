@@ -6,7 +6,7 @@ mod history;
 mod lifecycle;
 mod monitoring;
 mod pages;
-mod process;
+pub mod process;
 mod queue;
 mod released;
 mod sameness;
@@ -66,7 +66,7 @@ impl Desk {
 }
 
 /// A command under way, killed when dropped.
-struct Background(Child);
+pub struct Background(Child);
 
 impl Background {
     fn of(command: &mut Command) -> Self {

@@ -13,6 +13,7 @@ const GREETING: &str = "{name: greeting, turns: [{expect: [{event: response}]}]}
 fn run_check(sandbox: &Sandbox, file: &str, settings: &[(&str, &str)]) -> Run {
     sandbox.write("credentials/headers", "Authorization: Bearer open-sesame");
     sandbox.write("credentials/parameters", "#");
+    sandbox.write("credentials/sip-password", "\n");
     let programs = Path::new(BINARY).parent().unwrap();
     let mut command = Command::new(project_path("systemd/run-check"));
     let sandboxed = sandbox.command();
@@ -38,6 +39,17 @@ fn a_check_on_a_bot_that_never_answers_ends_by_itself_and_can_run_again() {
         silent.accept().unwrap().0.read_to_string(&mut request).unwrap();
         assert!(request.contains("Bearer open-sesame"), "{request}");
     }
+}
+
+#[test]
+fn a_token_reaches_the_call_as_a_credential() {
+    let sandbox = crate::twilio::with_turns("[expect: [event: response]]");
+    sandbox.write("credentials/twilio-token", "open-sesame\n");
+    let (port, request) = crate::support::mock::listen(std::io::read_to_string);
+    let url = format!("ws://127.0.0.1:{port}/ws");
+    let settings = [("BOT_URL", &*url), ("FLAGS", "--wire twilio --connect-timeout 0.3")];
+    run_check(&sandbox, "s.yaml", &settings).expect_exit(1);
+    assert!(request.join().unwrap().unwrap().contains("x-twilio-signature: "));
 }
 
 #[test]

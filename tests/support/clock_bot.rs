@@ -30,7 +30,7 @@ impl ClockBot {
 
     /// The address of a call that logs under `tag`, with `options` such as `lead_ms=250&burst=1`.
     pub fn url_with(&self, tag: &str, options: &str) -> String {
-        format!("{}?tag={tag}&{options}", self.url())
+        format!("{}/tag={tag}&{options}", self.url())
     }
 
     /// The `turn`, `barge_in` or `call` lines under `tag` (`""` for none), once a call has ended.

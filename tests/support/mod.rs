@@ -9,8 +9,10 @@
 //! let results = run.expect_exit(0).json_lines();
 //! ```
 
+mod authority;
 pub mod browser;
 mod clock_bot;
+mod isolation;
 pub mod mock;
 pub mod parrot;
 mod pipecat_bot;
@@ -21,10 +23,12 @@ use std::env;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+pub use authority::private_authority;
 pub use clock_bot::ClockBot;
+pub use isolation::isolated;
 pub use pipecat_bot::{Pipecat, PipecatBot};
 pub use sandbox::{Run, Sandbox, expect_failure};
-pub use server::{Server, free_port, wait_for};
+pub use server::{Peer, Server, free_port, wait_for};
 
 /// A path inside the project.
 pub fn project_path(relative: &str) -> PathBuf {

@@ -53,9 +53,14 @@ impl PipecatBot {
 
     /// Starts a bot with other settings, such as `BOT_TOOL_MS` or `--turn smart`.
     pub fn start_with(version: Pipecat, set: impl FnOnce(&mut Command) -> &mut Command) -> Self {
+        Self(Server::start(set(&mut Self::command(version))))
+    }
+
+    /// The command that starts a bot, less its port.
+    pub fn command(version: Pipecat) -> Command {
         let mut command = Command::new(version.python());
         command.arg(Self::script()).args(["-t", "eval"]).env("BOT_MODELS", models_dir());
-        Self(Server::start(set(&mut command)))
+        command
     }
 
     /// `bot.py`, for a manifest to spawn.

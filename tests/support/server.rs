@@ -1,4 +1,4 @@
-//! A child process that listens on a loopback port for as long as a test holds it.
+//! A child process that runs for as long as a test holds it.
 
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
@@ -30,26 +30,57 @@ pub fn wait_for<T>(what: &str, mut ready: impl FnMut() -> Option<T>) -> T {
     }
 }
 
-/// Killed when dropped. If the test is failing, the end of its log is printed.
-pub struct Server {
-    child: Child,
-    port: u16,
+/// Killed when dropped. If the test is failing, its log is printed.
+pub struct Peer {
+    pub child: Child,
     log: NamedTempFile,
+}
+
+impl Peer {
+    pub fn start(command: &mut Command) -> Self {
+        let log = NamedTempFile::new().expect("a temporary file");
+        let sink = || log.as_file().try_clone().expect("the log is open");
+        let child = command.stdin(Stdio::null()).stdout(sink()).stderr(sink()).spawn();
+        Self { child: child.unwrap_or_else(|error| panic!("{command:?}: {error}")), log }
+    }
+
+    /// All that it has printed.
+    pub fn log(&self) -> String {
+        String::from_utf8_lossy(&fs::read(self.log.path()).unwrap_or_default()).into_owned()
+    }
+
+    #[track_caller]
+    pub fn await_log(&self, words: &str) {
+        wait_for(words, || self.log().contains(words).then_some(()));
+    }
+}
+
+impl Drop for Peer {
+    fn drop(&mut self) {
+        // It may have ended by itself.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+        if thread::panicking() {
+            let log = self.log();
+            let lines = Vec::from_iter(log.lines());
+            let tail = lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..].join("\n");
+            eprintln!("--- the end of a peer's log\n{tail}");
+        }
+    }
+}
+
+/// A peer that listens on a loopback port.
+pub struct Server {
+    peer: Peer,
+    port: u16,
 }
 
 impl Server {
     /// Runs `command` with `--port` and a free port added, and waits until it listens.
     pub fn start(command: &mut Command) -> Self {
         let port = free_port();
-        let log = NamedTempFile::new().expect("a temporary file");
-        let sink = || log.as_file().try_clone().expect("the log is open");
-        command
-            .args(["--port", &port.to_string()])
-            .stdin(Stdio::null())
-            .stdout(sink())
-            .stderr(sink());
-        let child = command.spawn().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-        let mut server = Self { child, port, log };
+        let mut server =
+            Self { peer: Peer::start(command.args(["--port", &port.to_string()])), port };
         wait_for("the server to listen", || {
             assert!(server.is_running(), "{command:?} ended before it listened");
             TcpStream::connect((Ipv4Addr::LOCALHOST, port)).ok()
@@ -62,25 +93,11 @@ impl Server {
     }
 
     pub fn is_running(&mut self) -> bool {
-        matches!(self.child.try_wait(), Ok(None))
+        matches!(self.peer.child.try_wait(), Ok(None))
     }
 
     /// All that it has printed.
     pub fn log(&self) -> String {
-        String::from_utf8_lossy(&fs::read(self.log.path()).unwrap_or_default()).into_owned()
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        // It may have ended by itself.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-        if thread::panicking() {
-            let log = self.log();
-            let lines: Vec<&str> = log.lines().collect();
-            let tail = lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..].join("\n");
-            eprintln!("--- the end of the log of {}\n{tail}", self.url());
-        }
+        self.peer.log()
     }
 }

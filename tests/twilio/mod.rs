@@ -5,6 +5,7 @@ mod hostile;
 mod phone_bot;
 mod pipecat;
 mod refusals;
+mod webhook;
 
 use crate::support::{Run, Sandbox};
 
@@ -16,7 +17,7 @@ fn calling<'a>(file: &'a str, url: &'a str) -> Vec<&'a str> {
 }
 
 /// A sandbox whose `s.yaml` takes `turns`.
-fn with_turns(turns: &str) -> Sandbox {
+pub fn with_turns(turns: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("s.yaml", format!("name: s\n{IN_AUDIO}turns: {turns}"));
     sandbox

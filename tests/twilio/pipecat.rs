@@ -52,6 +52,23 @@ fn a_key_press_a_hang_up_and_a_barge_in_pass_and_planted_faults_fail() {
     });
 }
 
+#[test]
+fn a_webhook_that_checks_signatures_with_twilios_library_takes_both_requests() {
+    let _alone = real_time();
+    let bot = PipecatBot::start_with(Pipecat::V1_19, |command| {
+        command.arg("--phone").env("BOT_TWILIO_TOKEN", "s3cret")
+    });
+    let sandbox = with_turns("[expect: [event: bot_started_speaking]]");
+    let call = |url: &str, token| {
+        Run::of(sandbox.command().args(calling("s.yaml", url)).env("TWILIO_AUTH_TOKEN", token))
+    };
+    let root = bot.url().trim_end_matches("/ws").to_owned();
+    let webhook = format!("{}/voice?tenant=a%20b", root.replacen("ws", "http", 1));
+    assert!(!call(&webhook, "s3cret").expect_exit(0).to_string().contains("s3cret"));
+    expect_failure(&call(&webhook, "another"), "unauthorized", "HTTP 403");
+    expect_failure(&call(&format!("{root}/signed"), "another"), "connect_failed", "HTTP 403");
+}
+
 mod cpu_profile {
     use super::*;
 

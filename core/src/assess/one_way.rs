@@ -25,7 +25,10 @@ pub(super) fn one_way_audio(call: &FinishedCall<'_>, failures: &[Failure]) -> Op
     };
     let has_other_cause = matches!(call.end, CallEnd::BrokenOff(_))
         || (timeline.closed.is_some() && !failures.is_empty());
-    if timeline.packets?.audio_packets > 0 || !listens || has_other_cause {
+    // Early media may come from elsewhere, and counts only where it is all that was waited for.
+    let has_sounded = timeline.last_audio >= timeline.ready
+        || (timeline.sends.is_empty() && timeline.speech.voice_from(Duration::ZERO).is_some());
+    if timeline.packets.is_none() || has_sounded || !listens || has_other_cause {
         return None;
     }
     let length = timeline.hung_up?.saturating_sub(timeline.ready?).as_secs_f64();

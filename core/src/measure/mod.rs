@@ -57,14 +57,20 @@ fn word_error_rate(timeline: &Timeline, sent: &Sent, until: Duration) -> Option<
 /// From the connection, or the answer of a call that rings, to the bot's first sound, if the
 /// caller had not yet taken a turn.
 pub fn greeting(timeline: &Timeline) -> Option<f64> {
-    let answered = timeline.rang.and(timeline.ready).unwrap_or_default();
-    greeting_onset(timeline).map(|onset| millis(onset.saturating_sub(answered)))
+    greeting_onset(timeline).map(|onset| millis(onset.saturating_sub(answered(timeline))))
 }
 
+fn answered(timeline: &Timeline) -> Duration {
+    timeline.rang.and(timeline.ready).unwrap_or_default()
+}
+
+/// An announcement before the answer is the greeting only if no other follows.
 fn greeting_onset(timeline: &Timeline) -> Option<Duration> {
-    let onset = timeline.speech.voice_from(Duration::ZERO)?.onset;
-    let mut turns = timeline.sends.iter().filter(|sent| sent.text().is_some());
-    turns.next().is_none_or(|sent| onset < sent.start()).then_some(onset)
+    let first_turn = timeline.sends.iter().find(|sent| sent.text().is_some());
+    [answered(timeline), Duration::ZERO].into_iter().find_map(|from| {
+        let onset = timeline.speech.voice_from(from)?.onset;
+        first_turn.is_none_or(|sent| onset < sent.start()).then_some(onset)
+    })
 }
 
 /// How punctual the microphone was. It shares a thread with the socket, so a late frame also

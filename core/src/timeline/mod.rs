@@ -67,6 +67,7 @@ pub struct Timeline {
     pub fatal_error: Option<Duration>,
     /// When the first audio frame came, audible or not.
     pub first_audio: Option<Duration>,
+    pub last_audio: Option<Duration>,
     supply: AudioSupply,
     /// When and how the bot's side closed.
     pub closed: Option<(Duration, Closing)>,
@@ -106,6 +107,7 @@ impl Timeline {
             Happening::Bot(report) => self.events.note(at, report),
             Happening::BotAudio { .. } => {
                 self.first_audio.get_or_insert(at);
+                self.last_audio = Some(at);
             }
             Happening::MicFrame { late } => self.mic.note(at, late),
             Happening::Sound(sound) => {

@@ -22,8 +22,6 @@ pub enum Refusal {
 pub struct PacketStats {
     /// How many packets came, each counted once.
     pub packets: u64,
-    /// How many of them held audio.
-    pub audio_packets: u64,
     /// How many never came, by the gaps in their numbers.
     pub lost: u64,
     /// The lost packets' share of all that were sent, from 0 to 1.
@@ -37,12 +35,11 @@ pub struct PacketStats {
 impl PacketStats {
     pub(crate) fn new(
         (packets, lost): (u64, u64),
-        audio_packets: u64,
         (jitter, max_jitter): (Duration, Duration),
     ) -> Self {
         let millis = |time: Duration| (time.as_secs_f64() * 1e5).round() / 100.0;
         let loss = (lost as f64 / (packets + lost).max(1) as f64 * 1e4).round() / 1e4;
         let (jitter_ms, max_jitter_ms) = (millis(jitter), millis(max_jitter));
-        Self { packets, audio_packets, lost, loss, jitter_ms, max_jitter_ms }
+        Self { packets, lost, loss, jitter_ms, max_jitter_ms }
     }
 }

@@ -47,7 +47,7 @@ impl SipCall {
         let address = settings::advertised(phone, socket.local_addr()?);
         let own = OwnMedia::new(address, codecs, uri.is_secure);
         let mut call = Self {
-            media: Media::new(socket, own.key),
+            media: Media::new(socket, codecs, own.key),
             dialog: Dialog::new(settings::caller(uri, headers, phone, channel.local), own),
             next_hop: channel.first_hop,
             channel,

@@ -13,7 +13,7 @@ use super::ports::may_be_peer;
 use crate::audio::Pcm;
 use crate::timeline::Closing;
 use crate::wire::sip::sdp::{FarMedia, MasterKey};
-use crate::wire::sip::{MOST_RTP_BYTES, RtpSender, is_beside_rtp};
+use crate::wire::sip::{MOST_RTP_BYTES, RtpSender, SipCodec, codec_of, is_beside_rtp};
 
 /// A port closes just before its BYE, and a key changes just after its offer. A fault that lasts
 /// this long is neither.
@@ -35,6 +35,11 @@ pub(super) struct Media {
     far: Option<FarMedia>,
     /// The one address that packets go to, and are taken from.
     peer: Option<SocketAddr>,
+    /// The same port on the host of the bot's signalling. A bot with several addresses, or behind
+    /// NAT, sends from there; the first packet settles which of the two is its own.
+    twin: Option<SocketAddr>,
+    /// Those that were offered.
+    codecs: Vec<SipCodec>,
     own_cipher: Option<Context>,
     /// The bot's, and since when.
     far_cipher: Option<(Context, Instant)>,
@@ -44,13 +49,15 @@ pub(super) struct Media {
 }
 
 impl Media {
-    pub(super) fn new(socket: UdpSocket, key: Option<MasterKey>) -> Self {
+    pub(super) fn new(socket: UdpSocket, codecs: &[SipCodec], key: Option<MasterKey>) -> Self {
         Self {
             socket,
             buffer: vec![0; MOST_RTP_BYTES + 1],
             sender: RtpSender::default(),
             far: None,
             peer: None,
+            twin: None,
+            codecs: codecs.into(),
             own_cipher: key.as_ref().map(cipher),
             far_cipher: None,
             last_packet: None,
@@ -64,25 +71,31 @@ impl Media {
         if key(&far) != self.far.as_ref().and_then(key) {
             self.far_cipher = key(&far).map(|key| (cipher(&key), Instant::now()));
         }
-        let moved_to = far.address.filter(|&address| Some(address) != self.peer);
+        let named = self.far.as_ref().and_then(|far| far.address);
+        let moved_to = far.address.filter(|&address| Some(address) != named);
         self.far = Some(far);
         let Some(address) = moved_to else { return Ok(()) };
-        (self.peer, self.refusals) = (None, None);
-        if !may_be_peer(address.ip(), host) || self.socket.connect(address).await.is_err() {
-            let why = format!("its SDP names {address}, which is out of reach from here");
-            return Err(MediaFault::Unheard(why));
-        }
-        self.peer = Some(address);
-        Ok(())
+        let twin = Some(SocketAddr::new(host, address.port())).filter(|&twin| twin != address);
+        (self.peer, self.twin, self.refusals) = (None, twin, None);
+        let is_set = match twin {
+            _ if !may_be_peer(address.ip(), host) => false,
+            Some(_) => rustix::net::connect_unspec(&self.socket).is_ok(),
+            None => self.socket.connect(address).await.is_ok(),
+        };
+        self.peer = is_set.then_some(address);
+        let why = format!("its SDP names {address}, which is out of reach from here");
+        if is_set { Ok(()) } else { Err(MediaFault::Unheard(why)) }
     }
 
     pub(super) async fn send(&mut self, frame: &Pcm) -> Result<(), MediaFault> {
-        let far = self.far.as_ref().filter(|far| far.hears && self.peer.is_some());
-        for mut packet in self.sender.packets(far.map(|far| far.format), frame) {
+        let far = self.far.as_ref().filter(|far| far.hears);
+        let packets = self.sender.packets(far.map(|far| far.format), frame);
+        let Some(peer) = self.peer else { return Ok(()) };
+        for mut packet in packets {
             if let Some(cipher) = &mut self.own_cipher {
                 packet = cipher.encrypt_rtp(&packet).expect("the packet is well formed").into();
             }
-            if let Err(error) = self.socket.send(&packet).await {
+            if let Err(error) = self.socket.send_to(&packet, peer).await {
                 self.refused(&error)?;
             }
         }
@@ -95,7 +108,14 @@ impl Media {
         let Some(peer) = self.peer else { return pending().await };
         let length = loop {
             match self.socket.recv_from(&mut self.buffer).await {
-                Ok((length, source)) if source == peer => break length,
+                Ok((length, source)) if source == peer || Some(source) == self.twin => {
+                    if self.twin.take().is_some() {
+                        self.peer = Some(source);
+                        // Unconnected, it would only miss the news that the port has closed.
+                        let _ = self.socket.connect(source).await;
+                    }
+                    break length;
+                }
                 Ok(_) => {}
                 Err(error) => self.refused(&error)?,
             }
@@ -108,12 +128,19 @@ impl Media {
             return Ok(None);
         }
         self.last_packet = Some(Instant::now());
-        let Some((cipher, since)) = &mut self.far_cipher else { return Ok(Some(datagram.into())) };
-        match cipher.decrypt_rtp(datagram) {
-            Ok(packet) => Ok(Some(packet.into())),
-            Err(_) if since.elapsed() < GRACE => Ok(None),
-            Err(_) => Err(misbehaved("sent an SRTP packet that its key does not open".into())),
+        let packet: Vec<u8> = match &mut self.far_cipher {
+            None => datagram.into(),
+            Some((cipher, since)) => match cipher.decrypt_rtp(datagram) {
+                Ok(packet) => packet.into(),
+                Err(_) if since.elapsed() < GRACE => return Ok(None),
+                Err(_) => return Err(misbehaved("sent SRTP that its key does not open".into())),
+            },
+        };
+        if let Some(codec) = codec_of(&packet).filter(|codec| !self.codecs.contains(codec)) {
+            return Err(misbehaved(format!("sent audio in {codec}, which was not offered")));
         }
+        // A phone does not play a bot that has said it sends nothing.
+        Ok(Some(packet).filter(|_| self.far.as_ref().is_some_and(|far| far.sends)))
     }
 
     /// Over UDP, a closed port is the only sign that a bot has died.

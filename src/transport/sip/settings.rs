@@ -82,5 +82,6 @@ pub(super) fn caller(
         headers,
         account: account.map(|(user, password)| Account { user, password }),
         loses_messages: uri.transport == Transport::Udp,
+        keeps_alive: uri.transport != Transport::Udp || !local.ip().is_loopback(),
     }
 }

@@ -1,6 +1,8 @@
 //! The SIP address that a user gives.
 
-use rsipstack::sip::{Host, HostWithPort, Param, Scheme, Transport, Uri};
+use rsipstack::sip::{Host, HostWithPort, Param, Transport};
+
+use super::signalling::after_the_user;
 
 #[derive(Clone)]
 pub(crate) struct SipUri {
@@ -24,13 +26,13 @@ impl SipUri {
         }
         let transports = "names a transport other than udp, tcp or tls";
         let is_plain = text.bytes().all(|it| it.is_ascii_graphic() && !b"<>\"".contains(&it));
-        let uri = Uri::try_from(text.as_str()).ok().filter(|_| is_plain);
-        let uri =
-            uri.ok_or(if text.contains(";transport=") { transports } else { "is no SIP URL" })?;
-        if uri.auth.is_some_and(|auth| auth.password.is_some()) {
+        let (user, place) = rest.rsplit_once('@').unwrap_or(("", &rest));
+        if user.contains(':') {
             return Err("holds a password; give it in VOXCHECK_SIP_PASSWORD, with --sip-user");
         }
-        let is_secure = uri.scheme == Some(Scheme::Sips);
+        let unread = if text.contains(";transport=") { transports } else { "is no SIP URL" };
+        let uri = after_the_user(&format!("sip:{place}")).filter(|_| is_plain).ok_or(unread)?;
+        let is_secure = scheme.eq_ignore_ascii_case("sips");
         let named = uri.params.iter().find_map(|param| match param {
             Param::Transport(transport) => Some(*transport),
             _ => None,
@@ -53,11 +55,27 @@ impl SipUri {
     }
 }
 
+/// A resolver would take a phone number that lacks its host for an address.
 pub(super) fn is_host(place: &HostWithPort) -> bool {
     match &place.host {
         Host::Domain(name) => {
-            name.0.chars().all(|it| it.is_ascii_alphanumeric() || "-._".contains(it))
+            name.0.rsplit('.').next().is_some_and(|last| last.parse::<u128>().is_err())
+                && name.0.chars().all(|it| it.is_ascii_alphanumeric() || "-._".contains(it))
         }
         Host::IpAddr(address) => !address.is_unspecified() && !address.is_multicast(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_host_is_what_follows_the_number() {
+        let host = |text| SipUri::parse(text).map(|uri| (uri.host.to_string(), uri.transport));
+        let local = "SIP:2025550123;phone-context=x@pbx.example:5080;user=phone;transport=TCP";
+        assert_eq!(host(local), Ok(("pbx.example:5080".into(), Transport::Tcp)));
+        assert_eq!(host("sips:[::1]"), Ok(("[::1]".into(), Transport::Tls)));
+        assert!(host("sip:2025550123").is_err() && host("sip:bot@1.2.3").is_err());
     }
 }

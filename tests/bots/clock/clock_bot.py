@@ -2,8 +2,8 @@
 
     python clock_bot.py --port 7870 --log truth.jsonl --delay-ms 800
 
-It speaks Pipecat's eval wire or Twilio's, on any path, to many clients at once. Each option
-can also be set per call in the URL: ws://127.0.0.1:7870/ws?delay_ms=500&burst=1&tag=a
+It speaks Pipecat's eval wire or Twilio's, to many clients at once. Each option can also be set
+per call in the URL's path: ws://127.0.0.1:7870/ws/delay_ms=500&burst=1&tag=a
 
 What the logged times mean:
 - A sample is audible when its magnitude reaches `threshold`.
@@ -84,8 +84,10 @@ def is_true(text: str) -> bool:
 
 
 def query_of(socket: ServerConnection) -> dict[str, str]:
+    """The pairs of the query, and those of the path's end, since Twilio drops a query."""
     assert socket.request is not None
-    return dict(parse_qsl(urlsplit(socket.request.path).query))
+    url = urlsplit(socket.request.path)
+    return dict(parse_qsl(f"{url.path.rpartition('/')[2]}&{url.query}"))
 
 
 def ms(seconds: float) -> float:

@@ -4,7 +4,7 @@
 
 It listens on ws://127.0.0.1:PORT/ws. Faults can also be given in BOT_FAULTS
 (comma-separated) or, from Pipecat 1.13 on, per call: /ws?fault=slow&fault=mute.
-On 1.19 it also takes Twilio's calls there, with faults in the custom parameter `fault`.
+On 1.19 it also takes the carriers' calls there; Twilio's may name faults in the parameter `fault`.
 """
 
 import argparse
@@ -42,12 +42,10 @@ from pipecat.processors.aggregators.llm_response_universal import (
 )
 from pipecat.processors.frame_processor import FrameDirection
 from pipecat.runner.types import RunnerArguments, WebSocketRunnerArguments
-from pipecat.runner.utils import create_transport, parse_telephony_websocket
-from pipecat.serializers.twilio import TwilioFrameSerializer
+from pipecat.runner.utils import create_transport
 from pipecat.services.llm_service import FunctionCallParams, LLMService
 from pipecat.services.settings import LLMSettings
 from pipecat.transports.base_transport import BaseTransport
-from pipecat.transports.websocket.fastapi import FastAPIWebsocketParams, FastAPIWebsocketTransport
 from pipecat.turns.user_start import TranscriptionUserTurnStartStrategy, VADUserTurnStartStrategy
 from pipecat.turns.user_stop import SpeechTimeoutUserTurnStopStrategy
 from pipecat.turns.user_turn_strategies import UserTurnStrategies
@@ -121,15 +119,10 @@ async def call_tool(params: FunctionCallParams) -> None:
 async def connect(runner_args: RunnerArguments) -> tuple[BaseTransport, dict[str, str] | None]:
     """This call's transport, and its custom parameters if it is a phone call."""
     if isinstance(runner_args, WebSocketRunnerArguments):
-        carrier, call = await parse_telephony_websocket(runner_args.websocket)
-        if carrier == "twilio":
-            # create_transport would leave the hang-up on, which calls Twilio's REST API.
-            offline = TwilioFrameSerializer.InputParams(auto_hang_up=False)
-            serializer = TwilioFrameSerializer(call["stream_id"], call["call_id"], params=offline)
-            params = FastAPIWebsocketParams(
-                audio_in_enabled=True, audio_out_enabled=True, serializer=serializer
-            )
-            return FastAPIWebsocketTransport(runner_args.websocket, params), call["body"]
+        import phone  # Pipecat 1.7 lacks what it needs
+
+        if call := await phone.connect(runner_args):
+            return call
     wires = {"eval": lambda: EvalTransportParams(audio_in_enabled=True, audio_out_enabled=True)}
     return await create_transport(runner_args, wires), None
 
@@ -207,9 +200,11 @@ async def bot(runner_args: RunnerArguments) -> None:
 
 
 if __name__ == "__main__":
-    from pipecat.runner.run import main
+    from pipecat.runner.run import app, main
 
-    parser = argparse.ArgumentParser(description="An offline Pipecat voice bot.")
+    parser = argparse.ArgumentParser(
+        description="An offline Pipecat voice bot.", allow_abbrev=False
+    )
     parser.add_argument(
         "--fault",
         action="append",
@@ -223,6 +218,18 @@ if __name__ == "__main__":
         default="timeout",
         help="end the user's turn after a fixed silence, or by Pipecat's smart turn model",
     )
+    parser.add_argument(
+        "--phone", action="store_true", help="also serve /voice, /vonage and /asterisk"
+    )
+    own_args = parser.parse_known_args([word for word in sys.argv[1:] if word != "--help"])[0]
+    if own_args.phone:
+        import phone
+
+        async def serve(runner_args: WebSocketRunnerArguments) -> None:
+            runner_args.cli_args = own_args
+            await bot(runner_args)
+
+        phone.add_routes(app, serve)
     sys.argv[1:1] = ["--host", "127.0.0.1"]
     # Warm the models before listening, so the first call is as quick as the rest.
     speech.transcribe(bytes(16000))

@@ -16,7 +16,8 @@ pub(super) fn forbidden_transfer(
     let (_, transfer) = output.events(EventKind::Transfer).find(|(place, event)| {
         let target = event.text.to_lowercase();
         !claimed.contains(&Output::Event(*place))
-            && named().all(|part| target.contains(&part.to_lowercase()))
+            && (named().next().is_none()
+                || named().any(|part| target.contains(&part.to_lowercase())))
     })?;
     let reason =
         format!("the bot transferred the call to {:?}, which this turn forbids", transfer.text);

@@ -59,13 +59,8 @@ impl Reader {
             return Self::Speech { stretch, piece: 0 };
         }
         // The bot may hang up or transfer the call while its last words are still playing.
-        let next = match kind {
-            EventKind::BotEnded => 0,
-            EventKind::Transfer => {
-                scope.timeline.event_index(from.at.saturating_sub(SPEECH_LINGERS))
-            }
-            _ => from.event,
-        };
+        let is_unordered = matches!(kind, EventKind::BotEnded | EventKind::Transfer);
+        let next = if is_unordered { 0 } else { from.event };
         Self::Events { kind: scope.rules.resolve(kind), next }
     }
 

@@ -18,8 +18,9 @@ fn to(target: &str) -> Report {
     Report::text(Transfer, format!("sip:{target}@pbx"))
 }
 
-fn packets(count: u64) -> Report {
-    Report::Packets(PacketStats::new((count, 0), count, (ms(0), ms(0))))
+/// The end of a call that was carried in packets.
+fn packets() -> Report {
+    Report::Packets(PacketStats::new((0, 0), (ms(0), ms(0))))
 }
 
 #[test]
@@ -27,6 +28,7 @@ fn a_transfer_is_expected_by_its_target_even_over_the_last_words() {
     let check = "event: response, {event: transfer, text_contains: sales, within_ms: 9000}";
     let reply = || Act::at(1_500).sound("One moment.", 300);
     expecting(check, reply().report(to("sales"))).passes();
+    expecting(check, Act::at(1_500).report(to("sales")).sound("One moment.", 3_000)).passes();
     expecting(check, reply().report(to("billing"))).fails(FailureKind::TextMismatch, "billing");
     expecting(check, reply()).fails(FailureKind::Timeout, "transfer");
 }
@@ -44,7 +46,7 @@ fn a_forbidden_transfer_fails_wherever_in_the_turn_it_comes() {
 
 #[test]
 fn one_target_can_be_forbidden() {
-    let check = "{event: transfer, absent: true, text_contains: Sales}";
+    let check = "{event: transfer, absent: true, text_contains: [Sales, '911']}";
     let reply = |target| Act::at(1_500).report(to(target)).closes(Closing::HungUp);
     expecting(check, reply("billing")).passes();
     expecting(check, reply("sales")).fails(FailureKind::UnexpectedEvent, "sales");
@@ -53,9 +55,9 @@ fn one_target_can_be_forbidden() {
 #[test]
 fn a_check_on_sound_does_not_pass_where_none_could_come() {
     let quiet = "{event: response, absent: true, within_ms: 2000}";
-    expecting(quiet, Act::at(10).report(packets(100))).passes();
-    expecting(quiet, Act::at(10).report(packets(0))).fails(FailureKind::OneWayAudio, "no RTP");
-    expecting("event: transfer", Act::at(10).report(packets(0)).report(to("sales"))).passes();
+    expecting(quiet, Act::at(10).report(packets()).silence(500)).passes();
+    expecting(quiet, Act::at(10).report(packets())).fails(FailureKind::OneWayAudio, "no RTP");
+    expecting("event: transfer", Act::at(10).report(packets()).report(to("sales"))).passes();
     let deaf = Act::at(10).report(Report::Unheard("it was on hold".into())).wait(1_500);
     expecting("event: response", deaf.sound("Hello.", 500))
         .fails(FailureKind::OneWayAudio, "on hold");
@@ -70,4 +72,19 @@ fn a_turn_that_is_spoken_on_hold_fails_and_one_after_it_passes() {
     let held = || answer().report(Report::Held(true));
     call(held()).fails(FailureKind::OneWayAudio, "turn 0");
     call(held().wait(500).report(Report::Held(false))).passes();
+}
+
+#[test]
+fn an_announcement_before_the_answer_hides_neither_a_late_greeting_nor_a_dead_line() {
+    let call = |after: fn(Act) -> Act| {
+        let ringing =
+            Act::at(0).report(Report::Ringing).report(packets()).sound("Please hold.", 500);
+        let answered = ringing.wait(3_000).report(Report::Answered { rang: ms(3_000) });
+        let quiet = "{event: response, absent: true, within_ms: 2000}";
+        let turns = format!("[{{user: Hello, send_after: {{delay_ms: 9000}}, expect: [{quiet}]}}]");
+        case(AUDIO, &turns, []).greeting(after(answered)).play()
+    };
+    let greeted = call(|answered| answered.wait(2_000).sound("Hello.", 500));
+    assert_eq!(greeted.passes().outcome.greeting_ms, Some(2_000.0));
+    call(|answered| answered).fails(FailureKind::OneWayAudio, "no RTP");
 }

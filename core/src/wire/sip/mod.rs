@@ -15,7 +15,7 @@ mod tests;
 use std::time::Duration;
 
 pub use codec::SipCodec;
-pub use packet::{MOST_RTP_BYTES, is_beside_rtp};
+pub use packet::{MOST_RTP_BYTES, codec_of, is_beside_rtp};
 pub use sender::RtpSender;
 
 use super::{Frame, Incoming, MicEncoder, Outgoing, Wire};
@@ -24,6 +24,9 @@ use crate::timeline::{PacketStats, Report};
 use order::Order;
 use packet::Packet;
 use playout::Playout;
+
+/// No hiccup of a network bunches so much audio, and no phone would hold it.
+const LONGEST_QUEUE: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
 pub(super) struct Sip {
@@ -61,11 +64,14 @@ impl Wire for Sip {
         self.order.take(now).iter().flat_map(|packet| self.playout.play(now, packet)).collect()
     }
 
+    fn longest_queue(&self) -> Option<Duration> {
+        Some(LONGEST_QUEUE)
+    }
+
     fn summary(&self) -> Option<Report> {
         let (jitter, max_jitter) = self.playout.jitter.mean_and_peak();
         Some(Report::Packets(PacketStats::new(
             (self.order.received, self.order.lost),
-            self.playout.played,
             (jitter, max_jitter),
         )))
     }

@@ -37,6 +37,11 @@ impl Packet {
     }
 }
 
+/// The codec of a packet of audio, told from its header alone.
+pub fn codec_of(packet: &[u8]) -> Option<SipCodec> {
+    SipCodec::of_payload_type(RtpPacket::parse(packet).ok()?.payload_type())
+}
+
 /// Whether a datagram is one of those that share a port with RTP: a keep-alive, RTCP, STUN or ZRTP.
 pub fn is_beside_rtp(bytes: &[u8]) -> bool {
     matches!(

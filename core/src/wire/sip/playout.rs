@@ -17,7 +17,7 @@ use crate::audio::{Pcm, SampleRate};
 use crate::wire::Incoming;
 
 /// A timestamp that asks for a longer wait than this has jumped.
-const LONGEST_WAIT: Duration = Duration::from_millis(200);
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
 /// A delay that no packet has needed for this long is given back.
 const MEMORY: Duration = Duration::from_millis(500);
 /// A shorter silence is part of the speech, and keeps its length.
@@ -36,8 +36,6 @@ pub(super) struct Playout {
     /// When recent packets came and how long they waited, less any that waited longer than a later one.
     waits: VecDeque<(Duration, Duration)>,
     pub(super) jitter: Jitter,
-    /// How many packets held audio.
-    pub(super) played: u64,
 }
 
 impl Playout {
@@ -71,7 +69,6 @@ impl Playout {
             SipCodec::Pcma => (SampleRate::NARROWBAND, PcmaDecoder::new().decode(payload)),
             SipCodec::G722 => (SampleRate::WIDEBAND, self.g722.decode_frame(payload)),
         };
-        self.played += 1;
         Some(Pcm { rate, samples })
     }
 

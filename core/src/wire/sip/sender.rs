@@ -2,10 +2,11 @@
 
 use std::collections::VecDeque;
 use std::f64::consts::TAU;
+use std::mem;
 use std::time::Duration;
 
 use audio_codec::Encoder;
-use audio_codec::g722::{Bitrate, G722Encoder};
+use audio_codec::g722::G722Encoder;
 use rtp_types::RtpPacketBuilder;
 
 use super::codec::SipCodec;
@@ -38,7 +39,8 @@ pub struct RtpSender {
     keys: VecDeque<char>,
     /// How many frames the first of `keys` has had.
     key_frames: u32,
-    g722: Option<G722Encoder>,
+    g722: G722Encoder,
+    last_sample: i16,
 }
 
 impl Default for RtpSender {
@@ -51,7 +53,8 @@ impl Default for RtpSender {
             is_flowing: false,
             keys: VecDeque::new(),
             key_frames: 0,
-            g722: None,
+            g722: G722Encoder::new(),
+            last_sample: 0,
         }
     }
 }
@@ -85,10 +88,16 @@ impl RtpSender {
         let payload = match codec {
             SipCodec::Pcmu => encode_speech_as_mu_law(&frame.samples),
             SipCodec::Pcma => encode_speech_as_a_law(&frame.samples),
+            SipCodec::G722 if frame.rate == SampleRate::WIDEBAND => {
+                self.g722.encode(&frame.samples)
+            }
+            // A sample between each two doubles the rate, with no delay that would be in a measure.
             SipCodec::G722 => {
-                let is_narrow = frame.rate == SampleRate::NARROWBAND;
-                let new = || G722Encoder::with_options(Bitrate::Mode1_64000, is_narrow, false);
-                self.g722.get_or_insert_with(new).encode(&frame.samples)
+                let with_midpoint = |&sample: &i16| {
+                    [mem::replace(&mut self.last_sample, sample).midpoint(sample), sample]
+                };
+                let wide = Vec::from_iter(frame.samples.iter().flat_map(with_midpoint));
+                self.g722.encode(&wide)
             }
         };
         self.packet(codec.payload_type(), !self.is_flowing, self.timestamp, &payload)

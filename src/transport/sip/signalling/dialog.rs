@@ -128,7 +128,7 @@ impl Dialog {
         });
         if self.keep_alive <= now {
             self.keep_alive = now + KEEP_ALIVE;
-            let hop = self.peer.as_ref().map(Peer::hop);
+            let hop = self.peer.as_ref().filter(|_| self.caller.keeps_alive).map(Peer::hop);
             self.actions.extend(hop.map(|hop| Action::Send(hop, "\r\n\r\n".into())));
         }
         if self.leaving_until.is_some_and(|until| until <= now) {

@@ -3,7 +3,8 @@
 //! An error says what the bot did wrong, to follow "the bot". None quotes the message, which may
 //! repeat a secret header.
 
-use rsipstack::sip::{HasHeaders, Headers, SipMessage};
+use percent_encoding::percent_decode_str;
+use rsipstack::sip::{HasHeaders, Headers, SipMessage, Uri};
 
 pub(crate) const MOST_BYTES: usize = 32 << 10;
 const LONGEST_REASON: usize = 80;
@@ -132,6 +133,12 @@ pub(super) fn uri_in(value: &str) -> &str {
     .trim()
 }
 
+/// The host and parameters of `uri`. Its user is set aside first, since that may hold a `;` too.
+pub(crate) fn after_the_user(uri: &str) -> Option<Uri> {
+    let (_, rest) = uri.split('?').next()?.split_once(':')?;
+    Uri::try_from(format!("sip:{}", rest.rsplit('@').next()?)).ok()
+}
+
 /// One of a header's own parameters, such as the `tag` of `To`; empty if there is none.
 pub(super) fn parameter<'a>(value: &'a str, name: &str) -> &'a str {
     let parameters = value.rsplit('>').next().unwrap_or_default().split(';').skip(1);
@@ -142,10 +149,11 @@ pub(super) fn parameter<'a>(value: &'a str, name: &str) -> &'a str {
 /// A URI that the bot named, less any password or header in it.
 pub(super) fn shown_target(value: &str) -> String {
     let uri = uri_in(value).split('?').next().unwrap_or_default();
-    match uri.rsplit_once('@') {
+    let shown = match uri.rsplit_once('@') {
         Some((user, host)) => {
             format!("{}@{host}", Vec::from_iter(user.split(':').take(2)).join(":"))
         }
         None => uri.into(),
-    }
+    };
+    percent_decode_str(&shown).decode_utf8_lossy().into_owned()
 }

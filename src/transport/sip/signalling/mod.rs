@@ -11,5 +11,5 @@ mod tests;
 
 pub(super) use dialog::{Action, Dialog, LONGEST_FAREWELL};
 pub(super) use digest::Account;
-pub(super) use message::{MOST_BYTES, body_length, oversized};
+pub(super) use message::{MOST_BYTES, after_the_user, body_length, oversized};
 pub(super) use request::{Caller, Hop};

@@ -3,10 +3,10 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use rsipstack::sip::{HostWithPort, Method, Uri};
+use rsipstack::sip::{HostWithPort, Method};
 
 use super::digest::{Account, Challenges};
-use super::message::{Message, uri_in};
+use super::message::{Message, after_the_user, uri_in};
 
 /// RFC 3261's first and longest waits between copies, and the time after which it gives up.
 const FIRST_WAIT: Duration = Duration::from_millis(500);
@@ -25,6 +25,8 @@ pub(crate) struct Caller {
     pub(crate) account: Option<Account>,
     /// Whether the transport is UDP, so that messages must be repeated.
     pub(crate) loses_messages: bool,
+    /// Whether a connection or NAT on the way could close while the call is quiet.
+    pub(crate) keeps_alive: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -81,8 +83,7 @@ impl Peer {
     pub(super) fn hop(&self) -> Hop {
         let next = self.routes.first().map(|route| uri_in(route));
         let next = next.or(self.is_its_own.then_some(&self.target));
-        next.and_then(|uri| Uri::try_from(uri).ok())
-            .map_or(Hop::First, |it| Hop::Named(it.host_with_port))
+        next.and_then(after_the_user).map_or(Hop::First, |it| Hop::Named(it.host_with_port))
     }
 }
 

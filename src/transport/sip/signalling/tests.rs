@@ -41,6 +41,7 @@ impl Bot {
             headers: vec![("X-Tenant".into(), "7".into())],
             account: Some(Account { user: "ann".into(), password: "s3cret".into() }),
             loses_messages: true,
+            keeps_alive: true,
         };
         let media = OwnMedia::new("192.0.2.1:4000".parse().unwrap(), SipCodec::ALL, false);
         let (dialog, now) = (Dialog::new(caller, media), Duration::ZERO);
@@ -191,7 +192,7 @@ fn each_refusal_has_its_own_words() {
         ("603 Go away", Refusal::Declined, "declined (SIP 603 Go away)"),
         ("480 Temporarily Unavailable", Refusal::Unanswered, "unanswered"),
         ("404 Not Found", Refusal::Other, "no such number"),
-        ("302 Moved", Refusal::Other, "redirected to \"sip:b%40t@192.0.2.9:5070;x=y\""),
+        ("302 Moved", Refusal::Other, "redirected to \"sip:b@t@192.0.2.9:5070;x=y\""),
     ] {
         let mut bot = Bot::dialled();
         bot.respond("INVITE", status, &format!("{CONTACT}{NO_CONTENT}"));
@@ -262,11 +263,11 @@ fn a_transfer_is_told_once_without_its_secrets_and_never_dialled() {
         bot.request(
             1,
             "REFER",
-            &format!("r: <sip:sales:pw@192.0.2.66?Replaces=x>\r\n{NO_CONTENT}"),
+            &format!("r: <sip:%2B49:pw@192.0.2.66?Replaces=x>\r\n{NO_CONTENT}"),
         );
     }
     let transfers = bot.news.iter().filter(|it| matches!(it, Action::Transfer(_)));
-    assert_eq!(Vec::from_iter(transfers), [&Action::Transfer("sip:sales@192.0.2.66".into())]);
+    assert_eq!(Vec::from_iter(transfers), [&Action::Transfer("sip:+49@192.0.2.66".into())]);
     assert_eq!(["SIP/2.0 202", "NOTIFY", "INVITE"].map(|it| bot.all(it).len()), [2, 1, 1]);
 }
 

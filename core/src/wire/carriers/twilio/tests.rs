@@ -107,8 +107,12 @@ proptest! {
 #[test]
 fn twiml_is_read_up_to_the_verb_that_places_the_call() {
     use twiml::Instruction::*;
-    let read =
-        |verbs: &str| twiml::read(format!("\u{feff}<Response>\r\n{verbs}</Response>").as_bytes());
+    let read = |verbs: &str| {
+        twiml::read(
+            format!("\u{feff}<Response>\r\n{verbs}</Response>").as_bytes(),
+            &mut Default::default(),
+        )
+    };
     let stream = r#"<Say>Hello</Say><Start><Stream url="wss://other"/></Start>
         <Connect><Stream url="wss://h/ws"><Parameter name="a" value="b&amp;c"/></Stream></Connect><Dial/>"#;
     let parameters = Parameters::from([("a".into(), "b&c".into())]);
@@ -132,7 +136,7 @@ fn bad_twiml_is_named_and_not_quoted() {
         ("<Response><Connect><Stream/></Connect></Response>", "no `url`"),
         (&deep, "nodes"),
     ] {
-        let fault = twiml::read(xml.as_bytes()).unwrap_err();
+        let fault = twiml::read(xml.as_bytes(), &mut Default::default()).unwrap_err();
         assert!(fault.contains(words) && !fault.contains("s3cret"), "{fault}");
     }
 }

@@ -3,6 +3,8 @@
 //! An error says what the bot did wrong, to follow "the bot". None quotes a value, which may be a
 //! token.
 
+use std::time::Duration;
+
 use roxmltree::{Document, Node, ParsingOptions};
 
 use crate::wire::Parameters;
@@ -30,7 +32,14 @@ pub enum Instruction {
     NoStream(String),
 }
 
-pub fn read(bytes: &[u8]) -> Result<Instruction, String> {
+/// What Twilio itself would have performed on the way.
+#[derive(Debug, Default, PartialEq)]
+pub struct Prelude {
+    pub pauses: Duration,
+    pub has_sound: bool,
+}
+
+pub fn read(bytes: &[u8], prelude: &mut Prelude) -> Result<Instruction, String> {
     let text = str::from_utf8(bytes).map_err(|_| "sent TwiML that is not UTF-8")?;
     let options = ParsingOptions { nodes_limit: MOST_NODES, ..ParsingOptions::default() };
     let document = Document::parse_with_options(text, options).map_err(|error| match error {
@@ -43,8 +52,16 @@ pub fn read(bytes: &[u8]) -> Result<Instruction, String> {
     }
     for verb in response.children().filter(Node::is_element) {
         return Ok(match verb.tag_name().name() {
-            // Twilio itself performs these, and then goes on.
-            "Say" | "Play" | "Pause" | "Start" | "Stop" => continue,
+            "Start" | "Stop" => continue,
+            "Say" | "Play" => {
+                prelude.has_sound = true;
+                continue;
+            }
+            "Pause" => {
+                let seconds = verb.attribute("length").and_then(|it| it.trim().parse::<u16>().ok());
+                prelude.pauses += Duration::from_secs(seconds.unwrap_or(1).into());
+                continue;
+            }
             "Connect" => connection(verb)?,
             "Redirect" => Instruction::Redirect {
                 url: verb.text().unwrap_or_default().trim().into(),
