@@ -9,7 +9,7 @@ source "$(dirname "$0")/../scripts/common.sh"
 
 seconds=${1:-600}
 targets=("${@:2}")
-((${#targets[@]})) || targets=(scenario rtvi twilio spoken pattern wav criterion)
+((${#targets[@]})) || targets=(scenario rtvi twilio carriers twiml sip rtp spoken pattern wav criterion)
 work=$(realpath -m "${FUZZ_DIR:-target/fuzz}")
 crate=(--release --manifest-path fuzz/Cargo.toml)
 cp Cargo.lock fuzz/
@@ -28,6 +28,21 @@ each_line() { split --lines 1 --suffix-length 4 - "$1/seed-"; }
 # The short strings of some sources.
 strings_in() { grep -rhoP --include '*.rs' '"[ !#-\[\]-~]{1,40}"' "$@" | sort -u; }
 
+# sip_message START CSEQ [HEADER [BODY]]
+sip_message() {
+  printf '%s\r\nv: SIP/2.0/UDP a\r\nf: <sip:a>;tag=b\r\nt: <sip:a>;tag=b\r\ni: CALL\r\nCSeq: %s\r\n%s\r\n\r\n%b~' \
+    "$1" "$2" "${3:-m: <sip:b@192.0.2.9:5>}" "${4:-}"
+}
+
+sip_call() {
+  local sdp='v=0\no=- 1 1 IN IP4 a\ns=-\nc=IN IP4 192.0.2.9\nt=0 0\nm=audio 6 RTP/AVP 0 96\na=rtpmap:96 telephone-event/8000\n'
+  sip_message 'SIP/2.0 401 A' '1 INVITE' 'WWW-Authenticate: Digest realm="r", nonce="n", qop="auth"'
+  sip_message 'SIP/2.0 200 OK' '2 INVITE' 'c: application/sdp' "$sdp"
+  sip_message 'INVITE sip:a SIP/2.0' '1 INVITE' 'c: application/sdp' "$sdp"
+  sip_message 'REFER sip:a SIP/2.0' '2 REFER' 'r: <sip:a:b@c?d>'
+  sip_message 'BYE sip:a SIP/2.0' '3 BYE' 'Reason: Q.850;cause=38'
+}
+
 # prepare TARGET FOLDER: puts the first inputs in the folder, and prints a dictionary.
 prepare() {
   local encoding order
@@ -40,11 +55,24 @@ prepare() {
       grep -hoP '"from_bot","message":\K.*(?=}$)' tests/traces/*.jsonl | split --lines 4 - "$2/seed-"
       strings_in core/src/wire
       ;;
-    twilio)
+    twilio | carriers)
       for body in '"media","media":{"payload":"/39+AA=="}' '"mark","mark":{"name":"a"}' '"clear"'; do
         echo "{\"streamSid\":\"MZ\",\"event\":$body}"
       done | each_line "$2"
-      strings_in core/src/wire/twilio
+      strings_in core/src/wire/carriers
+      ;;
+    twiml)
+      printf '<Response>%s</Response>\n' '<Pause length="2"/><Redirect>a</Redirect>' \
+        '<Connect><Stream url="a"><Parameter name="a" value="&amp;"/></Stream></Connect>' | each_line "$2"
+      strings_in core/src/wire/carriers/twilio
+      ;;
+    sip)
+      sip_call >"$2/call"
+      strings_in src/transport/sip/signalling core/src/wire/sip
+      ;;
+    rtp)
+      printf '\x14\x80\x00\x00%b\x00\x00\x00\x07sourcespeec' '\x01' '\x02' '\x04' '\x03' >"$2/stream"
+      echo '"\x80\x09"'
       ;;
     spoken)
       strings_in core/src/text/tests | tr -d '"' | each_line "$2"

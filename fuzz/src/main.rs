@@ -3,12 +3,13 @@
 #![no_main]
 
 mod judge;
+mod sip;
 mod targets;
 
 use std::sync::LazyLock;
 
-// The sources that `judge` includes look for this at the root.
-use voxcheck_core::text;
+// The sources that `judge` and `sip` include look for these at the root.
+use voxcheck_core::{text, timeline, wire};
 
 static TARGET: LazyLock<fn(&[u8])> =
     LazyLock::new(|| targets::named(&std::env::var("FUZZ_TARGET").unwrap_or_default()));

@@ -8,19 +8,23 @@ use std::time::Duration;
 use voxcheck_core::audio;
 use voxcheck_core::scenario::{WireKind, check_paths};
 use voxcheck_core::text::{self, Locale, Pattern};
-use voxcheck_core::timeline::{Entry, Happening, Timeline, Words};
-use voxcheck_core::wire::{self, Incoming, Parameters, WireOptions};
+use voxcheck_core::timeline::{Entry, Happening, Report, Timeline, Words};
+use voxcheck_core::wire::{self, Incoming, Parameters, WireOptions, twiml};
 
-use crate::judge;
+use crate::{judge, sip};
 
 pub(crate) fn named(name: &str) -> fn(&[u8]) {
     match name {
+        "carriers" => carriers,
         "criterion" => criterion,
         "pattern" => pattern,
         "rtvi" => |bytes| messages(WireKind::Eval, bytes),
+        "rtp" => rtp,
         "scenario" => scenario,
+        "sip" => sip::dialog,
         "spoken" => spoken,
         "twilio" => |bytes| messages(WireKind::Twilio, bytes),
+        "twiml" => |bytes| drop(twiml::read(bytes, &mut Default::default())),
         "wav" => wav,
         _ => panic!("FUZZ_TARGET names no target: {name:?}"),
     }
@@ -67,7 +71,7 @@ fn spoken(bytes: &[u8]) {
 
 /// One message a line. What is decoded goes on a timeline, and must read back as it was saved.
 fn messages(kind: WireKind, bytes: &[u8]) {
-    let mut wire = wire::open(kind, WireOptions::default(), &Parameters::new());
+    let mut wire = wire::open(kind, WireOptions::default(), &Parameters::new()).unwrap();
     let Ok(messages) = str::from_utf8(bytes) else { return };
     let mut timeline = Timeline::default();
     for (message, second) in messages.lines().zip(0..) {
@@ -79,6 +83,28 @@ fn messages(kind: WireKind, bytes: &[u8]) {
         }
     }
     timeline.conversation(Words::Written);
+}
+
+fn carriers(bytes: &[u8]) {
+    use WireKind::*;
+    for kind in [Telnyx, Plivo, Exotel, Vonage, AudioSocket] {
+        messages(kind, bytes);
+        let mut wire = wire::open(kind, WireOptions::default(), &Parameters::new()).unwrap();
+        let _ = wire.decode_binary(Duration::ZERO, bytes);
+    }
+}
+
+/// Each packet of 19 bytes follows one that says how many milliseconds later it comes.
+fn rtp(bytes: &[u8]) {
+    let mut wire = wire::open(WireKind::Sip, WireOptions::default(), &Parameters::new()).unwrap();
+    let mut now = Duration::ZERO;
+    for (delay, packet) in bytes.chunks(20).filter_map(<[u8]>::split_first) {
+        now += Duration::from_millis((*delay).into());
+        wire.overdue(now);
+        let _ = wire.decode_binary(now, packet);
+    }
+    let Some(Report::Packets(stats)) = wire.summary() else { panic!("no summary") };
+    assert!((0.0..=1.0).contains(&stats.loss));
 }
 
 fn scenario(bytes: &[u8]) {

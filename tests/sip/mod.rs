@@ -17,7 +17,7 @@ const HEARS_TONE: &str = "[expect: [{event: bot_stopped_speaking, within_ms: 400
 
 fn command(sandbox: &Sandbox, url: &str, flags: &[&str]) -> Command {
     let mut command = sandbox.command();
-    command.args(["run", "s.yaml", "--json", "--threads", "1", "--bot-url", url]).args(flags);
+    command.args(["run", "s.yaml", "--json", "--bot-url", url]).args(flags);
     command
 }
 

@@ -26,12 +26,12 @@ pub(super) fn one_way_audio(call: &FinishedCall<'_>, failures: &[Failure]) -> Op
     let has_other_cause = matches!(call.end, CallEnd::BrokenOff(_))
         || (timeline.closed.is_some() && !failures.is_empty());
     // Early media may come from elsewhere, and counts only where it is all that was waited for.
-    let has_sounded = timeline.last_audio >= timeline.ready
+    let has_sounded = timeline.last_audio >= timeline.answered
         || (timeline.sends.is_empty() && timeline.speech.voice_from(Duration::ZERO).is_some());
     if timeline.packets.is_none() || has_sounded || !listens || has_other_cause {
         return None;
     }
-    let length = timeline.hung_up?.saturating_sub(timeline.ready?).as_secs_f64();
+    let length = timeline.hung_up?.saturating_sub(timeline.answered?).as_secs_f64();
     let reason =
         format!("one-way audio: the call was answered, but no RTP audio came in {length:.1} s");
     Some(failure(reason).with_hint(HINT))

@@ -57,17 +57,13 @@ fn word_error_rate(timeline: &Timeline, sent: &Sent, until: Duration) -> Option<
 /// From the connection, or the answer of a call that rings, to the bot's first sound, if the
 /// caller had not yet taken a turn.
 pub fn greeting(timeline: &Timeline) -> Option<f64> {
-    greeting_onset(timeline).map(|onset| millis(onset.saturating_sub(answered(timeline))))
-}
-
-fn answered(timeline: &Timeline) -> Duration {
-    timeline.rang.and(timeline.ready).unwrap_or_default()
+    greeting_onset(timeline).map(|onset| millis(onset.saturating_sub(timeline.answered.unwrap_or_default())))
 }
 
 /// An announcement before the answer is the greeting only if no other follows.
 fn greeting_onset(timeline: &Timeline) -> Option<Duration> {
     let first_turn = timeline.sends.iter().find(|sent| sent.text().is_some());
-    [answered(timeline), Duration::ZERO].into_iter().find_map(|from| {
+    [timeline.answered.unwrap_or_default(), Duration::ZERO].into_iter().find_map(|from| {
         let onset = timeline.speech.voice_from(from)?.onset;
         first_turn.is_none_or(|sent| onset < sent.start()).then_some(onset)
     })

@@ -54,7 +54,8 @@ pub struct Timeline {
     pub ready: Option<Duration>,
     /// Whether the bot reports nothing of itself, so that its speaking is told from its sound.
     pub is_sound_only: bool,
-    /// How long it took the bot to answer, on a call that rings.
+    /// When a call that rings was answered, and how long it had rung.
+    pub answered: Option<Duration>,
     pub rang: Option<Duration>,
     /// When and why the caller's sound first failed to reach the bot.
     pub unheard: Option<(Duration, String)>,
@@ -90,7 +91,7 @@ impl Timeline {
             Happening::Bot(Report::Ringing) => self.is_sound_only = true,
             Happening::Bot(Report::Answered { rang }) => {
                 self.ready.get_or_insert(at);
-                (self.is_sound_only, self.rang) = (true, Some(rang));
+                (self.is_sound_only, self.answered, self.rang) = (true, Some(at), Some(rang));
             }
             Happening::Bot(Report::Unheard(why)) => {
                 self.unheard.get_or_insert((at, why));

@@ -108,11 +108,14 @@ def add_routes(app: FastAPI, serve: Callable[[WebSocketRunnerArguments], Awaitab
 
     @app.websocket("/signed")
     async def signed(socket: WebSocket) -> None:
-        if validator.validate(str(socket.url), {}, socket.headers.get("X-Twilio-Signature", "")):
-            await socket.accept()
-            _, call = await parse_telephony_websocket(socket)
-            if tickets.pop(call["call_id"]) == call["body"]["ticket"]:
-                await serve(WebSocketRunnerArguments(websocket=socket))
+        signature = socket.headers.get("X-Twilio-Signature", "")
+        if not validator.validate(str(socket.url), {}, signature):
+            await socket.close()
+            return
+        await socket.accept()
+        _, call = await parse_telephony_websocket(socket)
+        if tickets.pop(call["call_id"]) == call["body"]["ticket"]:
+            await serve(WebSocketRunnerArguments(websocket=socket))
 
     async def by_path(socket: WebSocket) -> None:
         await socket.accept(subprotocol=next(iter(socket.scope["subprotocols"]), None))
