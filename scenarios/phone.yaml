@@ -7,11 +7,6 @@ judge:
 turns:
   - expect:
       - event: response # the greeting
-  - dtmf: "1#"
-    expect:
-      - event: response
-        text_contains: noon
-        within_ms: 20000
   - user: Please tell me a long story.
     expect:
       - event: bot_started_speaking
@@ -23,4 +18,9 @@ turns:
     expect:
       - event: response
         eval: says that the capital of Japan is Tokyo
+        within_ms: 20000
+  - dtmf: "1#"
+    expect:
+      - event: response
+        text_contains: noon
         within_ms: 20000

@@ -39,8 +39,8 @@ pub use measure::Timing;
 pub use models::Profile;
 pub use outcome::{Failure, FailureKind, Outcome, Status};
 pub use scenario::{
-    Budget, EventKind, Expectation, ExpectedCall, LoadError, Measure, Modality, Phrases, Scenario,
-    Turn, WireKind,
+    Budget, CannedTool, EventKind, Expectation, ExpectedCall, LoadError, Measure, Modality,
+    Phrases, Scenario, SessionSettings, Turn, WireKind,
 };
 #[doc(hidden)]
 pub use session::pcm_path;

@@ -3,6 +3,7 @@
 mod bench;
 mod calls;
 mod check;
+mod conformance;
 mod daemon;
 mod demo;
 mod demo_bot;

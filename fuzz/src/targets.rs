@@ -75,8 +75,10 @@ fn messages(kind: WireKind, bytes: &[u8]) {
     let Ok(messages) = str::from_utf8(bytes) else { return };
     let mut timeline = Timeline::default();
     for (message, second) in messages.lines().zip(0..) {
-        if let Ok(Incoming::Report(report)) = wire.decode(message) {
-            let entry = Entry { at: Duration::from_secs(second), what: Happening::Bot(report) };
+        let at = Duration::from_secs(second);
+        for incoming in wire.decode(at, message).unwrap_or_default() {
+            let Incoming::Report(report) = incoming else { continue };
+            let entry = Entry { at, what: Happening::Bot(report) };
             let saved = serde_json::to_string(&entry).unwrap();
             assert_eq!(serde_json::from_str::<Entry>(&saved).unwrap(), entry);
             timeline.push(entry);

@@ -106,7 +106,7 @@ fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<
     let name = printable(&scenario.name);
     let workload = Workload::new(scenario, load)
         .map_err(|why| Refusal::usage(format!("{name} cannot be benchmarked: {why}")))?;
-    let plan = workload.plan(&args.bot_url);
+    let plan = workload.plan(&wire.whole_url(&args.bot_url));
     phone_flags::refuse_idle(typed, &plan)?;
     let options = monitor.admit_alone(options, &plan)?;
     let mut settings = match monitor.remote_engines() {

@@ -6,7 +6,6 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use super::{Refusal, TypedFlags};
-use crate::scenario::WireKind;
 use crate::suite::Plan;
 use crate::text;
 use crate::transport::PhoneOptions;
@@ -77,15 +76,8 @@ impl PhoneFlags {
 
 /// Refuses a flag that no call of `plan` would read.
 pub(super) fn refuse_idle(typed: &TypedFlags, plan: &Plan) -> Result<(), Refusal> {
-    use WireKind::{Exotel, Sip, Telnyx, Twilio};
-    let of_sip = ["sip-user", "sip-proxy", "sip-codec", "sip-bind", "sip-ports", "sip-advertise"];
     let used = plan.wires();
-    for (flags, wires) in [
-        (&of_sip[..], &[Sip][..]),
-        (&["twilio-token-file", "allow-stream-host"], &[Twilio]),
-        (&["caller-number"], &[Sip, Twilio, Telnyx, Exotel]),
-        (&["called-number"], &[Twilio, Telnyx, Exotel]),
-    ] {
+    for (flags, wires) in PhoneOptions::READERS {
         if !used.is_empty() && !wires.iter().any(|wire| used.contains(wire)) {
             let names = Vec::from_iter(wires.iter().map(|wire| wire.name()));
             typed.refuse(flags, &format!("on a wire other than {}", names.join(" or ")))?;

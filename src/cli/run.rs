@@ -8,7 +8,7 @@ use super::monitor::{Monitor, MonitorFlags};
 use super::run_flags::{CallFlags, OutputFlags, VerdictFlags, refuse_urls};
 use super::{Exit, Refusal, TypedFlags, phone_flags};
 use crate::report::{self, OutputPaths, RunFolder};
-use crate::scenario::{self, WireKind};
+use crate::scenario::{self, Feature, WireKind};
 use crate::suite::{CallOptions, Plan};
 
 #[derive(clap::Args)]
@@ -53,7 +53,7 @@ impl Args {
         if !self.calls.audio {
             typed.refuse(&["record-dir"], "without --audio")?;
         }
-        if !wire.capabilities().data {
+        if !wire.capabilities().has(Feature::QuietHangUp) {
             typed.refuse(&["trigger-disconnect"], &format!("on the {wire} wire"))?;
         }
         if self.stop_bot {
@@ -83,7 +83,8 @@ fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<
     let loaded = scenario::load_paths(&args.paths, args.wire()).map_err(Refusal::usage)?;
     loaded.warnings.iter().for_each(|warning| report::warn(warning));
     let scenarios = loaded.files.into_iter().flat_map(|(_, scenarios)| scenarios);
-    let plan = Plan::against(&args.bot_url, scenarios.collect()).map_err(Refusal::usage)?;
+    let plan = Plan::against(&args.wire().whole_url(&args.bot_url), scenarios.collect())
+        .map_err(Refusal::usage)?;
     phone_flags::refuse_idle(typed, &plan)?;
     let plan = args.calls.share_of(plan, "these paths hold no scenario")?;
     let options = monitor.admit(options, &plan)?;

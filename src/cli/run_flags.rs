@@ -107,7 +107,7 @@ pub(super) struct ConnectionFlags {
     /// How long a connected bot has to say that it is ready, or a call may ring
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     bot_ready_timeout: Duration,
-    /// How long the bot has to accept the connection [default: 5, or 60 for a spawned bot]
+    /// How long the bot has to accept the connection [default: 5, or 60 if it has yet to start]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub(super) connect_timeout: Option<Duration>,
     /// How long the bot must stay quiet for its reply to be over
@@ -213,8 +213,8 @@ pub(super) fn refuse_urls(
 ) -> Result<(), Refusal> {
     let is_url = |path: &Path| {
         let text = path.to_string_lossy();
-        let is_sip = text.contains(':') && WireKind::default().implied_by(&text) == WireKind::Sip;
-        (text.contains("://") || is_sip) && !path.exists()
+        let names_wire = WireKind::default().implied_by(&text).unless_default().is_some();
+        (text.contains("://") || (text.contains(':') && names_wire)) && !path.exists()
     };
     if paths.into_iter().any(|path| is_url(path.as_ref())) {
         return Err(Refusal::usage("a URL stands where a file belongs; put --bot-url before it"));

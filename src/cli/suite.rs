@@ -89,7 +89,7 @@ impl Overrides {
             concurrency: self.concurrency.map_or(file.concurrency, usize::from),
             repeat: self.repeat.map(usize::from).or(file.repeat),
             base_port: self.base_port.or(file.base_port),
-            spawn: self.spawn.unwrap_or(file.spawn),
+            spawn: self.spawn.or(file.spawn),
             python: self.python.or(file.python),
             ..file
         })

@@ -150,6 +150,9 @@ impl Terminal {
                 let first = self.stand_ins.insert(text.clone());
                 return first.then(|| format!("note: {}", shown(text))).into_iter().collect();
             }
+            Progress::Listening(address) => {
+                return vec![format!("waiting for the bot to connect to {}", shown(address))];
+            }
             Progress::Briefed { .. } if id.attempt > 1 => return Vec::new(),
             Progress::Briefed { user, judge, goal } => {
                 let lines = [("user", user), ("judge", judge), ("goal", goal)];

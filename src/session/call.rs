@@ -14,13 +14,13 @@ use crate::caller::ReadyInput;
 use crate::engine::VoiceDetector;
 use crate::engines::EngineError;
 use crate::listen::{Ear, RecordedItem, TimelineBuilder};
+use crate::scenario::WireKind;
 use crate::timeline::{
     Closing, EventKind, Happening, Report, Sent, SentInput, Timeline, Utterance,
 };
-use crate::transport::Address;
-use crate::transport::limits::{self, Usage};
-use crate::transport::{Crossing, DialError, Link, Mic};
-use crate::wire::{Frame, Incoming, Outgoing, Wire};
+use crate::transport::limits::Usage;
+use crate::transport::{Crossing, DialError, Dialling, Link, Mic};
+use crate::wire::{self, Frame, Incoming, Outgoing, Wire};
 
 /// How often a call looks up with no message to prompt it: while the bot sounds, and otherwise.
 const LISTENING_TICK: Duration = Duration::from_millis(20);
@@ -30,8 +30,7 @@ const LONGEST_HUSH: Duration = Duration::from_secs(5);
 
 /// How to place a call.
 pub(crate) struct CallSetup {
-    pub(crate) address: Address,
-    pub(crate) connect_timeout: Duration,
+    pub(crate) dialling: Dialling,
     /// When the call began to ring, if that was before this address was known.
     pub(crate) dialled: Option<Instant>,
     pub(crate) wire: Box<dyn Wire>,
@@ -47,6 +46,8 @@ pub(crate) struct CallSetup {
 pub(crate) struct Call {
     link: Link,
     wire: Box<dyn Wire>,
+    /// The wire's kind, until the bot's first message has been held against it.
+    unproven: Option<WireKind>,
     transcription: Option<Transcription>,
     builder: TimelineBuilder,
     now: Duration,
@@ -59,13 +60,13 @@ pub(crate) struct Call {
 
 impl Call {
     pub(crate) async fn place(setup: CallSetup) -> Result<Self, DialError> {
-        let CallSetup { mut address, connect_timeout, dialled, wire, .. } = setup;
-        if let Some(url) = address.url_mut() {
+        let CallSetup { mut dialling, dialled, wire, .. } = setup;
+        let kind = dialling.wire;
+        if let Some(url) = dialling.address.url_mut() {
             wire.annotate(url);
         }
         let mic = setup.mic.map(|rate| (Mic::new(rate, setup.line), wire.mic_encoder(rate)));
-        let link =
-            Link::open(address, connect_timeout, wire.opening(), wire.numbering(), mic).await?;
+        let link = Link::open(dialling, wire.opening(), wire.numbering(), mic).await?;
         let mut builder = TimelineBuilder::new(Ear::new(setup.detector), setup.tape);
         let answered = dialled.map(|at| Report::Answered { rang: link.opened() - at });
         if let Some(report) = answered.or_else(|| wire.on_connect()) {
@@ -74,6 +75,7 @@ impl Call {
         Ok(Self {
             link,
             wire,
+            unproven: Some(kind),
             transcription: setup.transcription,
             builder,
             now: Duration::ZERO,
@@ -116,7 +118,8 @@ impl Call {
     pub(crate) async fn wait(&mut self, until: Option<Duration>) -> Result<(), EngineError> {
         let tick = if self.builder.ear.is_busy() { LISTENING_TICK } else { IDLE_TICK };
         let echo = self.echoes.front().map(|echo| echo.0);
-        let until = until.into_iter().chain(echo).fold(self.now + tick, Duration::min);
+        let due = self.wire.next_due().filter(|_| self.timeline().closed.is_none());
+        let until = until.into_iter().chain(echo).chain(due).fold(self.now + tick, Duration::min);
         let hushed = self.is_hushed();
         let transcript = async {
             let Some(transcription) = &mut self.transcription else { return pending().await };
@@ -208,10 +211,7 @@ impl Call {
             match crossing {
                 Crossing::MicFrame { late, captured, pcm } => {
                     self.builder.mic_frame(at, late, captured, pcm);
-                    if self.timeline().closed.is_none() {
-                        let overdue = self.wire.overdue(at);
-                        self.receive(at, Ok(overdue));
-                    }
+                    self.take_overdue(at);
                 }
                 Crossing::Paused(length) => self.builder.note(at, Happening::Paused { length }),
                 _ if self.timeline().closed.is_some() => {}
@@ -223,10 +223,18 @@ impl Call {
                 }
             }
         }
+        self.take_overdue(now);
         self.builder.listen(now);
         self.echo_marks(now);
         self.pass_on_pieces();
         self.now = now;
+    }
+
+    fn take_overdue(&mut self, at: Duration) {
+        if self.timeline().closed.is_none() {
+            let overdue = self.wire.overdue(at);
+            self.receive(at, Ok(overdue));
+        }
     }
 
     fn pass_on_pieces(&mut self) {
@@ -245,11 +253,14 @@ impl Call {
 
     /// An error says what the bot did wrong.
     fn decode(&mut self, at: Duration, frame: Frame) -> Result<Vec<Incoming>, String> {
+        if let Frame::Text(message) = &frame {
+            wire::check_message(message)?;
+        }
+        if let Some(other) = self.unproven.take().and_then(|own| wire::speaker_of(&frame, own)) {
+            return Err(format!("speaks the protocol of --wire {other}"));
+        }
         match frame {
-            Frame::Text(message) => {
-                limits::check_message(&message)?;
-                Ok(vec![self.wire.decode(&message)?])
-            }
+            Frame::Text(message) => self.wire.decode(at, &message),
             Frame::Binary(message) => self.wire.decode_binary(at, &message),
             Frame::Sound(_) | Frame::Keys(_) => unreachable!("only the caller sends these"),
         }
@@ -286,6 +297,12 @@ impl Call {
                         self.abilities = (hears, speaks);
                         self.link.send(self.wire.setup());
                     }
+                    Report::Event { kind: EventKind::BotInterrupted, .. }
+                        if !self.wire.interruption_empties_speaker() =>
+                    {
+                        self.builder.interruption_alone(at, report);
+                        return Ok(());
+                    }
                     Report::Event { kind: EventKind::BotInterrupted, .. } => {
                         self.link.send(self.wire.cleared());
                     }
@@ -293,6 +310,8 @@ impl Call {
                 }
                 self.builder.report(at, report);
             }
+            Incoming::Clear => self.builder.clear(at),
+            Incoming::Answer(frame) => drop(self.link.send(vec![frame])),
             Incoming::HangUp => self.close(at, Closing::HungUp),
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! Reaches a bot, and waits until it is ready.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Instant;
 
 use super::call::{Call, CallSetup};
 use super::call_engines::CallEngines;
@@ -13,12 +13,14 @@ use super::{Progress, line};
 use crate::audio::Pcm;
 use crate::engine::VoiceDetector;
 use crate::listen::Vocabulary;
-use crate::outcome::{Failure, FailureKind};
-use crate::scenario::{Modality, WireKind};
+use crate::outcome::{Failure, FailureKind, Outcome};
+use crate::scenario::{EventKind, Modality};
 use crate::store::call_folder::Recording;
 use crate::timeline::Closing;
-use crate::transport::{Address, DialError, webhook};
+use crate::transport::{DialError, Dialling, find_stream};
 use crate::wire::{self, WireOptions};
+
+const NAME_THE_WIRE: &str = "if the bot speaks another protocol, name it with --wire";
 
 /// `spoken` is what the caller will say, as far as that is known.
 pub(super) async fn place_call(
@@ -28,7 +30,7 @@ pub(super) async fn place_call(
     recording: Option<&Recording>,
     observer: &Observer,
 ) -> Result<Call, Failure> {
-    let Settings { scenario, address, connect_timeout, .. } = settings;
+    let Settings { scenario, address, .. } = settings;
     let mic = scenario.mic_rate().map(|_| settings.speech_rate());
     let options = WireOptions {
         mic,
@@ -37,19 +39,24 @@ pub(super) async fn place_call(
         trigger_disconnect: scenario.trigger_disconnect,
         stop_bot: settings.stop_bot,
         call: address.phone.identity(),
+        session: scenario.session.clone(),
+        awaits_greeting: scenario.awaits_greeting(),
+        needs_transcript: scenario.names(EventKind::UserTranscription),
     };
     let line = line::set_up(settings, engines.speech.clone(), spoken, observer).await?;
     let detector = detector(settings, observer).await?;
-    let (address, dialled) = match scenario.wire {
-        WireKind::Twilio => twilio_stream(settings, &options, observer).await?,
-        _ => (address.clone(), None),
-    };
+    let (wire, patience) = (scenario.wire, settings.connect_timeout());
+    let found = observer.unless_cancelled(find_stream(wire, address, &options.call, patience));
+    let stream = found.await?.map_err(|error| unreached(&address.shown(), error))?;
+    stream.notes.iter().for_each(|&note| observer.tell(Progress::StandIn(note.into())));
+    let (address, progress) = (stream.address, observer.progress.clone());
     let shown = address.shown();
+    let on_listening =
+        Box::new(move |at: SocketAddr| progress(&Progress::Listening(at.to_string())));
     let setup = CallSetup {
-        wire: wire::open(scenario.wire, options, &address.parameters).map_err(harness_error)?,
-        address,
-        connect_timeout: *connect_timeout,
-        dialled,
+        wire: wire::open(wire, options, &address.parameters).map_err(harness_error)?,
+        dialling: Dialling { wire, address, patience, on_listening },
+        dialled: stream.dialled,
         mic,
         line,
         detector,
@@ -60,20 +67,21 @@ pub(super) async fn place_call(
     observer.unless_cancelled(Call::place(setup)).await?.map_err(|error| unreached(&shown, error))
 }
 
-/// The address of a Twilio bot's stream, and when its webhook was asked for that.
-async fn twilio_stream(
-    settings: &Settings,
-    options: &WireOptions,
-    observer: &Observer,
-) -> Result<(Address, Option<Instant>), Failure> {
-    let found = webhook::find_stream(&settings.address, &options.call, settings.connect_timeout);
-    let found = observer.unless_cancelled(found).await?;
-    let stream = found.map_err(|error| unreached(&settings.address.shown(), error))?;
-    stream.notes.iter().for_each(|&note| observer.tell(Progress::StandIn(note.into())));
-    Ok((stream.address, stream.dialled))
+/// Points a call that came to nothing to the wire which its address is usual for.
+pub(super) fn name_likely_wire(settings: &Settings, outcome: &mut Outcome) {
+    let mut checks = outcome.turns.iter().flat_map(|turn| &turn.expectations);
+    let has_worked = checks.any(|it| it.passed) || outcome.greeting_ms.is_some();
+    if let Some(wire) = settings.address.likely_wire(settings.scenario.wire)
+        && let Some(failure) = outcome.failures.first_mut()
+        && !(has_worked || failure.kind.is_ours())
+    {
+        let other = failure.hint.take().filter(|hint| hint != NAME_THE_WIRE);
+        let other = other.map(|hint| format!("; or else {hint}")).unwrap_or_default();
+        failure.hint = Some(format!("such an address is usually for --wire {wire}{other}"));
+    }
 }
 
-fn unreached(shown: &str, DialError { kind, reason, hint }: DialError) -> Failure {
+fn unreached(shown: &str, DialError { kind, reason, hint, .. }: DialError) -> Failure {
     let reason = match kind {
         FailureKind::Error => format!("no call could be placed: {reason}"),
         _ => format!("could not connect to {shown}: {reason}"),
@@ -111,7 +119,7 @@ pub(super) async fn handshake(
     let refusal = |call: &Call, kind, reason: String| {
         Failure::new(kind, "<bot-ready>", reason).in_light_of(call.timeline(), call.now())
     };
-    let hint = "if the bot speaks another protocol, name it with --wire";
+    let hint = NAME_THE_WIRE;
     while call.timeline().ready.is_none() {
         // Only a call that rings is known to be sound alone before it is answered.
         let is_ringing = call.timeline().is_sound_only;
@@ -119,7 +127,10 @@ pub(super) async fn handshake(
             if is_ringing && matches!(closing, Closing::Refused(..) | Closing::Misbehaved(_)) {
                 return Err(refusal(call, FailureKind::of_closing(closing), closing.to_string()));
             }
-            let reason = format!("{closing} before it was ready");
+            let reason = match closing {
+                Closing::Misbehaved(_) => format!("before it was ready, {closing}"),
+                _ => format!("{closing} before it was ready"),
+            };
             return Err(refusal(call, FailureKind::ClosedBeforeReady, reason).with_hint(hint));
         }
         if call.now() >= deadline && is_ringing {

@@ -101,9 +101,9 @@ impl Session {
         self
     }
 
-    /// How long to try to reach the bot; 5 s by default.
+    /// How long to try to reach the bot; 5 s by default, and 60 s for one that connects itself.
     pub fn connect_timeout(mut self, connect_timeout: Duration) -> Self {
-        self.settings.connect_timeout = connect_timeout;
+        self.settings.connect_timeout = Some(connect_timeout);
         self
     }
 
@@ -225,6 +225,7 @@ impl Session {
         {
             self.fail(&mut outcome, failure);
         }
+        connect::name_likely_wire(&self.settings, &mut outcome);
         outcome.duration_ms = started.elapsed().as_millis() as u64;
         if let Some(recording) = recording {
             let saved = outcome.clone();

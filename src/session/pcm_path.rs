@@ -29,7 +29,7 @@ pub fn each_stage(speech: &Pcm, mut time: impl FnMut(&str, &mut dyn FnMut())) ->
 }
 
 fn eval_wire() -> Result<Box<dyn Wire>> {
-    Ok(wire::open(WireKind::Eval, WireOptions::default(), &Parameters::new())?)
+    Ok(wire::open(WireKind::default(), WireOptions::default(), &Parameters::new())?)
 }
 
 fn caller_stages(speech: &Pcm, time: &mut impl FnMut(&str, &mut dyn FnMut())) -> Result<()> {
@@ -68,9 +68,9 @@ fn bot_stages(speech: &Pcm, time: &mut impl FnMut(&str, &mut dyn FnMut())) -> Re
         json!({"label": "rtvi-ai", "type": "eval-bot-audio", "data": data}).to_string()
     }));
     let mut wire = eval_wire()?;
-    wire.decode(&messages[0])?;
+    wire.decode(Duration::ZERO, &messages[0])?;
     time("decode the bot's audio", &mut || {
-        messages.iter().for_each(|message| drop(black_box(wire.decode(message))));
+        messages.iter().for_each(|message| drop(black_box(wire.decode(Duration::ZERO, message))));
     });
 
     let silero = Engines::default().silero()?;

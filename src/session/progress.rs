@@ -21,6 +21,8 @@ pub enum Progress {
         /// What the caller wants.
         goal: String,
     },
+    /// The call waits at this address for the bot to connect, as some wires have it.
+    Listening(String),
     /// The bot is ready.
     Connected,
     /// A turn began.

@@ -17,7 +17,7 @@ pub(super) struct Settings {
     pub(super) address: Address,
     pub(super) engines: Engines,
     pub(super) own_engines: OwnEngines,
-    pub(super) connect_timeout: Duration,
+    pub(super) connect_timeout: Option<Duration>,
     pub(super) ready_timeout: Duration,
     pub(super) default_timeout: Duration,
     pub(super) settle: Duration,
@@ -45,7 +45,7 @@ impl Settings {
             address,
             engines: Engines::default(),
             own_engines: OwnEngines::default(),
-            connect_timeout: Duration::from_secs(5),
+            connect_timeout: None,
             ready_timeout: Duration::from_secs(60),
             default_timeout: Duration::from_secs(60),
             settle: Duration::from_secs(1),
@@ -55,6 +55,12 @@ impl Settings {
             hears_last_reply: false,
             seed: None,
         }
+    }
+
+    /// A bot that connects to its caller has yet to be started.
+    pub(super) fn connect_timeout(&self) -> Duration {
+        let usual = if self.scenario.wire.capabilities().waits_for_bot { 60 } else { 5 };
+        self.connect_timeout.unwrap_or(Duration::from_secs(usual))
     }
 
     pub(super) fn speech_rate(&self) -> SampleRate {

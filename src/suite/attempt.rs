@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::pin::pin;
 use std::process::ExitStatus;
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
@@ -14,13 +15,15 @@ use tokio_util::sync::CancellationToken;
 use super::spawn::{self, BotCommand, BotLog, BotProcess, Port, PortOwner, SpawnError};
 use super::{CallOptions, RemoteCall, RunEvent, RunId};
 use crate::outcome::{Failure, FailureKind, Outcome, Status};
-use crate::scenario::{Scenario, WireKind};
+use crate::scenario::Scenario;
 use crate::session::{self, Progress, harness_error};
 use crate::store::call_folder;
 
 /// How long a session has to report for itself that its bot died between the connection and
 /// being ready.
 const TIME_TO_NOTICE_EXIT: Duration = Duration::from_millis(250);
+
+type Spawned = Result<BotProcess, Box<Failure>>;
 
 pub(super) struct Attempt<'a> {
     /// The run's place in its plan.
@@ -31,6 +34,8 @@ pub(super) struct Attempt<'a> {
     call_dir: Option<&'a Path>,
     cancel: CancellationToken,
     connected: Arc<SetOnce<()>>,
+    /// Set once the call waits for a bot that is to be spawned.
+    listening: Option<Arc<SetOnce<()>>>,
     bot: Option<(BotProcess, Port)>,
     log: Option<BotLog>,
 }
@@ -45,15 +50,20 @@ impl<'a> Attempt<'a> {
         cancel: CancellationToken,
     ) -> Self {
         let connected = Arc::default();
-        Self { index, id, options, events, call_dir, cancel, connected, bot: None, log: None }
+        let (listening, bot, log) = (None, None, None);
+        Self { index, id, options, events, call_dir, cancel, connected, listening, bot, log }
     }
 
     pub(super) async fn call(&self, scenario: &Scenario, url: &str) -> Outcome {
         let Self { index: run, id, options, .. } = *self;
         let (events, connected) = (self.events.clone(), self.connected.clone());
+        let listening = self.listening.clone();
         let report = move |progress: &Progress| {
-            if matches!(progress, Progress::Connected) {
-                let _ = connected.set(());
+            match (progress, &listening) {
+                (Progress::Connected, _) => drop(connected.set(())),
+                // Nobody need be asked to start the bot.
+                (Progress::Listening(_), Some(listening)) => return drop(listening.set(())),
+                _ => {}
             }
             let _ = events.send(RunEvent::Progress { run, progress: progress.clone() });
         };
@@ -82,18 +92,26 @@ impl<'a> Attempt<'a> {
         command: &BotCommand,
         logs_dir: &Path,
     ) -> Outcome {
-        let (mut bot, port) = match self.spawn(command, logs_dir) {
-            Ok(spawned) => spawned,
+        let (port, spawn) = match self.make_room(command, logs_dir) {
+            Ok(room) => room,
+            Err(failure) => return self.failed(*failure),
+        };
+        let wire = scenario.wire.capabilities();
+        if wire.waits_for_bot {
+            return self.await_and_spawn(scenario, &command.url_at(port.number), port, spawn).await;
+        }
+        let mut bot = match spawn() {
+            Ok(bot) => bot,
             Err(failure) => return self.failed(*failure),
         };
         let (connected, number, group) = (self.connected.clone(), port.number, bot.group());
-        let may_use_udp = scenario.wire == WireKind::Sip;
+        let may_use_udp = wire.may_use_udp;
         let inspection = tokio::spawn(async move {
             connected.wait().await;
             spawn_blocking(move || spawn::group_holds_port(group, number, may_use_udp)).await
         });
-        let (outcome, early_exit) =
-            self.call_while_alive(scenario, &command.url_at(number), &mut bot).await;
+        let url = command.url_at(number);
+        let (outcome, early_exit) = self.while_alive(self.call(scenario, &url), &mut bot).await;
         if !self.connected.initialized() {
             inspection.abort();
         }
@@ -125,11 +143,40 @@ impl<'a> Attempt<'a> {
         }
     }
 
-    fn spawn(
+    /// Starts a bot that connects to its caller, once the call waits for it.
+    async fn await_and_spawn(
         &mut self,
-        command: &BotCommand,
+        scenario: &Scenario,
+        url: &str,
+        port: Port,
+        spawn: impl FnOnce() -> Spawned,
+    ) -> Outcome {
+        let listening = self.listening.insert(Arc::default()).clone();
+        let (outcome, bot) = {
+            let mut call = pin!(self.call(scenario, url));
+            tokio::select! {
+                outcome = &mut call => return outcome,
+                _ = listening.wait() => {}
+            }
+            match spawn() {
+                Ok(mut bot) => (self.while_alive(call, &mut bot).await.0, bot),
+                Err(failure) => {
+                    self.cancel.cancel();
+                    call.await;
+                    return self.without_call(*failure);
+                }
+            }
+        };
+        self.bot = Some((bot, port));
+        outcome
+    }
+
+    /// Claims a port and opens a log. Gives the port, and what starts the bot on it.
+    fn make_room<'b>(
+        &mut self,
+        command: &'b BotCommand,
         logs_dir: &Path,
-    ) -> Result<(BotProcess, Port), Box<Failure>> {
+    ) -> Result<(Port, impl FnOnce() -> Spawned + use<'b>), Box<Failure>> {
         let first = u16::try_from(usize::from(command.base_port) + self.index);
         let port = Port::claim(first.unwrap_or(command.base_port))
             .map_err(|error| harness_error(format!("no port for the bot: {error}")))?;
@@ -137,22 +184,23 @@ impl<'a> Attempt<'a> {
         let (log, output) = BotLog::create(file("log"))
             .map_err(|error| harness_error(format!("cannot write {:?}: {error}", file("log"))))?;
         self.log = Some(log);
-        match BotProcess::spawn(command, port.number, output, &file("body.json")) {
-            Ok(bot) => Ok((bot, port)),
-            Err(error @ SpawnError::Command { .. }) => Err(never_started(error).into()),
-            Err(error) => Err(harness_error(error).into()),
-        }
+        let (number, body) = (port.number, file("body.json"));
+        Ok((port, move || {
+            BotProcess::spawn(command, number, output, &body).map_err(|error| match error {
+                SpawnError::Command { .. } => never_started(error).into(),
+                _ => harness_error(error).into(),
+            })
+        }))
     }
 
     /// The session retries until the bot listens, which a dead bot never will. The status is the
     /// bot's, if it exited before anything answered.
-    async fn call_while_alive(
+    async fn while_alive(
         &self,
-        scenario: &Scenario,
-        url: &str,
+        call: impl Future<Output = Outcome>,
         bot: &mut BotProcess,
     ) -> (Outcome, Option<ExitStatus>) {
-        let mut call = std::pin::pin!(self.call(scenario, url));
+        let mut call = pin!(call);
         let status = tokio::select! {
             outcome = &mut call => return (outcome, None),
             status = bot.exited() => status,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Plan, Remote, Work};
 use crate::engines::{EngineError, Engines};
-use crate::scenario::Scenario;
+use crate::scenario::{Feature, Scenario};
 use crate::session::Session;
 use crate::transport::{AddressError, PhoneOptions};
 
@@ -77,10 +77,10 @@ impl CallOptions {
     /// or a missing model.
     pub(crate) fn check(&self, plan: &Plan) -> Result<(), PreflightError> {
         let wires = Vec::from_iter(plan.wires().iter().map(|wire| wire.capabilities()));
-        if !self.parameters.is_empty() && !wires.iter().any(|wire| wire.parameters) {
+        if !self.parameters.is_empty() && !wires.iter().any(|wire| wire.has(Feature::Parameters)) {
             return Err(PreflightError::IdleParameters);
         }
-        if !self.headers.is_empty() && !wires.iter().any(|wire| wire.headers) {
+        if !self.headers.is_empty() && !wires.iter().any(|wire| wire.has(Feature::Headers)) {
             return Err(PreflightError::IdleHeaders);
         }
         for run in plan.runs.iter().filter(|run| run.id.attempt == 1) {

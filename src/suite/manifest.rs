@@ -37,16 +37,17 @@ impl Plan {
     /// The selected runs of `manifest`. Every pair has its first attempt before any has its
     /// second, so that a slow spell of the machine falls on all bots alike.
     pub(crate) fn suite(manifest: &Manifest, selection: &Selection) -> Result<Self, PlanError> {
-        let template = Template::parse(&manifest.spawn)
-            .map_err(|problem| PlanError::Spawn { command: manifest.spawn.clone(), problem })?;
         let mut pairs = Vec::new();
         for (index, entry) in manifest.entries.iter().enumerate() {
+            let spawn = manifest.spawn.as_deref().unwrap_or(entry.usual_spawn);
+            let template = Template::parse(spawn)
+                .map_err(|problem| PlanError::Spawn { command: spawn.into(), problem })?;
             let scenarios = entry.files.iter().flat_map(|(_, scenarios)| scenarios);
             let selected: Vec<_> = scenarios.filter(|one| selection.takes(entry, one)).collect();
             if selected.is_empty() {
                 continue;
             }
-            let command = Arc::new(command(manifest, entry, template.clone())?);
+            let command = Arc::new(command(manifest, entry, template)?);
             for scenario in selected {
                 pairs.push(Pair {
                     entry,

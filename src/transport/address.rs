@@ -50,6 +50,11 @@ impl Headers {
         Ok(())
     }
 
+    pub(super) fn replace(&mut self, name: &str, value: &str) -> Result<(), AddressError> {
+        self.0.retain(|header| !header.0.eq_ignore_ascii_case(name));
+        self.add(name, value)
+    }
+
     pub(super) fn has(&self, name: &str) -> bool {
         self.0.iter().any(|header| header.0.eq_ignore_ascii_case(name))
     }
@@ -95,7 +100,7 @@ impl Address {
             Target::Sip(_) => "sip",
         };
         if !wire.capabilities().schemes.contains(&scheme) {
-            let other = wire_of_scheme(scheme).unwrap_or_default();
+            let other = self.likely_wire(wire).or(wire_of_scheme(scheme)).unwrap_or_default();
             let why = format!("is for --wire {other}, and not for the {wire} wire");
             return Err(refusal(wire, &why));
         }
@@ -103,6 +108,11 @@ impl Address {
             sip::check_settings(&self.headers.as_text(), &self.phone).map_err(AddressError)?;
         }
         wire::open(wire, WireOptions::default(), &self.parameters).map(drop).map_err(AddressError)
+    }
+
+    /// The wire that this is the usual address of, unless it is usual for `named` too.
+    pub(crate) fn likely_wire(&self, named: WireKind) -> Option<WireKind> {
+        if let Target::Url(url) = &self.target { wire::likely_at(url, named) } else { None }
     }
 
     pub(crate) fn url_mut(&mut self) -> Option<&mut Url> {

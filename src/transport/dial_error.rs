@@ -13,11 +13,19 @@ pub(crate) struct DialError {
     pub(crate) kind: FailureKind,
     pub(crate) reason: String,
     pub(crate) hint: Option<&'static str>,
+    /// Whether the bot answered that it wants a token, or has no such path.
+    pub(super) is_forbidden: bool,
 }
 
 impl DialError {
     pub(super) fn new(reason: impl Display) -> Self {
-        Self { kind: FailureKind::ConnectFailed, reason: reason.to_string(), hint: None }
+        let (kind, reason) = (FailureKind::ConnectFailed, reason.to_string());
+        Self { kind, reason, hint: None, is_forbidden: false }
+    }
+
+    /// `how` follows "the bot".
+    pub(super) fn misbehaved(how: impl Display) -> Self {
+        Self::new(format!("the bot {how}")).of_kind(FailureKind::ProtocolError)
     }
 
     /// A fault of this machine's, which says nothing of the bot.

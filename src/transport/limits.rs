@@ -11,7 +11,6 @@ use crate::timeline::{Marker, Report, ToolCall, ToolEnd};
 
 /// One message.
 pub(crate) const MESSAGE_BYTES: usize = 16 << 20;
-const MESSAGE_VALUES: usize = 100_000;
 /// Well under serde_json's 128, so that what is saved around a bot's data can be read back.
 const NESTING: usize = 64;
 /// Messages that have arrived and are not yet decoded.
@@ -58,20 +57,6 @@ pub(crate) fn check_arrivals(count: usize, unread: usize, now: Duration) -> Resu
     }
 }
 
-/// Comes before decoding, which takes some fifty times the length of a list of digits.
-pub(crate) fn check_message(json: &str) -> Result<(), String> {
-    let (mut is_quoted, mut is_escaped) = (false, false);
-    let opens_value = |byte: &u8| {
-        is_quoted ^= *byte == b'"' && !is_escaped;
-        is_escaped = *byte == b'\\' && !is_escaped;
-        !is_quoted && b",[{".contains(byte)
-    };
-    if json.len() > MESSAGE_VALUES && json.bytes().filter(opens_value).count() > MESSAGE_VALUES {
-        return Err(format!("sent a message of over {MESSAGE_VALUES} values"));
-    }
-    Ok(())
-}
-
 /// How much of its limits a bot has used.
 #[derive(Default)]
 pub(crate) struct Usage {
@@ -101,7 +86,10 @@ impl Usage {
             Report::Marker(Marker { text, meaning, raw, known }) => {
                 weight_of_texts([text, raw].into_iter().chain(meaning).chain(known))
             }
-            Report::LlmText(text) | Report::Error { text, .. } | Report::Other(text) => text.len(),
+            Report::LlmText(text)
+            | Report::LlmWhole(text)
+            | Report::Error { text, .. }
+            | Report::Other(text) => text.len(),
             _ => 0,
         })
     }
@@ -168,13 +156,6 @@ fn weight_of_object(entries: &Map<String, Value>) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn commas_in_text_are_no_values() {
-        let commas = ",".repeat(MESSAGE_VALUES);
-        assert!(check_message(&format!(r#"["\"{commas}"]"#)).is_ok());
-        assert!(check_message(&format!(r#"["\\"{commas}]"#)).is_err());
-    }
 
     #[test]
     fn a_day_of_short_frames_is_no_flood() {

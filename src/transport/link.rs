@@ -5,6 +5,7 @@
 
 use std::io;
 use std::mem;
+use std::net::SocketAddr;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
@@ -16,14 +17,17 @@ use tokio::time::timeout;
 
 use super::address::{Address, Target};
 use super::alarm::Alarm;
-use super::audiosocket::AudioSocket;
 use super::dial_error::DialError;
+use super::framed::{Framed, Framing};
 use super::mic::{FRAME, Mic};
 use super::seam::{Arrivals, Crossing, Departure, Departures, Transport};
 use super::sip::SipCall;
+use super::webrtc::WebRtcCall;
 use super::websocket::WebSocket;
+use super::{listener, runner, tcp};
 use crate::audio::Pcm;
 use crate::engines::priority;
+use crate::scenario::WireKind;
 use crate::timeline::Closing;
 use crate::wire::{Frame, MicEncoder, Numbering};
 
@@ -36,6 +40,15 @@ static RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
     runtime.spawn(async { priority::wake_promptly() });
     Ok(runtime)
 });
+
+/// How to reach a bot.
+pub(crate) struct Dialling {
+    pub(crate) wire: WireKind,
+    pub(crate) address: Address,
+    pub(crate) patience: Duration,
+    /// Is told where the bot is waited for, on a wire whose bot connects to its caller.
+    pub(crate) on_listening: Box<dyn FnOnce(SocketAddr) + Send>,
+}
 
 /// A call's hold on its transport. Dropping it hangs up.
 pub(crate) struct Link {
@@ -55,8 +68,7 @@ struct Caller {
 
 impl Link {
     pub(crate) async fn open(
-        address: Address,
-        patience: Duration,
+        dialling: Dialling,
         opening: Vec<Frame>,
         numbering: Numbering,
         mic: Option<(Mic, MicEncoder)>,
@@ -67,17 +79,7 @@ impl Link {
             if mic.is_some() {
                 alarm.at(next_free_phase()).await;
             }
-            let caller = Caller { opening, numbering, mic, alarm };
-            let Address { target, headers, phone, .. } = &address;
-            Ok(match target {
-                Target::Sip(uri) => {
-                    caller.over(SipCall::dial(uri, headers.as_text(), phone, patience).await?)
-                }
-                Target::Url(url) if url.scheme() == "tcp" => {
-                    caller.over(AudioSocket::dial(url, patience).await?)
-                }
-                Target::Url(url) => caller.over(WebSocket::dial(url, headers, patience).await?),
-            })
+            Caller { opening, numbering, mic, alarm }.dial(dialling).await
         };
         // A set ends its task when it is dropped, so a cancelled call stops dialling.
         let mut dialling = JoinSet::new();
@@ -142,6 +144,31 @@ impl Link {
 }
 
 impl Caller {
+    async fn dial(self, dialling: Dialling) -> Result<Link, DialError> {
+        let Dialling { wire, address, patience, on_listening } = dialling;
+        let Address { target, headers, parameters, phone } = &address;
+        let url = match target {
+            Target::Url(url) => url,
+            Target::Sip(uri) => {
+                return Ok(self.over(SipCall::dial(uri, headers.as_text(), phone, patience).await?));
+            }
+        };
+        Ok(match wire {
+            WireKind::AudioSocket => {
+                self.over(Framed(tcp::open(url, patience).await?, Framing::AUDIOSOCKET))
+            }
+            WireKind::LiveKit => {
+                let stream = listener::accept(url, patience, on_listening).await?;
+                self.over(Framed(tcp::Stream::Plain(stream), Framing::LIVEKIT))
+            }
+            WireKind::WebRtc => {
+                self.over(WebRtcCall::dial(url, headers, parameters, patience).await?)
+            }
+            WireKind::Protobuf => self.over(runner::open_socket(url, headers, patience).await?),
+            _ => self.over(WebSocket::dial(url, headers, patience).await?),
+        })
+    }
+
     /// Starts the call's clock.
     fn over<T: Transport>(self, transport: T) -> Link {
         let Self { opening, numbering, mic, alarm } = self;

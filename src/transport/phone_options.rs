@@ -45,6 +45,19 @@ pub struct PhoneOptions {
 }
 
 impl PhoneOptions {
+    /// The flags that set these options, by the wires that read them.
+    pub(crate) const READERS: [(&[&str], &[WireKind]); 4] = {
+        use WireKind::{Exotel, Sip, Telnyx, Twilio};
+        let of_sip =
+            &["sip-user", "sip-proxy", "sip-codec", "sip-bind", "sip-ports", "sip-advertise"];
+        [
+            (of_sip, &[Sip]),
+            (&["twilio-token-file", "allow-stream-host"], &[Twilio]),
+            (&["caller-number"], &[Sip, Twilio, Telnyx, Exotel]),
+            (&["called-number"], &[Twilio, Telnyx, Exotel]),
+        ]
+    };
+
     /// A new call's.
     pub(crate) fn identity(&self) -> CallIdentity {
         let CallIdentity { id, account, from, to } = CallIdentity::default();

@@ -2,18 +2,18 @@
 
 use std::time::{Duration, Instant};
 
-use axum::body::{Body, Bytes, to_bytes};
+use axum::body::Bytes;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use hyper::header::{CONTENT_TYPE, HOST, LOCATION, USER_AGENT};
-use hyper::{Method, Request, Response, StatusCode};
-use hyper_util::rt::TokioIo;
+use hyper::header::{CONTENT_TYPE, LOCATION, USER_AGENT};
+use hyper::{Method, Response, StatusCode};
 use ring::hmac;
-use url::{Host, Position, Url, form_urlencoded};
+use url::{Host, Url, form_urlencoded};
 
 use super::address::{Address, Headers, Target, take_credentials};
 use super::dial_error::{DialError, within};
-use super::tcp;
+use super::{http, tcp};
 use crate::outcome::FailureKind;
+use crate::scenario::WireKind;
 use crate::wire::twiml::{self, Instruction, Prelude};
 use crate::wire::webhook::{self, SIGNATURE_HEADER};
 use crate::wire::{CallIdentity, Parameters};
@@ -27,7 +27,7 @@ const DROPPED_QUERY: &str = "the stream's URL goes without its query, as Twilio 
 const UNHEARD_VERBS: &str = "the TwiML's <Say> or <Play> is Twilio's to perform, and is neither \
                              heard nor timed here";
 
-/// The way to a Twilio bot's stream.
+/// The way to a bot's stream.
 pub(crate) struct Stream {
     pub(crate) address: Address,
     /// When the webhook took the first request, if there is one, less the pauses that it asked for.
@@ -36,12 +36,16 @@ pub(crate) struct Stream {
     pub(crate) notes: Vec<&'static str>,
 }
 
-/// The stream that `address` is, or that its webhook names.
+/// The stream that `address` is, or that its webhook names on a wire that has one.
 pub(crate) async fn find_stream(
+    wire: WireKind,
     address: &Address,
     call: &CallIdentity,
     patience: Duration,
 ) -> Result<Stream, DialError> {
+    if wire != WireKind::Twilio {
+        return Ok(Stream { address: address.clone(), dialled: None, notes: Vec::new() });
+    }
     let Target::Url(given) = &address.target else { unreachable!("the address suits its wire") };
     let mut webhook =
         Webhook { address, given, call, patience, dialled: None, prelude: Prelude::default() };
@@ -101,7 +105,7 @@ impl Webhook<'_> {
                 }
             }
         }
-        Err(misbehaved(format!("redirected the call over {MOST_REDIRECTS} times")))
+        Err(DialError::misbehaved(format!("redirected the call over {MOST_REDIRECTS} times")))
     }
 
     /// An address that the bot chose is dialled only on the user's say-so.
@@ -114,7 +118,8 @@ impl Webhook<'_> {
         let suits = |url: &Url| {
             url.scheme() == secure || (url.scheme() == plain && self.given.scheme() == "http")
         };
-        let wrong = || misbehaved(format!("named an address that is no {secure}:// URL"));
+        let wrong =
+            || DialError::misbehaved(format!("named an address that is no {secure}:// URL"));
         let url = url.ok().filter(suits).ok_or_else(wrong)?;
         let host = url.host_str().unwrap_or_default();
         let is_host = |named: &String| Host::parse(named).is_ok_and(|it| it.to_string() == host);
@@ -157,47 +162,15 @@ impl Webhook<'_> {
         }
         let headers = self.headers_for(&mut url, &form)?;
         let body = form_urlencoded::Serializer::new(String::new()).extend_pairs(&form).finish();
-        let mut request = Request::builder()
-            .method(if is_get { Method::GET } else { Method::POST })
-            .uri(&url[Position::BeforePath..])
-            .header(HOST, &url[Position::BeforeHost..Position::AfterPort])
+        let request = http::request(if is_get { Method::GET } else { Method::POST }, &url)
             .header(USER_AGENT, webhook::USER_AGENT)
-            .header(CONTENT_TYPE, "application/x-www-form-urlencoded; charset=utf-8")
-            .body(Body::from(body))
-            .map_err(|_| DialError::new("the URL cannot be used"))?;
-        request.headers_mut().extend(headers.for_http());
+            .header(CONTENT_TYPE, "application/x-www-form-urlencoded; charset=utf-8");
         let stream = tcp::open(&url, self.patience).await?;
         // A bot that is still starting is given longer, as on a WebSocket.
         let patience = LONGEST_ANSWER.max(2 * self.patience);
         self.dialled.get_or_insert_with(Instant::now);
-        within(patience, exchange(stream, request)).await
+        within(patience, http::exchange(stream, request, &headers, body, twiml::MOST_BYTES)).await
     }
-}
-
-async fn exchange(
-    stream: tcp::Stream,
-    request: Request<Body>,
-) -> Result<Response<Bytes>, DialError> {
-    let broken = |error: hyper::Error| match error.is_parse() {
-        true => misbehaved("answered its webhook with something other than HTTP"),
-        false => DialError::new(format!("its webhook gave no answer ({error})")),
-    };
-    let handshake = hyper::client::conn::http1::handshake(TokioIo::new(stream));
-    let (mut sender, connection) = handshake.await.map_err(broken)?;
-    let answer = async move {
-        let (head, body) = sender.send_request(request).await.map_err(broken)?.into_parts();
-        // The page of an error may have any length, and is not read.
-        let body = if head.status.is_success() { Body::new(body) } else { Body::empty() };
-        let body = to_bytes(body, twiml::MOST_BYTES).await.map_err(|_| {
-            misbehaved(format!(
-                "sent TwiML that is cut short, or over {} KiB",
-                twiml::MOST_BYTES >> 10
-            ))
-        })?;
-        Ok(Response::from_parts(head, body))
-    };
-    tokio::spawn(connection);
-    answer.await
 }
 
 fn instruction(answer: &Response<Bytes>, prelude: &mut Prelude) -> Result<Instruction, DialError> {
@@ -214,15 +187,11 @@ fn instruction(answer: &Response<Bytes>, prelude: &mut Prelude) -> Result<Instru
     let kind = answer.headers().get(CONTENT_TYPE).and_then(|it| it.to_str().ok());
     let kind = kind.and_then(|it| it.split(';').next()).unwrap_or_default().trim();
     if !TWIML_TYPES.iter().any(|it| it.eq_ignore_ascii_case(kind)) {
-        return Err(misbehaved(
+        return Err(DialError::misbehaved(
             "answered its webhook with a Content-Type that is not TwiML's, text/xml",
         ));
     }
-    twiml::read(answer.body(), prelude).map_err(misbehaved)
-}
-
-fn misbehaved(how: impl std::fmt::Display) -> DialError {
-    DialError::new(format!("the bot {how}")).of_kind(FailureKind::ProtocolError)
+    twiml::read(answer.body(), prelude).map_err(DialError::misbehaved)
 }
 
 fn signature(token: &str, url: &str, form: &Parameters) -> String {

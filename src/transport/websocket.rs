@@ -55,15 +55,16 @@ fn explain(error: Error, url: &Url) -> DialError {
     match error {
         Error::Http(response) => {
             let hint = match response.status() {
-                StatusCode::FORBIDDEN | StatusCode::NOT_FOUND if url.path() == "/" => {
-                    Some("a Pipecat bot listens at /ws: add that to the URL")
-                }
+                StatusCode::FORBIDDEN | StatusCode::NOT_FOUND if url.path() == "/" => Some(
+                    "add the bot's path to the URL: Pipecat's is /ws, or /ws-client on --wire protobuf",
+                ),
                 StatusCode::FORBIDDEN | StatusCode::UNAUTHORIZED => {
                     Some("check the URL's path, and pass any token with --header or --header-file")
                 }
                 _ => None,
             };
-            DialError { hint, ..DialError::new(format!("it answered HTTP {}", response.status())) }
+            let refusal = DialError::new(format!("it answered HTTP {}", response.status()));
+            DialError { hint, is_forbidden: response.status() == StatusCode::FORBIDDEN, ..refusal }
         }
         Error::Io(error) => error.into(),
         // Its message would quote the URL, secrets and all.

@@ -21,6 +21,8 @@ pub struct Rules {
     pub bot_locale: Locale,
     /// The language that the caller speaks.
     pub caller_locale: Locale,
+    /// The fix for a bot that hides its tools' names or arguments.
+    pub reveals_tools: &'static str,
 }
 
 impl Rules {
@@ -36,7 +38,8 @@ impl Rules {
         let bot_language = scenario.judge.transcription.language.as_deref();
         let bot_locale = Locale::of(bot_language);
         let caller_locale = Locale::of(scenario.user.speech.language.as_deref().or(bot_language));
-        Self { default_timeout, settle, bot_audio, words, bot_locale, caller_locale }
+        let reveals_tools = scenario.wire.capabilities().reveals_tools;
+        Self { default_timeout, settle, bot_audio, words, bot_locale, caller_locale, reveals_tools }
     }
 
     /// The same rules with any voice taken for a reply, unless a check is about the reply's words.

@@ -65,6 +65,11 @@ pub(super) fn has_name(call: &ToolCall, wanted: &ExpectedCall) -> bool {
     wanted.name.is_none() || wanted.name == call.name
 }
 
+/// Whether `call` may be the one that is `wanted`, for all that the bot has left out of its report.
+pub(super) fn hides(call: &ToolCall, wanted: &ExpectedCall) -> bool {
+    call.args.is_empty() && !fits(call, wanted) && (call.name.is_none() || has_name(call, wanted))
+}
+
 /// Whether `call` has the name that is `wanted`, and its arguments among others.
 pub(super) fn fits(call: &ToolCall, wanted: &ExpectedCall) -> bool {
     let has_arg =

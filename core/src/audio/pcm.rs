@@ -32,6 +32,10 @@ impl SampleRate {
     pub const WIDEBAND: Self = Self(16_000);
     /// A telephone's.
     pub const NARROWBAND: Self = Self(8_000);
+    /// 24 kHz, as most speech synthesis has.
+    pub const SUPER_WIDEBAND: Self = Self(24_000);
+    /// 48 kHz, Opus's own.
+    pub const FULLBAND: Self = Self(48_000);
     const RANGE: RangeInclusive<u32> = 4_000..=384_000;
 
     /// The rate, if it lies between 4 and 384 kHz.
@@ -75,6 +79,18 @@ pub struct Pcm {
 }
 
 impl Pcm {
+    /// One channel from interleaved `samples`, as a bot describes them. An error says what is amiss.
+    pub(crate) fn mixed_down(hertz: u32, channels: u32, samples: Vec<i16>) -> Result<Self, String> {
+        let rate = SampleRate::new(hertz).ok_or_else(|| format!("its rate is {hertz} Hz"))?;
+        let channels = channels.max(1) as usize;
+        if !samples.len().is_multiple_of(channels) {
+            return Err(format!("its samples do not fill {channels} channels"));
+        }
+        let mean =
+            |frame: &[i16]| frame.iter().copied().map(i64::from).sum::<i64>() / channels as i64;
+        Ok(Self { rate, samples: samples.chunks(channels).map(|it| mean(it) as i16).collect() })
+    }
+
     #[doc(hidden)]
     pub fn silence(rate: SampleRate, duration: Duration) -> Self {
         Self { rate, samples: vec![0; rate.samples_in(duration)] }

@@ -58,6 +58,18 @@ impl TimelineBuilder {
         }
     }
 
+    /// Notes that the bot was interrupted, on a wire where what it has sent plays all the same.
+    pub fn interruption_alone(&mut self, at: Duration, report: Report) {
+        self.note(at, Happening::Bot(report));
+        self.ear.bot_stopped(at);
+    }
+
+    /// Drops the audio that has yet to play.
+    pub fn clear(&mut self, at: Duration) {
+        self.listen(at);
+        self.ear.interrupt(at);
+    }
+
     /// What the bot sent before it went still plays, unless that is what was wrong.
     pub fn close(&mut self, at: Duration, closing: Closing) {
         let misbehaved = matches!(closing, Closing::Misbehaved(_));
@@ -75,8 +87,7 @@ impl TimelineBuilder {
             );
             self.report(at, Report::Error { text, fatal: false });
         }
-        self.listen(at);
-        self.ear.interrupt(at);
+        self.clear(at);
     }
 
     /// Returns the time of the last entry.

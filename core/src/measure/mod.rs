@@ -57,7 +57,8 @@ fn word_error_rate(timeline: &Timeline, sent: &Sent, until: Duration) -> Option<
 /// From the connection, or the answer of a call that rings, to the bot's first sound, if the
 /// caller had not yet taken a turn.
 pub fn greeting(timeline: &Timeline) -> Option<f64> {
-    greeting_onset(timeline).map(|onset| millis(onset.saturating_sub(timeline.answered.unwrap_or_default())))
+    greeting_onset(timeline)
+        .map(|onset| millis(onset.saturating_sub(timeline.answered.unwrap_or_default())))
 }
 
 /// An announcement before the answer is the greeting only if no other follows.

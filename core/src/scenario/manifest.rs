@@ -12,7 +12,7 @@ use super::Scenario;
 pub struct Manifest {
     pub entries: Vec<SuiteEntry>,
     /// The command that starts a bot, with `{python}`, `{bot}` and `{port}` to fill in.
-    pub spawn: String,
+    pub spawn: Option<String>,
     pub python: Option<String>,
     /// How many runs go at once.
     pub concurrency: usize,
@@ -43,6 +43,8 @@ pub struct SuiteEntry {
     pub name: Option<String>,
     /// Where the bot is called, with `{port}` to fill in.
     pub url: String,
+    /// The command that starts a bot of its wire, for a manifest that has none.
+    pub usual_spawn: &'static str,
     pub runner_body: Option<RunnerBody>,
     /// How many of this entry's runs go at once.
     pub concurrency: Option<usize>,

@@ -10,6 +10,7 @@ mod manifest;
 mod modality;
 mod phrases;
 mod script;
+mod session;
 mod settings;
 mod simulation;
 mod uncarried;
@@ -33,11 +34,12 @@ pub use phrases::Phrases;
 pub use script::{
     CheckFrom, Expectation, ExpectedCall, Input, MarkerKind, Part, Script, SendAfter, Turn,
 };
+pub use session::{CannedTool, SessionSettings};
 pub use settings::{
     EngineChoice, JudgeSettings, Modality, SpeechSettings, TranscriptionSettings, UserSettings,
 };
 pub use simulation::{Metric, Quantity, Rubric, Scoring, Simulation};
-pub use wire::WireKind;
+pub use wire::{Feature, WireKind};
 
 /// One call to make, with its file's defaults applied.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -58,6 +60,9 @@ pub struct Scenario {
     pub budgets: Vec<Budget>,
     /// What happens to the caller's audio on its way to the bot.
     pub line: Option<LineSettings>,
+    /// The client's half of the bot, for a wire whose server is only a model.
+    #[serde(default, skip_serializing_if = "SessionSettings::is_default")]
+    pub session: SessionSettings,
     /// The protocol that the call is made over. A scenario file does not say: the bot decides it.
     #[serde(default)]
     pub wire: WireKind,
@@ -77,6 +82,7 @@ impl Scenario {
             trigger_disconnect: false,
             budgets: Vec::new(),
             line: None,
+            session: SessionSettings::default(),
             wire: WireKind::default(),
             location: None,
         }

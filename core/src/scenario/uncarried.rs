@@ -1,8 +1,8 @@
-//! What of a scenario its wire cannot carry.
+//! What a scenario needs of its wire, and what of that the wire cannot carry.
 
 use super::{
-    EventKind, Input, Location, Measure, Modality, Plot, Quantity, Scenario, Scoring, Turn,
-    WireKind,
+    EventKind, Feature, Input, Location, Measure, Modality, Plot, Quantity, Scenario, Scoring,
+    Turn, WireKind,
 };
 use crate::audio::SampleRate;
 
@@ -23,14 +23,34 @@ impl Scenario {
     /// The microphone's rate, if the call has one.
     #[doc(hidden)]
     pub fn mic_rate(&self) -> Option<SampleRate> {
-        let is_always_on = self.wire.capabilities().line_rate.is_some();
+        let is_always_on = self.wire.capabilities().has_open_mic;
         (is_always_on || self.user.modality == Modality::Audio).then(|| self.speech_rate())
+    }
+
+    /// Whether the caller waits for the bot to speak first.
+    #[doc(hidden)]
+    pub fn awaits_greeting(&self) -> bool {
+        let Plot::Script(script) = &self.plot else { return true };
+        script.turns.first().is_some_and(|turn| {
+            turn.input.is_none() || turn.send_after.as_ref().is_some_and(|it| it.event.is_some())
+        })
+    }
+
+    /// Whether a check or a cue names `event`.
+    #[doc(hidden)]
+    pub fn names(&self, event: EventKind) -> bool {
+        let Plot::Script(script) = &self.plot else { return false };
+        let cues = script.turns.iter().filter_map(|turn| turn.send_after.as_ref()?.event);
+        script.expectations().map(|one| one.event).chain(cues).any(|named| named == event)
     }
 
     pub(super) fn likeliest_wire(&self) -> WireKind {
         let Plot::Script(script) = &self.plot else { return WireKind::default() };
-        let names_transfer = script.expectations().any(|one| one.event == EventKind::Transfer);
-        if names_transfer { WireKind::Sip } else { WireKind::default() }
+        let has_all = |wire: &WireKind| {
+            let carried = wire.capabilities().events;
+            script.expectations().all(|one| carried.contains(&one.event))
+        };
+        WireKind::ALL.iter().copied().find(has_all).unwrap_or_default()
     }
 
     /// Each check and input that needs more than its wire carries.
@@ -38,10 +58,20 @@ impl Scenario {
         let mut audit = Audit { wire: self.wire, found: Vec::new() };
         let whole = self.location.as_ref();
         if self.judge.modality == Modality::Text {
-            audit.data(whole, "replies in text", "set `modality: audio` under `judge:`");
+            audit.feature(
+                whole,
+                Feature::Text,
+                "replies in text",
+                "set `modality: audio` under `judge:`",
+            );
         }
         if !self.context.is_empty() {
-            audit.data(whole, "`context`", "remove it, and reach that point by turns");
+            audit.feature(
+                whole,
+                Feature::Context,
+                "`context`",
+                "remove it, and reach that point by turns",
+            );
         }
         let mut budgets = Vec::from_iter(&self.budgets);
         let has_words = match &self.plot {
@@ -58,10 +88,15 @@ impl Scenario {
             }
         };
         if has_words && self.user.modality == Modality::Text {
-            audit.data(whole, "typed turns", "set `modality: audio` under `user:`");
+            audit.feature(
+                whole,
+                Feature::Text,
+                "typed turns",
+                "set `modality: audio` under `user:`",
+            );
         }
         for budget in budgets {
-            audit.measure(budget.location.as_ref(), budget.measure.name(), source(budget.measure));
+            audit.timing(budget.location.as_ref(), budget.measure);
         }
         audit.found
     }
@@ -75,33 +110,39 @@ struct Audit<'a> {
 impl<'a> Audit<'a> {
     fn turn(&mut self, turn: &'a Turn) {
         if turn.image.is_some() {
-            self.data(turn.location.as_ref(), "`image`", "remove it");
+            self.feature(turn.location.as_ref(), Feature::Images, "`image`", "remove it");
+        }
+        if matches!(turn.input, Some(Input::Dtmf(_))) {
+            self.feature(turn.location.as_ref(), Feature::Keys, "`dtmf`", "it has no keypad");
         }
         if let Some(cue) = turn.send_after.as_ref().and_then(|timing| timing.event) {
             self.event(turn.location.as_ref(), cue, ", which `send_after` waits for");
         }
         for expectation in &turn.expect {
-            self.event(expectation.location.as_ref(), expectation.event, "");
+            let (at, event) = (expectation.location.as_ref(), expectation.event);
+            self.event(at, event, "");
+            if expectation.absent && self.wire.capabilities().optional_events.contains(&event) {
+                let fix = "a bot need not report it there, so its absence would prove nothing";
+                self.refuse(at, &format!("`absent` on `{event}`"), fix.into());
+            }
         }
     }
 
     fn metric(&mut self, at: Option<&'a Location>, scoring: &Scoring) {
         match *scoring {
             Scoring::Calls(_) => self.measure(at, "function_calls", Some(EventKind::FunctionCall)),
-            Scoring::Measured { quantity, .. } => {
-                let event = match quantity {
-                    Quantity::Latency => Some(EventKind::UserStoppedSpeaking),
-                    Quantity::Timing(measure) => source(measure),
-                    Quantity::Turns | Quantity::Duration | Quantity::Words => None,
-                };
-                self.measure(at, quantity.name(), event);
+            Scoring::Measured { quantity: Quantity::Timing(measure), .. } => {
+                self.timing(at, measure)
             }
-            Scoring::Judged { .. } => {}
+            Scoring::Measured { quantity: quantity @ Quantity::Latency, .. } => {
+                self.measure(at, quantity.name(), Some(EventKind::UserStoppedSpeaking));
+            }
+            Scoring::Measured { .. } | Scoring::Judged { .. } => {}
         }
     }
 
-    fn data(&mut self, at: Option<&'a Location>, what: &str, fix: &str) {
-        if !self.wire.capabilities().data {
+    fn feature(&mut self, at: Option<&'a Location>, feature: Feature, what: &str, fix: &str) {
+        if !self.wire.capabilities().has(feature) {
             self.refuse(at, what, fix.into());
         }
     }
@@ -118,13 +159,28 @@ impl<'a> Audit<'a> {
         }
     }
 
+    fn timing(&mut self, at: Option<&'a Location>, measure: Measure) {
+        if self.wire.capabilities().untimed.contains(&measure) {
+            self.refuse(at, &format!("`{}`", measure.name()), self.timings());
+        } else {
+            self.measure(at, measure.name(), source(measure));
+        }
+    }
+
     fn measure(&mut self, at: Option<&'a Location>, name: &str, event: Option<EventKind>) {
-        let carried = self.wire.capabilities().events;
-        let Some(event) = event.filter(|event| !carried.contains(event)) else { return };
-        let can_be_taken = |it: &&Measure| source(**it).is_none_or(|it| carried.contains(&it));
+        if let Some(event) = event.filter(|it| !self.wire.capabilities().events.contains(it)) {
+            self.refuse(at, &format!("`{event}`, which `{name}` needs"), self.timings());
+        }
+    }
+
+    fn timings(&self) -> String {
+        let wire = self.wire.capabilities();
+        let can_be_taken = |measure: &&Measure| {
+            !wire.untimed.contains(measure)
+                && source(**measure).is_none_or(|event| wire.events.contains(&event))
+        };
         let names = Vec::from_iter(Measure::ALL.iter().filter(can_be_taken).map(|it| it.name()));
-        let fix = format!("its timings are: {}", names.join(", "));
-        self.refuse(at, &format!("`{event}`, which `{name}` needs"), fix);
+        format!("its timings are: {}", names.join(", "))
     }
 
     fn refuse(&mut self, location: Option<&'a Location>, what: &str, fix: String) {

@@ -81,6 +81,8 @@ pub enum Report {
         fields: Map<String, Value>,
     },
     LlmText(String),
+    /// The text of an LLM run that is told only afterwards, so that its first token has no time.
+    LlmWhole(String),
     LlmStopped,
     TtsStarted,
     TtsStopped,

@@ -72,6 +72,7 @@ impl EventLog {
                 self.last_token = Some(at);
                 run.text.push_str(&token);
             }
+            (Report::LlmWhole(text), Some(run)) => run.text.push_str(&text),
             (Report::LlmStopped, Some(run)) => {
                 run.response = Some(self.all.len());
                 let (began, text, detail) =

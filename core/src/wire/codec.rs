@@ -7,6 +7,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::audio::{Pcm, SampleRate};
+use crate::scenario::SessionSettings;
 use crate::timeline::Report;
 
 /// Named values for the bot, as its call opens. Any of them may be a secret.
@@ -25,6 +26,12 @@ pub struct WireOptions {
     /// Whether to end the bot even where that ends its process.
     pub stop_bot: bool,
     pub call: CallIdentity,
+    /// The client's half of the bot, where the server is only a model.
+    pub session: SessionSettings,
+    /// Whether the caller waits for the bot to speak first.
+    pub awaits_greeting: bool,
+    /// Whether a check or a cue needs the bot's transcript of the caller.
+    pub needs_transcript: bool,
 }
 
 /// What a carrier tells a bot about a call.
@@ -78,7 +85,17 @@ pub enum Incoming {
     Mark {
         echo: String,
     },
+    /// The audio that has yet to play is dropped.
+    Clear,
+    /// What the protocol has the caller answer.
+    Answer(Frame),
     HangUp,
+}
+
+impl From<Report> for Incoming {
+    fn from(report: Report) -> Self {
+        Self::Report(report)
+    }
 }
 
 /// Something that the caller sends, apart from speech.
@@ -89,6 +106,14 @@ pub enum Outgoing<'a> {
 }
 
 impl<'a> Outgoing<'a> {
+    /// All that a wire with no keypad can send.
+    pub(super) fn text(self) -> &'a str {
+        match self {
+            Self::Text(text) => text,
+            _ => unreachable!("a scenario that needs more is refused before its call"),
+        }
+    }
+
     /// All that a phone can send.
     pub(super) fn keys(self) -> &'a str {
         match self {
@@ -140,7 +165,7 @@ pub trait Wire: Send + Sync {
         Duration::ZERO
     }
 
-    fn decode(&mut self, _message: &str) -> Result<Incoming, String> {
+    fn decode(&mut self, _now: Duration, _message: &str) -> Result<Vec<Incoming>, String> {
         Err("sent a text message, which its protocol does not have".into())
     }
 
@@ -148,9 +173,19 @@ pub trait Wire: Send + Sync {
         Err("sent a binary message, which its protocol does not have".into())
     }
 
-    /// What has waited long enough for a message that should have come before it.
+    /// What the passing of time has brought about, such as a packet that has waited long enough.
     fn overdue(&mut self, _now: Duration) -> Vec<Incoming> {
         Vec::new()
+    }
+
+    /// When something will next be overdue, if that must not wait for the microphone's next frame.
+    fn next_due(&self) -> Option<Duration> {
+        None
+    }
+
+    /// Whether the bot's word that it was interrupted drops the audio that has yet to play.
+    fn interruption_empties_speaker(&self) -> bool {
+        true
     }
 
     /// How much of the bot's audio may wait to be played, where the real peer has no queue.

@@ -3,8 +3,16 @@
 mod audiosocket;
 mod carriers;
 mod codec;
+mod json;
+mod likely;
+mod livekit;
+mod protobuf;
+mod realtime;
+mod rtp;
 mod rtvi;
 pub mod sip;
+#[cfg(feature = "opus")]
+mod webrtc;
 
 use audiosocket::AudioSocket;
 pub use carriers::twilio::{twiml, webhook};
@@ -12,6 +20,8 @@ use carriers::{exotel::Exotel, plivo::Plivo, telnyx::Telnyx, twilio::Twilio, von
 pub use codec::{
     CallIdentity, Frame, Incoming, MicEncoder, Numbering, Outgoing, Parameters, Wire, WireOptions,
 };
+pub use json::check_message;
+pub use likely::{likely_at, speaker_of};
 use rtvi::Rtvi;
 pub use rtvi::metrics::measurements;
 
@@ -33,5 +43,12 @@ pub fn open(
         WireKind::Plivo => Box::new(Plivo::new(options.call, &parameters)?),
         WireKind::Exotel => Box::new(Exotel::new(options.call, parameters)),
         WireKind::Vonage => Box::new(Vonage::new(parameters)),
+        WireKind::Protobuf => Box::new(protobuf::Protobuf::default()),
+        #[cfg(feature = "opus")]
+        WireKind::WebRtc => Box::new(webrtc::WebRtc::new()?),
+        #[cfg(not(feature = "opus"))]
+        WireKind::WebRtc => return Err("this build has no Opus".into()),
+        WireKind::Realtime => Box::new(realtime::Realtime::new(options)),
+        WireKind::LiveKit => Box::new(livekit::LiveKit::default()),
     })
 }

@@ -10,7 +10,7 @@ use rsipstack::sip::{Host, HostWithPort, Transport};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, ReadHalf, WriteHalf};
 use tokio::net::{UdpSocket, lookup_host};
 
-use super::ports::{address_towards, bind, may_be_peer};
+use super::ports::bind;
 use super::settings::proxy;
 use super::signalling::{Hop, MOST_BYTES, body_length, oversized};
 use super::uri::SipUri;
@@ -18,6 +18,7 @@ use crate::timeline::Closing;
 use crate::transport::dial_error::{DialError, within};
 use crate::transport::phone_options::PhoneOptions;
 use crate::transport::tcp;
+use crate::transport::udp::{address_towards, may_be_peer};
 
 const USUAL_PORT: u16 = 5060;
 

@@ -9,9 +9,9 @@ use rtc_srtp::context::Context;
 use rtc_srtp::protection_profile::ProtectionProfile;
 use tokio::net::UdpSocket;
 
-use super::ports::may_be_peer;
 use crate::audio::Pcm;
 use crate::timeline::Closing;
+use crate::transport::udp::may_be_peer;
 use crate::wire::sip::sdp::{FarMedia, MasterKey};
 use crate::wire::sip::{MOST_RTP_BYTES, RtpSender, SipCodec, codec_of, is_beside_rtp};
 

@@ -103,10 +103,10 @@ def clip(name: str, rate: int, threshold: int) -> Samples:
     """A recording, cut so that its first and last samples are audible."""
     with wave.open(str(Path(__file__).with_name(f"{name}.wav"))) as file:
         samples = np.frombuffer(file.readframes(file.getnframes()), "<i2")
-    if rate == PHONE_RATE:
-        length = len(samples) * rate // RATE
-        narrow = np.fft.irfft(np.fft.rfft(samples), length) * rate / RATE
-        samples = mu_law.decode(mu_law.encode(narrow))
+    if rate != RATE:
+        resampled = np.fft.irfft(np.fft.rfft(samples), len(samples) * rate // RATE) * rate / RATE
+        is_phone = rate == PHONE_RATE
+        samples = mu_law.decode(mu_law.encode(resampled)) if is_phone else resampled.astype("<i2")
     loud = audible(samples, threshold)
     return samples[loud[0] : loud[-1] + 1]
 

@@ -5,6 +5,7 @@
 It listens on ws://127.0.0.1:PORT/ws. Faults can also be given in BOT_FAULTS
 (comma-separated) or, from Pipecat 1.13 on, per call: /ws?fault=slow&fault=mute.
 On 1.19 it also takes the carriers' calls there; Twilio's may name faults in the parameter `fault`.
+Without `-t eval`, it serves Pipecat's own transports too, at /ws-client and /api/offer.
 """
 
 import argparse
@@ -41,7 +42,12 @@ from pipecat.processors.aggregators.llm_response_universal import (
     LLMUserAggregatorParams,
 )
 from pipecat.processors.frame_processor import FrameDirection
-from pipecat.runner.types import RunnerArguments, WebSocketRunnerArguments
+from pipecat.processors.frameworks.rtvi import RTVIFunctionCallReportLevel, RTVIObserverParams
+from pipecat.runner.types import (
+    RunnerArguments,
+    SmallWebRTCRunnerArguments,
+    WebSocketRunnerArguments,
+)
 from pipecat.runner.utils import create_transport
 from pipecat.services.llm_service import FunctionCallParams, LLMService
 from pipecat.services.settings import LLMSettings
@@ -58,6 +64,7 @@ FAULTS = {
     "no-tool": "states a tool's result without calling it",
     "no-interrupt": "keeps talking when the user speaks (typed text still interrupts)",
     "mute": "reports speaking as usual, but the audio is silence",
+    "hidden-tools": "keeps Pipecat's default, and names no tool unless the eval wire asks",
 }
 FIRST_TOKEN_S = 0.05
 NEXT_TOKEN_S = 0.015
@@ -118,6 +125,12 @@ async def call_tool(params: FunctionCallParams) -> None:
 
 async def connect(runner_args: RunnerArguments) -> tuple[BaseTransport, dict[str, str] | None]:
     """This call's transport, and its custom parameters if it is a phone call."""
+    if isinstance(runner_args, SmallWebRTCRunnerArguments) or (
+        getattr(runner_args, "transport_type", None) == "websocket"
+    ):
+        import web
+
+        return await web.connect(runner_args), None
     if isinstance(runner_args, WebSocketRunnerArguments):
         import phone  # Pipecat 1.7 lacks what it needs
 
@@ -134,6 +147,8 @@ def faults_for(runner_args: RunnerArguments, parameters: dict[str, str]) -> froz
     names += parameters.get("fault", "").split(",")
     if websocket := getattr(runner_args, "websocket", None):
         names += websocket.query_params.getlist("fault")
+    if isinstance(runner_args.body, dict):
+        names += runner_args.body.get("fault", "").split(",")
     faults = frozenset(filter(None, names))
     if unknown := faults - FAULTS.keys():
         raise ValueError(f"unknown faults: {sorted(unknown)}")
@@ -178,7 +193,12 @@ async def bot(runner_args: RunnerArguments) -> None:
         ]
     )
     # The worker adds the RTVI processor and its observer itself.
-    worker = PipelineWorker(pipeline, params=PipelineParams(enable_metrics=True))
+    reports = RTVIObserverParams()
+    if "hidden-tools" not in faults:
+        reports.function_call_report_level = {"*": RTVIFunctionCallReportLevel.FULL}
+    worker = PipelineWorker(
+        pipeline, params=PipelineParams(enable_metrics=True), rtvi_observer_params=reports
+    )
 
     @transport.event_handler("on_client_connected")
     async def begin_call(_transport: object, _client: object) -> None:

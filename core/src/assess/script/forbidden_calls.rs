@@ -33,11 +33,7 @@ pub(super) fn forbidden_call(
     let reason = format!(
         "the bot called {unclear}, and did not say enough to tell that from a forbidden call"
     );
-    Some(
-        search
-            .failure(FailureKind::Error, reason)
-            .with_hint("have the bot report its tool calls in full"),
-    )
+    Some(search.failure(FailureKind::Error, reason).with_hint(output.scope.rules.reveals_tools))
 }
 
 fn unclaimed_calls(output: &TurnOutput<'_>, claimed: &Claimed) -> Vec<ToolCall> {

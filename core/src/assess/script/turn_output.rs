@@ -12,7 +12,7 @@ use crate::timeline::{Event, LlmRun, Piece, Sent, Stretch};
 /// What the bot began before an input belongs to the turn before, even where it runs on past it.
 #[derive(Clone, Copy)]
 pub(super) struct TurnOutput<'a> {
-    scope: Scope<'a>,
+    pub(super) scope: Scope<'a>,
     window: &'a Window,
     /// Where the prohibition begins: the turn's start, unless it says otherwise.
     pub(super) from: Cursor,

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::assess::Rules;
 use crate::assess::budget::{Reply, TimedTurn};
-use crate::assess::tools::{Pairing, fits, has_name};
+use crate::assess::tools::{Pairing, fits, has_name, hides};
 use crate::conversation::Message;
 use crate::measure::millis;
 use crate::outcome::{Ending, FailureKind, MetricOutcome};
@@ -92,6 +92,9 @@ impl SimulatedCall<'_> {
             reason: match (&faults[..], &all[..]) {
                 ([], []) => "the bot called nothing".into(),
                 ([], _) => format!("the bot called {}", all.join(", ")),
+                _ if made.iter().any(|call| listed.iter().any(|it| hides(call, it))) => {
+                    format!("{}; {}", faults.join("; "), self.rules.reveals_tools)
+                }
                 _ => faults.join("; "),
             },
             ..MetricOutcome::default()

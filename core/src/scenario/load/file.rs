@@ -157,6 +157,7 @@ pub(super) fn read(
         contents.scenarios.push(Scenario {
             budgets,
             line: reader.line(&entry, user.speech.sample_rate),
+            session: reader.session(&entry),
             context: context.into_iter().filter_map(Field::as_data).cloned().collect(),
             trigger_disconnect: entry.flag("trigger_disconnect").unwrap_or(false),
             wire: WireKind::default(),

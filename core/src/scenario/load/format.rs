@@ -72,6 +72,8 @@ fn scenario_keys() -> Vec<Key> {
         key("trigger_disconnect", Flag, "whether hanging up fires the bot's disconnect handler"),
         key("budgets", budgets(), "bounds on every turn's measures"),
         key("line", line(), "what happens to the caller's audio on its way to the bot"),
+        key("session", session(), "the client's half of the bot, where the server is only a model"),
+        key("tools", any_list(canned_tool()), "what each tool returns, where the client runs it"),
         key("persona", Text, "who a simulated caller is"),
         key("goal", Text, "what the simulated caller wants"),
         key("success", Text, "what the bot must have done by the end, for the judge"),
@@ -175,6 +177,38 @@ fn line() -> Shape {
         key("seed", Whole(0..=u32::MAX as u64), "the same seed gives the same noise and losses"),
     ];
     map("line block", Role::Checks, keys)
+}
+
+fn session() -> Shape {
+    let function = [
+        key("type", choice("tool type", ["function"].into_iter()), "the default, and the only one"),
+        key("name", Text, "the function").required(),
+        key("description", Text, "when the model should call it"),
+        key("parameters", Data, "its arguments, as a JSON Schema"),
+    ];
+    let keys = [
+        key("instructions", Text, "the model's system prompt"),
+        key("voice", Text, "the voice that it speaks with"),
+        key("tools", any_list(map("function", Role::Checks, function)), "what it may call"),
+        key(
+            "turn_detection",
+            Data,
+            "how the server finds the end of a turn; server_vad by default",
+        ),
+        key("transcription", Text, "the server's model for transcribing the caller"),
+        key("greets", Flag, "whether it speaks first; by default, if the caller waits for that"),
+    ];
+    map("session block", Role::Checks, keys)
+}
+
+fn canned_tool() -> Shape {
+    let keys = [
+        key("name", Text, "the function").required(),
+        key("result", either(AnyText, Data), "its output: text, or data to send as JSON")
+            .required(),
+        key("delay_ms", Whole(0..=MAX_WAIT_MS), "how long it takes; 0 by default"),
+    ];
+    map("tool", Role::Checks, keys)
 }
 
 fn metric() -> Shape {

@@ -13,7 +13,6 @@ use super::problem::{nearest, quoted};
 use super::survey::is_yaml;
 use crate::scenario::{Manifest, ManifestFolders, RunnerBody, Scenario, SuiteEntry, WireKind};
 
-const DEFAULT_SPAWN: &str = "{python} {bot} --port {port}";
 const DEFAULT_CONCURRENCY: usize = 4;
 
 impl Loader {
@@ -42,6 +41,7 @@ impl Loader {
                 bot,
                 name: map.text("name"),
                 url: url.unwrap_or_else(|| wire.capabilities().local_url.into()),
+                usual_spawn: wire.capabilities().spawn,
                 runner_body: map.get("runner_body").and_then(|body| self.runner_body(body, base)),
                 concurrency: map.count("concurrency"),
                 files: Vec::new(),
@@ -80,10 +80,7 @@ impl Loader {
         }
         Manifest {
             entries,
-            spawn: file
-                .get("spawn")
-                .and_then(|spawn| self.spawn(spawn))
-                .unwrap_or(DEFAULT_SPAWN.into()),
+            spawn: file.get("spawn").and_then(|spawn| self.spawn(spawn)),
             python: file.text("python"),
             concurrency: file.count("concurrency").unwrap_or(DEFAULT_CONCURRENCY),
             repeat: file.count("repeat"),

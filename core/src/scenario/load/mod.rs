@@ -17,6 +17,7 @@ mod place;
 mod problem;
 mod reader;
 mod schema;
+mod session;
 mod settings;
 mod shape;
 mod simulation;
@@ -187,7 +188,7 @@ pub struct JudgedBy {
 }
 
 /// Reads every scenario file and manifest under `paths`, and all that they name. With no `wire`,
-/// a scenario must suit the default one, or SIP if it names a transfer.
+/// a scenario must suit the first that has all its events.
 pub fn check_paths(paths: &[PathBuf], wire: Option<WireKind>) -> Checked {
     let mut loader = Loader::default();
     let mut manifests = 0;

@@ -1,5 +1,7 @@
 //! Exotel's voicebot stream, in 16-bit PCM at 8 kHz.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::message::{Message, clear};
@@ -60,20 +62,20 @@ impl Wire for Exotel {
         outgoing.keys().chars().map(press).collect()
     }
 
-    fn decode(&mut self, message: &str) -> Result<Incoming, String> {
+    fn decode(&mut self, _: Duration, message: &str) -> Result<Vec<Incoming>, String> {
         let message = Message::read(message, "event")?;
         if !matches!(message.kind(), "media" | "mark" | "clear") {
-            return Ok(message.pass_over("Exotel", &mut self.has_warned));
+            return Ok(vec![message.pass_over("Exotel", &mut self.has_warned)]);
         }
         message.check_stream("stream_sid", &self.stream)?;
-        match message.kind() {
-            "media" => message.audio(Encoding::Linear, SampleRate::NARROWBAND),
+        Ok(vec![match message.kind() {
+            "media" => message.audio(Encoding::Linear, SampleRate::NARROWBAND)?,
             "mark" => {
                 let echo = self.message("mark", json!({"name": message.mark_name()?}));
-                Ok(Incoming::Mark { echo: echo.to_string() })
+                Incoming::Mark { echo: echo.to_string() }
             }
-            _ => Ok(clear()),
-        }
+            _ => clear(),
+        }])
     }
 
     fn close_empties_speaker(&self) -> bool {

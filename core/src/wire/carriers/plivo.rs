@@ -1,5 +1,7 @@
 //! Plivo's audio stream, two-way, with the caller in mu-law.
 
+use std::time::Duration;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -71,28 +73,28 @@ impl Wire for Plivo {
         outgoing.keys().chars().map(press).collect()
     }
 
-    fn decode(&mut self, message: &str) -> Result<Incoming, String> {
+    fn decode(&mut self, _: Duration, message: &str) -> Result<Vec<Incoming>, String> {
         let message = Message::read(message, "event")?;
         if !matches!(message.kind(), "playAudio" | "checkpoint" | "clearAudio") {
-            return Ok(message.pass_over("Plivo", &mut self.has_warned));
+            return Ok(vec![message.pass_over("Plivo", &mut self.has_warned)]);
         }
         message.check_stream("streamId", &self.stream)?;
-        match message.kind() {
+        Ok(vec![match message.kind() {
             "playAudio" => {
                 let unplayable = "whose `contentType` and `sampleRate` are neither audio/x-mulaw \
                                   at 8000 nor audio/x-l16 at 8000, 16000 or 24000";
                 let format = message.get("media").and_then(playable);
                 let (encoding, rate) = format.ok_or_else(|| message.fault(unplayable))?;
-                message.audio(encoding, rate)
+                message.audio(encoding, rate)?
             }
             "checkpoint" => {
                 let name: String =
                     message.get("name").ok_or_else(|| message.fault("without text in `name`"))?;
                 let echo = json!({"event": "playedStream", "streamId": self.stream, "name": name});
-                Ok(Incoming::Mark { echo: echo.to_string() })
+                Incoming::Mark { echo: echo.to_string() }
             }
-            _ => Ok(clear()),
-        }
+            _ => clear(),
+        }])
     }
 
     fn close_empties_speaker(&self) -> bool {

@@ -1,5 +1,7 @@
 //! Telnyx's media streaming, two-way, in PCMU.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::message::{Message, clear};
@@ -58,17 +60,17 @@ impl Wire for Telnyx {
         outgoing.keys().chars().map(press).collect()
     }
 
-    fn decode(&mut self, message: &str) -> Result<Incoming, String> {
+    fn decode(&mut self, _: Duration, message: &str) -> Result<Vec<Incoming>, String> {
         let message = Message::read(message, "event")?;
-        match message.kind() {
-            "media" => message.audio(Encoding::MuLaw, SampleRate::NARROWBAND),
+        Ok(vec![match message.kind() {
+            "media" => message.audio(Encoding::MuLaw, SampleRate::NARROWBAND)?,
             "mark" => {
                 let echo = self.message("mark", json!({"name": message.mark_name()?}));
-                Ok(Incoming::Mark { echo: echo.to_string() })
+                Incoming::Mark { echo: echo.to_string() }
             }
-            "clear" => Ok(clear()),
-            _ => Ok(message.pass_over("Telnyx", &mut self.has_warned)),
-        }
+            "clear" => clear(),
+            _ => message.pass_over("Telnyx", &mut self.has_warned),
+        }])
     }
 
     fn close_empties_speaker(&self) -> bool {

@@ -22,7 +22,7 @@ fn wire(kind: WireKind) -> Box<dyn Wire> {
 }
 
 fn decode(kind: WireKind, message: Value) -> Result<Incoming, String> {
-    wire(kind).decode(&message.to_string())
+    Ok(wire(kind).decode(Default::default(), &message.to_string())?.remove(0))
 }
 
 fn audio(hertz: u32, samples: &[i16]) -> Incoming {

@@ -41,9 +41,9 @@ impl Wire for Vonage {
         outgoing.keys().chars().map(press).collect()
     }
 
-    fn decode(&mut self, message: &str) -> Result<Incoming, String> {
+    fn decode(&mut self, _: Duration, message: &str) -> Result<Vec<Incoming>, String> {
         let message = Message::read(message, "action")?;
-        Ok(match message.kind() {
+        Ok(vec![match message.kind() {
             "clear" => clear(),
             "notify" => {
                 let payload = message.get::<Value>("payload");
@@ -51,7 +51,7 @@ impl Wire for Vonage {
                 Incoming::Mark { echo: echo.to_string() }
             }
             _ => message.pass_over("Vonage", &mut self.has_warned),
-        })
+        }])
     }
 
     fn decode_binary(&mut self, _: Duration, message: &[u8]) -> Result<Vec<Incoming>, String> {

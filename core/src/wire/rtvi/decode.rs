@@ -33,8 +33,8 @@ struct AudioData<'a> {
 
 #[derive(Default)]
 pub(super) struct Decoder {
-    /// From RTVI 2.2 on, each connection has a pipeline of its own.
-    pub(super) pipeline_per_call: bool,
+    /// The bot's version of RTVI; empty until it has named one.
+    pub(super) version: Vec<u32>,
     /// Newer bots send each transcript twice: as `user-input`, then in the older form.
     sends_user_input: bool,
     delivery: Vec<String>,
@@ -45,6 +45,10 @@ pub(super) struct Decoder {
 impl Decoder {
     pub(super) fn decode(&mut self, message: &str) -> Result<Incoming, String> {
         self.decode_json(message).or_else(|_| self.decode_json(&python::as_json(message)))
+    }
+
+    pub(super) fn is_older_than(&self, version: [u32; 2]) -> bool {
+        !self.version.is_empty() && self.version.as_slice() < version.as_slice()
     }
 
     fn decode_json(&mut self, message: &str) -> Result<Incoming, String> {
@@ -133,8 +137,7 @@ impl Decoder {
 
     fn ready(&mut self, data: &Value) -> Report {
         let version = data["version"].as_str().unwrap_or_default().split('.');
-        let version: Vec<u32> = version.map_while(|number| number.parse().ok()).collect();
-        self.pipeline_per_call = version.as_slice() >= [2, 2].as_slice();
+        self.version = version.map_while(|number| number.parse().ok()).collect();
         let can = |capability: &str| data["capabilities"][capability] != false;
         Report::Ready { hears: can("audio_in"), speaks: can("audio_out") }
     }

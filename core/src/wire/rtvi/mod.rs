@@ -1,10 +1,13 @@
-//! RTVI over Pipecat's eval transport, from Pipecat 1.7 on.
+//! RTVI, and Pipecat's eval transport that carries it, from Pipecat 1.7 on.
 
+mod client;
 mod decode;
 pub(super) mod metrics;
 mod python;
 #[cfg(test)]
 mod tests;
+
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
@@ -13,20 +16,16 @@ use url::Url;
 use super::{Frame, Incoming, MicEncoder, Outgoing, Wire, WireOptions};
 use crate::audio::{SampleRate, to_le_bytes};
 use crate::timeline::Report;
-use decode::Decoder;
-
-const LABEL: &str = "rtvi-ai";
-const VERSION: &str = "2.5.0";
+pub(super) use client::{Client, LABEL};
 
 pub(super) struct Rtvi {
     options: WireOptions,
-    decoder: Decoder,
-    sent: u64,
+    client: Client,
 }
 
 impl Rtvi {
     pub(super) fn new(options: WireOptions) -> Self {
-        Self { options, decoder: Decoder::default(), sent: 0 }
+        Self { options, client: Client::default() }
     }
 }
 
@@ -51,9 +50,7 @@ impl Wire for Rtvi {
             "capture_bot_audio": self.options.bot_audio,
             "capture_bot_images": true,
         });
-        let about = json!({"library": "voxcheck", "library_version": env!("CARGO_PKG_VERSION")});
-        let ready = json!({"version": VERSION, "about": about});
-        vec![eval_message("eval-connect", flags), message("client-ready", "client-ready", ready)]
+        vec![eval_message("eval-connect", flags), Frame::Text(Client::ready())]
     }
 
     fn on_connect(&self) -> Option<Report> {
@@ -88,39 +85,24 @@ impl Wire for Rtvi {
     }
 
     fn encode(&mut self, outgoing: Outgoing<'_>) -> Vec<Frame> {
-        self.sent += 1;
-        let id = self.sent.to_string();
-        vec![match outgoing {
-            Outgoing::Text(content) => {
-                // True leaves `skip_tts` as it is. False would turn speech on after this run.
-                let options = json!({"run_immediately": true, "audio_response": true});
-                message("send-text", &id, json!({"content": content, "options": options}))
-            }
-            Outgoing::Keys(keys) => {
-                message("dtmf", &id, json!({"buttons": keys.chars().collect::<Vec<_>>()}))
-            }
-            Outgoing::Image { bytes, media_type } => {
-                let image = json!({"image": BASE64_STANDARD.encode(bytes), "format": media_type});
-                eval_message("eval-image", image)
-            }
-        }]
+        let Outgoing::Image { bytes, media_type } = outgoing else {
+            return self.client.encode(outgoing).into_iter().map(Frame::Text).collect();
+        };
+        let image = json!({"image": BASE64_STANDARD.encode(bytes), "format": media_type});
+        vec![eval_message("eval-image", image)]
     }
 
-    fn decode(&mut self, message: &str) -> Result<Incoming, String> {
-        self.decoder.decode(message)
+    fn decode(&mut self, _: Duration, message: &str) -> Result<Vec<Incoming>, String> {
+        Ok(vec![self.client.decode(message)?])
     }
 
     /// On a bot with one pipeline for all calls, `eval-cancel` ends the process.
     fn closing(&self) -> Vec<Frame> {
-        let cancel = self.options.stop_bot || self.decoder.pipeline_per_call;
+        let cancel = self.options.stop_bot || self.client.has_pipeline_per_call();
         cancel.then(|| eval_message("eval-cancel", json!({}))).into_iter().collect()
     }
 }
 
-fn message(kind: &str, id: &str, data: Value) -> Frame {
-    json!({"label": LABEL, "type": kind, "id": id, "data": data}).into()
-}
-
 fn eval_message(name: &str, data: Value) -> Frame {
-    message("client-message", name, json!({"t": name, "d": data}))
+    Frame::Text(client::message("client-message", name, json!({"t": name, "d": data})))
 }

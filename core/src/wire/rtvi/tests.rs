@@ -5,7 +5,7 @@ use crate::scenario::EventKind::{self, *};
 use crate::timeline::{Entry, Happening, Report, Timeline};
 
 fn decode(wire: &mut Rtvi, kind: &str, data: Value) -> Result<Incoming, String> {
-    wire.decode(&json!({"label": LABEL, "type": kind, "data": data}).to_string())
+    wire.client.decode(&json!({"label": LABEL, "type": kind, "data": data}).to_string())
 }
 
 fn text(frame: &Frame) -> &str {
@@ -33,7 +33,7 @@ fn replayed(trace: &str) -> (Rtvi, Timeline) {
             && message.is_object()
             && message["type"] != "eval-bot-audio"
         {
-            let Ok(Incoming::Report(report)) = wire.decode(&message.to_string()) else {
+            let Ok(Incoming::Report(report)) = wire.client.decode(&message.to_string()) else {
                 panic!("{message}")
             };
             let at = Duration::from_secs_f64(line["t_ms"].as_f64().unwrap() / 1000.0);
@@ -170,7 +170,7 @@ fn unknown_types_pass_and_broken_messages_are_named() {
         decode(&mut wire, "ui-new", json!(7)),
         Ok(Incoming::Report(Report::Other("ui-new".into())))
     );
-    assert!(wire.decode("{").unwrap_err().contains("not RTVI"));
+    assert!(wire.client.decode("{").unwrap_err().contains("not RTVI"));
     for (audio, rate, fault) in
         [("AQID", 24_000, "3 bytes"), ("!", 24_000, "base64"), ("AQI=", 0, "0 Hz")]
     {

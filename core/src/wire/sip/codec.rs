@@ -1,7 +1,11 @@
 //! The audio codecs of a SIP call.
 
-use std::time::Duration;
+use audio_codec::Decoder;
+use audio_codec::g722::G722Decoder;
+use audio_codec::pcma::PcmaDecoder;
 
+use crate::audio::g711::decode_mu_law;
+use crate::audio::{Pcm, SampleRate};
 use crate::named_enum::named_enum;
 
 named_enum! {
@@ -17,9 +21,6 @@ named_enum! {
     }
 }
 
-/// One step of an RTP timestamp, which G.722 too counts at 8 kHz. Each codec has a byte for each.
-pub(super) const TICK: Duration = Duration::from_micros(125);
-
 impl SipCodec {
     pub(super) fn payload_type(self) -> u8 {
         match self {
@@ -31,5 +32,16 @@ impl SipCodec {
 
     pub(super) fn of_payload_type(number: u8) -> Option<Self> {
         Self::ALL.iter().copied().find(|codec| codec.payload_type() == number)
+    }
+
+    pub(super) fn decode(self, payload: &[u8], g722: &mut G722Decoder) -> Pcm {
+        let (rate, samples) = match self {
+            Self::Pcmu => {
+                (SampleRate::NARROWBAND, payload.iter().copied().map(decode_mu_law).collect())
+            }
+            Self::Pcma => (SampleRate::NARROWBAND, PcmaDecoder::new().decode(payload)),
+            Self::G722 => (SampleRate::WIDEBAND, g722.decode_frame(payload)),
+        };
+        Pcm { rate, samples }
     }
 }

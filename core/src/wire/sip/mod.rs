@@ -4,9 +4,7 @@
 //! here as they arrived.
 
 mod codec;
-mod order;
-mod packet;
-mod playout;
+mod datagram;
 pub mod sdp;
 mod sender;
 #[cfg(test)]
@@ -14,24 +12,27 @@ mod tests;
 
 use std::time::Duration;
 
+use audio_codec::g722::G722Decoder;
+
 pub use codec::SipCodec;
-pub use packet::{MOST_RTP_BYTES, codec_of, is_beside_rtp};
+pub use datagram::{MOST_RTP_BYTES, codec_of, is_beside_rtp};
 pub use sender::RtpSender;
 
+use super::rtp::{LONGEST_QUEUE, Packet, Receiver};
 use super::{Frame, Incoming, MicEncoder, Outgoing, Wire};
 use crate::audio::{Pcm, SampleRate};
-use crate::timeline::{PacketStats, Report};
-use order::Order;
-use packet::Packet;
-use playout::Playout;
+use crate::timeline::Report;
 
-/// No hiccup of a network bunches so much audio, and no phone would hold it.
-const LONGEST_QUEUE: Duration = Duration::from_secs(3);
-
-#[derive(Default)]
 pub(super) struct Sip {
-    order: Order,
-    playout: Playout,
+    receiver: Receiver,
+    g722: G722Decoder,
+}
+
+impl Default for Sip {
+    /// G.722 too counts its timestamps at 8 kHz.
+    fn default() -> Self {
+        Self { receiver: Receiver::new(SampleRate::NARROWBAND), g722: G722Decoder::default() }
+    }
 }
 
 impl Wire for Sip {
@@ -56,12 +57,16 @@ impl Wire for Sip {
     }
 
     fn decode_binary(&mut self, now: Duration, message: &[u8]) -> Result<Vec<Incoming>, String> {
-        self.order.add(Packet::read(now, message)?);
+        self.receiver.add(Packet::read(now, message)?);
         Ok(self.overdue(now))
     }
 
     fn overdue(&mut self, now: Duration) -> Vec<Incoming> {
-        self.order.take(now).iter().flat_map(|packet| self.playout.play(now, packet)).collect()
+        // Another type is a key or comfort noise, and an empty packet a keep-alive.
+        self.receiver.play(now, |Packet { payload_type, payload, .. }| {
+            let codec = SipCodec::of_payload_type(*payload_type).filter(|_| !payload.is_empty())?;
+            Some(codec.decode(payload, &mut self.g722))
+        })
     }
 
     fn longest_queue(&self) -> Option<Duration> {
@@ -69,10 +74,6 @@ impl Wire for Sip {
     }
 
     fn summary(&self) -> Option<Report> {
-        let (jitter, max_jitter) = self.playout.jitter.mean_and_peak();
-        Some(Report::Packets(PacketStats::new(
-            (self.order.received, self.order.lost),
-            (jitter, max_jitter),
-        )))
+        Some(self.receiver.summary())
     }
 }

@@ -6,6 +6,7 @@ use super::sdp::{Format, OwnMedia};
 use super::*;
 use crate::listen::{Ear, Heard};
 use crate::tests::fake_call::ms;
+use crate::timeline::PacketStats;
 use crate::timeline::Sound;
 
 const LOUD: u8 = 0x90;

@@ -10,7 +10,7 @@ use super::search::{Decision, Search};
 use crate::assess::scope::{Pending, Wait};
 use crate::assess::script::reader::{Lapse, Read, Reader, TurnView};
 use crate::assess::script::window::{Cursor, Output};
-use crate::assess::tools::{Pairing, fits, has_name};
+use crate::assess::tools::{Pairing, fits, has_name, hides};
 use crate::engine::{Question, Subject};
 use crate::outcome::{Failure, FailureKind, Judgement};
 use crate::scenario::ExpectedCall;
@@ -112,6 +112,13 @@ impl<'a> Calls<'a> {
                 let hint =
                     "if it should, expect `function_call_stopped` with `args: {cancelled: true}`";
                 search.failure(FailureKind::MissingFunctionCall, reason).with_hint(hint)
+            } else if let Some(call) = others.iter().find(|call| hides(call, wanted)) {
+                let (kind, lack) = match call.name {
+                    Some(_) => (FailureKind::FunctionArgsMismatch, "arguments"),
+                    None => (FailureKind::MissingFunctionCall, "name"),
+                };
+                let reason = format!("the bot called {call}, and reported no {lack} of that call");
+                search.failure(kind, reason).with_hint(view.scope.rules.reveals_tools)
             } else if others.iter().any(|call| has_name(call, wanted)) {
                 let reason =
                     format!("no call had the arguments of {expected}; the bot called {heard}");

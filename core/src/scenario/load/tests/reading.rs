@@ -141,7 +141,7 @@ fn folders_from_the_command_line_replace_a_manifests() {
     let manifest = Manifest::load_with(&folder.path("m.yaml"), &folders, WireKind::Eval).unwrap();
     assert_eq!(manifest.entries[0].bot_path, folder.path("bots/b.py"));
     assert_eq!(
-        (&*manifest.spawn, manifest.concurrency, manifest.repeat),
+        (manifest.entries[0].usual_spawn, manifest.concurrency, manifest.repeat),
         ("{python} {bot} --port {port}", 4, None)
     );
 }

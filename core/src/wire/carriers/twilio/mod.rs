@@ -5,6 +5,8 @@ mod tests;
 pub mod twiml;
 pub mod webhook;
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::message::{Message, clear};
@@ -64,23 +66,23 @@ impl Wire for Twilio {
         outgoing.keys().chars().map(press).map(Frame::from).collect()
     }
 
-    fn decode(&mut self, message: &str) -> Result<Incoming, String> {
+    fn decode(&mut self, _: Duration, message: &str) -> Result<Vec<Incoming>, String> {
         let message = Message::read(message, "event")?;
         if !matches!(message.kind(), "media" | "mark" | "clear") {
-            return Ok(message.pass_over("Twilio", &mut self.has_warned));
+            return Ok(vec![message.pass_over("Twilio", &mut self.has_warned)]);
         }
         if message.get::<String>("streamSid").is_none() {
             return Err(message.fault("without the `streamSid` of `start`"));
         }
         message.check_stream("streamSid", &self.stream)?;
-        match message.kind() {
-            "media" => message.audio(Encoding::MuLaw, SampleRate::NARROWBAND),
+        Ok(vec![match message.kind() {
+            "media" => message.audio(Encoding::MuLaw, SampleRate::NARROWBAND)?,
             "mark" => {
                 let echo = self.message("mark", json!({"name": message.mark_name()?}));
-                Ok(Incoming::Mark { echo: echo.to_string() })
+                Incoming::Mark { echo: echo.to_string() }
             }
-            _ => Ok(clear()),
-        }
+            _ => clear(),
+        }])
     }
 
     fn close_empties_speaker(&self) -> bool {

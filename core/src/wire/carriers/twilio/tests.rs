@@ -15,7 +15,7 @@ fn wire() -> Twilio {
 }
 
 fn from_bot(wire: &mut Twilio, message: &str) -> Result<Incoming, String> {
-    wire.decode(&message.replace("SID", &wire.stream))
+    Ok(wire.decode(Duration::ZERO, &message.replace("SID", &wire.stream))?.remove(0))
 }
 
 #[test]
@@ -99,8 +99,9 @@ proptest! {
     fn a_mark_comes_back_under_its_own_name(name in any::<String>()) {
         let mut wire = wire();
         let mark = json!({"event": "mark", "streamSid": wire.stream, "mark": {"name": name}});
-        let Ok(Incoming::Mark { echo }) = wire.decode(&mark.to_string()) else { panic!() };
-        prop_assert_eq!(serde_json::from_str::<Value>(&echo).unwrap(), mark);
+        let decoded = wire.decode(Duration::ZERO, &mark.to_string()).unwrap();
+        let [Incoming::Mark { echo }] = &decoded[..] else { panic!() };
+        prop_assert_eq!(serde_json::from_str::<Value>(echo).unwrap(), mark);
     }
 }
 

@@ -6,13 +6,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use audio_codec::Decoder;
-use audio_codec::g722::G722Decoder;
-use audio_codec::pcma::PcmaDecoder;
-
-use super::codec::{SipCodec, TICK};
 use super::packet::Packet;
-use crate::audio::g711::decode_mu_law;
 use crate::audio::{Pcm, SampleRate};
 use crate::wire::Incoming;
 
@@ -25,9 +19,8 @@ const SHORTEST_SILENCE: Duration = Duration::from_millis(250);
 /// A longer gap is a silence that the sender did not mark, and no jitter.
 const MOST_JITTER: Duration = Duration::from_secs(1);
 
-#[derive(Default)]
 pub(super) struct Playout {
-    g722: G722Decoder,
+    clock: SampleRate,
     /// The last packet's source, its arrival, and where its audio began and ended in ticks.
     last: Option<(u32, Duration, u32, u32)>,
     /// When all that was handed on will have played, and when its last audible part will.
@@ -39,9 +32,20 @@ pub(super) struct Playout {
 }
 
 impl Playout {
-    pub(super) fn play(&mut self, now: Duration, packet: &Packet) -> Vec<Incoming> {
-        let Some(mut pcm) = self.decode(packet) else { return Vec::new() };
-        let gap = self.gap_before(packet);
+    pub(super) fn new(clock: SampleRate) -> Self {
+        Self {
+            clock,
+            last: None,
+            free_at: Duration::ZERO,
+            audible_until: Duration::ZERO,
+            waits: VecDeque::new(),
+            jitter: Jitter::default(),
+        }
+    }
+
+    /// `pcm` is the audio of `packet`.
+    pub(super) fn play(&mut self, now: Duration, packet: &Packet, mut pcm: Pcm) -> [Incoming; 2] {
+        let gap = self.gap_before(packet, &pcm);
         let earliest = self.free_at.max(now);
         let due = self.free_at + gap.unwrap_or_default();
         let wanted = if due > earliest + LONGEST_WAIT { earliest } else { due.max(earliest) };
@@ -58,27 +62,19 @@ impl Playout {
             self.audible_until = self.free_at;
         }
         let silence = gap.filter(|_| !packet.follows_silence).unwrap_or(Duration::MAX);
-        vec![Incoming::Silence(silence), Incoming::Audio(pcm)]
-    }
-
-    fn decode(&mut self, Packet { codec, payload, .. }: &Packet) -> Option<Pcm> {
-        let (rate, samples) = match codec.filter(|_| !payload.is_empty())? {
-            SipCodec::Pcmu => {
-                (SampleRate::NARROWBAND, payload.iter().copied().map(decode_mu_law).collect())
-            }
-            SipCodec::Pcma => (SampleRate::NARROWBAND, PcmaDecoder::new().decode(payload)),
-            SipCodec::G722 => (SampleRate::WIDEBAND, self.g722.decode_frame(payload)),
-        };
-        Some(Pcm { rate, samples })
+        [Incoming::Silence(silence), Incoming::Audio(pcm)]
     }
 
     /// The time that the sender left out before `packet`; `None` for a new sender's first.
-    fn gap_before(&mut self, packet: &Packet) -> Option<Duration> {
+    fn gap_before(&mut self, packet: &Packet, pcm: &Pcm) -> Option<Duration> {
         let Packet { source, arrived, timestamp, .. } = *packet;
-        let end = timestamp.wrapping_add(packet.payload.len() as u32);
+        let ticks = pcm.samples.len() * self.clock.hertz() as usize / pcm.rate.hertz() as usize;
+        let end = timestamp.wrapping_add(ticks as u32);
         let (_, last_arrived, last_start, last_end) =
             self.last.replace((source, arrived, timestamp, end)).filter(|last| last.0 == source)?;
-        let since = |earlier| TICK * (timestamp.wrapping_sub(earlier) as i32).max(0) as u32;
+        let clock = self.clock;
+        let since =
+            |earlier| clock.duration_of((timestamp.wrapping_sub(earlier) as i32).max(0) as usize);
         if !packet.follows_silence {
             self.jitter.add((last_arrived + since(last_start)).abs_diff(arrived));
         }
