@@ -9,7 +9,8 @@ source "$(dirname "$0")/../scripts/common.sh"
 
 seconds=${1:-600}
 targets=("${@:2}")
-((${#targets[@]})) || targets=(scenario rtvi twilio carriers twiml sip rtp spoken pattern wav criterion)
+((${#targets[@]})) ||
+  targets=(scenario rtvi realtime frames twilio carriers twiml sip rtp spoken pattern wav criterion)
 work=$(realpath -m "${FUZZ_DIR:-target/fuzz}")
 crate=(--release --manifest-path fuzz/Cargo.toml)
 cp Cargo.lock fuzz/
@@ -55,6 +56,17 @@ prepare() {
       grep -hoP '"from_bot","message":\K.*(?=}$)' tests/traces/*.jsonl | split --lines 4 - "$2/seed-"
       strings_in core/src/wire
       ;;
+    realtime)
+      printf '{"type":"%s","delta":"AAA=","item_id":"a","call_id":"c","name":"f"}\n' session.updated \
+        response.{created,audio.delta,function_call_arguments.done,done} \
+        input_audio_buffer.speech_started >"$2/call"
+      strings_in core/src/wire/realtime
+      ;;
+    frames)
+      printf '\x1a\x04\x52\x02\x10\x04~\x12\x08\x0a\x02aa\x10\x80\xf7\x02~\x32\x00~\x3a\x00' >"$2/livekit"
+      printf '\x12\x07\x1a\x02aa\x20\x80\x7d~\x22\x04\x0a\x02{}' >"$2/protobuf"
+      echo '"RIFF"' && echo '"WAVEfmt "'
+      ;;
     twilio | carriers)
       for body in '"media","media":{"payload":"/39+AA=="}' '"mark","mark":{"name":"a"}' '"clear"'; do
         echo "{\"streamSid\":\"MZ\",\"event\":$body}"
@@ -72,7 +84,7 @@ prepare() {
       ;;
     rtp)
       printf '\x14\x80\x00\x00%b\x00\x00\x00\x07sourcespeec' '\x01' '\x02' '\x04' '\x03' >"$2/stream"
-      echo '"\x80\x09"'
+      printf '%s\n' '"\x80\x09"'
       ;;
     spoken)
       strings_in core/src/text/tests | tr -d '"' | each_line "$2"

@@ -42,7 +42,18 @@ fn call((wire, url, _): (&str, &str, &str), bot_flags: &str, turns: &str) -> Run
     let recording = project_path("tests/bots/clock/greeting.wav");
     let say = format!("user: Thank you for calling., audio: {recording:?}");
     let url = url.replace("HOST", &format!("127.0.0.1:{port}"));
-    let flags = ["--wire", wire, "--bot-url", &url, "--settle-ms", "300", "--threads", "1"];
+    let flags = [
+        "--wire",
+        wire,
+        "--bot-url",
+        &url,
+        "--settle-ms",
+        "300",
+        "--timeout",
+        "15",
+        "--threads",
+        "1",
+    ];
     with_turns(&format!("[{}]", turns.replace("SAY", &say)))
         .voxcheck([&["run", "s.yaml", "--json"][..], &flags].concat())
 }
@@ -91,9 +102,21 @@ fn a_crash_a_malformed_frame_and_a_flood_fail() {
     isolated(|| {
         on_every_wire(|wire| {
             let turn = "{SAY, expect: [{event: bot_stopped_speaking, within_ms: 30000}]}";
-            expect_failure(&call(wire, "--fault malformed", turn), "protocol_error", "the bot sent");
+            expect_failure(
+                &call(wire, "--fault malformed", turn),
+                "protocol_error",
+                "the bot sent",
+            );
             expect_failure(&call(wire, "--fault flood", turn), "protocol_error", "the bot sent");
-            expect_failure(&call(wire, "--greet --fault crash", &format!("{{expect: [event: bot_stopped_speaking]}}, {turn}")), "bot_ended", wire.2);
+            expect_failure(
+                &call(
+                    wire,
+                    "--greet --fault crash",
+                    &format!("{{expect: [event: bot_stopped_speaking]}}, {turn}"),
+                ),
+                "bot_ended",
+                wire.2,
+            );
         });
     });
 }

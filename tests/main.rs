@@ -9,6 +9,7 @@ mod demo;
 mod demo_bot;
 mod differential;
 mod engines;
+mod frameworks;
 mod hostile;
 mod judge;
 mod latency;

@@ -17,7 +17,9 @@ pub(crate) fn named(name: &str) -> fn(&[u8]) {
     match name {
         "carriers" => carriers,
         "criterion" => criterion,
+        "frames" => frames,
         "pattern" => pattern,
+        "realtime" => |bytes| messages(WireKind::Realtime, bytes),
         "rtvi" => |bytes| messages(WireKind::Eval, bytes),
         "rtp" => rtp,
         "scenario" => scenario,
@@ -93,6 +95,19 @@ fn carriers(bytes: &[u8]) {
         messages(kind, bytes);
         let mut wire = wire::open(kind, WireOptions::default(), &Parameters::new()).unwrap();
         let _ = wire.decode_binary(Duration::ZERO, bytes);
+    }
+}
+
+/// Messages of protobuf, a tenth of a second apart and parted by `~`.
+fn frames(bytes: &[u8]) {
+    for (kind, length) in [(WireKind::Protobuf, &[][..]), (WireKind::LiveKit, &[0; 4])] {
+        let mut wire = wire::open(kind, WireOptions::default(), &Parameters::new()).unwrap();
+        for (message, tenth) in bytes.split(|&byte| byte == b'~').zip(0..) {
+            let now = Duration::from_millis(100) * tenth;
+            if wire.decode_binary(now, &[length, message].concat()).is_ok() {
+                assert!(wire.next_due().is_none_or(|due| due > now));
+            }
+        }
     }
 }
 

@@ -248,7 +248,8 @@ impl Call {
         if self.wire.close_empties_speaker() {
             self.builder.lose_unplayed(at);
         }
-        self.builder.close(at, closing);
+        let crash = self.wire.sign_of_crash().filter(|_| closing == Closing::HungUp);
+        self.builder.close(at, crash.map_or(closing, |sign| Closing::Crashed(sign.into())));
     }
 
     /// An error says what the bot did wrong.

@@ -29,7 +29,7 @@ use crate::audio::Pcm;
 use crate::engines::priority;
 use crate::scenario::WireKind;
 use crate::timeline::Closing;
-use crate::wire::{Frame, MicEncoder, Numbering};
+use crate::wire::{Frame, MicEncoder, Numbering, realtime};
 
 /// How long a hang-up waits for what the bot had already sent.
 const LONGEST_ROUND_TRIP: Duration = Duration::from_millis(100);
@@ -165,6 +165,8 @@ impl Caller {
                 self.over(WebRtcCall::dial(url, headers, parameters, patience).await?)
             }
             WireKind::Protobuf => self.over(runner::open_socket(url, headers, patience).await?),
+            WireKind::Realtime => self
+                .over(WebSocket::dial_until_free(url, headers, patience, realtime::is_full).await?),
             _ => self.over(WebSocket::dial(url, headers, patience).await?),
         })
     }

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use futures_util::stream::{SplitSink, SplitStream};
-use futures_util::{SinkExt, StreamExt};
-use tokio::time::timeout;
+use futures_util::stream::SplitSink;
+use futures_util::{SinkExt, Stream, StreamExt};
+use tokio::time::{Instant, sleep, timeout};
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::tungstenite::error::ProtocolError;
 use tokio_tungstenite::tungstenite::http::StatusCode;
@@ -19,12 +19,21 @@ use super::dial_error::{DialError, within};
 use super::limits::{MESSAGE_BYTES, UNSENT_BYTES};
 use super::seam::{Arrivals, Departure, Departures, Transport};
 use super::tcp;
+use crate::outcome::FailureKind;
 use crate::timeline::Closing;
 use crate::wire::Frame;
 
 type Socket = WebSocketStream<tcp::Stream>;
 
-pub(super) struct WebSocket(Socket);
+/// How long a server that speaks first is given to say that it is full.
+const FIRST_WORD: Duration = Duration::from_secs(1);
+const RETRY_WHEN_FULL: Duration = Duration::from_millis(250);
+
+pub(super) struct WebSocket {
+    socket: Socket,
+    /// What was read from it before the call's clock began.
+    first: Option<Result<Message, Error>>,
+}
 
 impl WebSocket {
     pub(super) async fn dial(
@@ -35,7 +44,27 @@ impl WebSocket {
         let stream = tcp::open(url, patience).await?;
         let upgraded = async { upgrade(url, headers, stream).await.map_err(|it| explain(it, url)) };
         // A bot may open its port and only then load its models.
-        within(2 * patience, upgraded).await.map(Self)
+        within(2 * patience, upgraded).await.map(|socket| Self { socket, first: None })
+    }
+
+    /// Waits for room at a server that `is_full`, as one is for a moment after each call.
+    pub(super) async fn dial_until_free(
+        url: &Url,
+        headers: &Headers,
+        patience: Duration,
+        is_full: fn(&str) -> bool,
+    ) -> Result<Self, DialError> {
+        let deadline = Instant::now() + patience;
+        loop {
+            let mut dialled = Self::dial(url, headers, patience).await?;
+            dialled.first = timeout(FIRST_WORD, dialled.socket.next()).await.ok().flatten();
+            if !matches!(&dialled.first, Some(Ok(Message::Text(text))) if is_full(text)) {
+                return Ok(dialled);
+            } else if Instant::now() >= deadline {
+                return Err(DialError::new("all its sessions are taken").of_kind(FailureKind::Busy));
+            }
+            sleep(RETRY_WHEN_FULL).await;
+        }
     }
 }
 
@@ -75,7 +104,8 @@ fn explain(error: Error, url: &Url) -> DialError {
 
 impl Transport for WebSocket {
     async fn serve(self, arrivals: &Arrivals, departures: Departures) -> Option<Closing> {
-        let (sink, stream) = self.0.split();
+        let (sink, stream) = self.socket.split();
+        let stream = futures_util::stream::iter(self.first).chain(stream);
         arrivals.close(tokio::select! {
             closing = read(stream, arrivals) => closing,
             closing = write(sink, departures) => closing,
@@ -84,7 +114,10 @@ impl Transport for WebSocket {
     }
 }
 
-async fn read(mut stream: SplitStream<Socket>, arrivals: &Arrivals) -> Closing {
+async fn read(
+    mut stream: impl Stream<Item = Result<Message, Error>> + Unpin + Send + 'static,
+    arrivals: &Arrivals,
+) -> Closing {
     loop {
         let next = stream.next().await;
         if let Err(closing) = arrivals.count() {

@@ -22,6 +22,14 @@ judge:
     allow_continue: false
 scenarios:
   - name: script
+    session:
+      instructions: Be brief.
+      voice: marin
+      tools: [{type: function, name: book, description: Books a table., parameters: {type: object}}]
+      turn_detection: {type: semantic_vad}
+      transcription: small
+      greets: true
+    tools: [{name: book, result: {booked: true}, delay_ms: 300}]
     context: [{role: system, content: Be brief.}]
     stop_on_failure: false
     trigger_disconnect: true

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::{Server, project_path, tools_dir};
+use super::{Peer, Server, project_path, tools_dir};
 
 pub(super) fn models_dir() -> PathBuf {
     tools_dir().join("bot-models")
@@ -54,6 +54,26 @@ impl PipecatBot {
     /// Starts a bot with other settings, such as `BOT_TOOL_MS` or `--turn smart`.
     pub fn start_with(version: Pipecat, set: impl FnOnce(&mut Command) -> &mut Command) -> Self {
         Self(Server::start(set(&mut Self::command(version))))
+    }
+
+    /// Starts a bot that serves Pipecat's own transports, as it would in production.
+    pub fn in_production(flags: &[&str]) -> Self {
+        let mut command = Command::new(Pipecat::V1_19.python());
+        Self(Server::start(command.arg(Self::script()).args(flags).env("BOT_MODELS", models_dir())))
+    }
+
+    /// Starts its speech and rules alone, for a bot of another framework.
+    pub fn services(faults: &str) -> Peer {
+        let mut command = Command::new(Pipecat::V1_19.python());
+        command.arg(project_path("tests/bots/pipecat/services.py")).env("BOT_FAULTS", faults);
+        let services = Peer::start(command.env("BOT_MODELS", models_dir()));
+        services.await_log("Uvicorn running");
+        services
+    }
+
+    /// The address of `path`, with `scheme`.
+    pub fn at(&self, scheme: &str, path: &str) -> String {
+        self.url().replace("/ws", path).replacen("ws", scheme, 1)
     }
 
     /// The command that starts a bot, less its port.

@@ -200,8 +200,10 @@ impl<'a> TurnMeasures<'a> {
             .filter(|result| result.at >= call.at)
             .ok_or(Unmeasured::NoAnswer)?;
         // A slow filler may begin after the result, but not after the answer's first token.
-        let worded =
-            self.first_token_from(result.at).filter(|&at| at <= self.until).unwrap_or(result.at);
+        // Where tokens have no time, the start of their run stands in.
+        let token = self.first_token_from(result.at).filter(|&at| at <= self.until);
+        let run = self.timeline.events_of(EventKind::LlmStarted, result.at, self.until).next();
+        let worded = token.or(run.map(|run| run.at)).unwrap_or(result.at);
         let (_, answer) =
             self.replies().find(|reply| reply.0.arrived >= worded).ok_or(Unmeasured::NoAnswer)?;
         Ok(answer.onset - start)

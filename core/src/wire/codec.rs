@@ -198,6 +198,11 @@ pub trait Wire: Send + Sync {
         false
     }
 
+    /// What shows a closed connection to be a crash, where a hang-up closes it in the same way.
+    fn sign_of_crash(&self) -> Option<&'static str> {
+        None
+    }
+
     /// What the wire itself has measured, as the call ends.
     fn summary(&self) -> Option<Report> {
         None

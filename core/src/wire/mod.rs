@@ -7,7 +7,7 @@ mod json;
 mod likely;
 mod livekit;
 mod protobuf;
-mod realtime;
+pub mod realtime;
 mod rtp;
 mod rtvi;
 pub mod sip;

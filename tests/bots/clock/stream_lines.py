@@ -45,7 +45,7 @@ class LiveKit(Line):
     """It sends a reply whole, and speaks until the console says that it has played."""
 
     rate = 48000
-    INITIALIZING, LISTENING, THINKING, SPEAKING = 0, 2, 3, 4
+    LISTENING, THINKING, SPEAKING = 2, 3, 4
     writer: asyncio.StreamWriter
 
     def __init__(self) -> None:
@@ -80,11 +80,14 @@ class LiveKit(Line):
         self.enter(self.LISTENING)
         self.send({7: {}})
 
+    def caller_finished(self) -> None:
+        self.enter(self.THINKING)
+
     def garble(self) -> None:
         self.writer.write(b"\0\0\0\x02\x12\x7f")
 
     async def hang_up(self) -> None:
-        self.enter(self.INITIALIZING)
+        self.enter(self.LISTENING)
         self.writer.close()
 
     async def speak(self, samples: Samples, text: str, on_sound: Callable[[], None]) -> None:
@@ -154,7 +157,9 @@ class Sip(Line):
         self.media.send(b"no packet of audio")
 
     async def hang_up(self) -> None:
-        own, callers, name = (find(rf"\n{key}:(.*)\r", self.invite) for key in ("To", "From", "Call-ID"))
+        own, callers, name = (
+            find(rf"\n{key}:(.*)\r", self.invite) for key in ("To", "From", "Call-ID")
+        )
         self.send(
             f"BYE sip:{LOOPBACK} SIP/2.0\r\nVia: SIP/2.0/UDP {LOOPBACK};branch=z9hG4bKbye\r\n"
             f"From:{own}\r\nTo:{callers}\r\nCall-ID:{name}\r\nCSeq: 1 BYE\r\n"

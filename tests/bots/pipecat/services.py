@@ -1,6 +1,6 @@
 """The bot's Whisper, rules and Piper behind OpenAI's HTTP API, for bots of other frameworks.
 
-    python services.py --port 22110        BOT_FAULTS plants `wrong-answer` or `no-tool`
+python services.py --port 22110        BOT_FAULTS plants `wrong-answer` or `no-tool`
 """
 
 import argparse

@@ -33,6 +33,8 @@ pub(super) struct LiveKit {
     state: i32,
     is_ready: bool,
     has_open_run: bool,
+    /// Whether it has not spoken since an error that it could not get over.
+    has_failed: bool,
     speaker: Speaker,
     /// Each tool call by its id, with its name until it has ended.
     calls: HashMap<String, Option<String>>,
@@ -107,7 +109,10 @@ impl LiveKit {
                     self.open_run();
                 }
             }
-            News::Error(Text { text }) => self.tell(Report::Error { text, fatal: false }),
+            News::Error(Text { text }) => {
+                self.has_failed |= text.contains("recoverable=False");
+                self.tell(Report::Error { text, fatal: false });
+            }
             News::UserState(_) | News::Transcribed(_) => {}
         }
         Ok(())
@@ -121,6 +126,7 @@ impl LiveKit {
         match (was_speaking, state) {
             (true, AGENT_SPEAKING) => {}
             (false, AGENT_SPEAKING) => {
+                self.has_failed = false;
                 self.open_run();
                 self.signal(BotStartedSpeaking);
                 self.news.extend(self.speaker.resume(now).into_iter().map(Incoming::Audio));
@@ -227,6 +233,14 @@ impl Wire for LiveKit {
 
     fn next_due(&self) -> Option<Duration> {
         self.speaker.ends_at()
+    }
+
+    /// An agent that means to leave ends its reply first.
+    fn sign_of_crash(&self) -> Option<&'static str> {
+        match self.state {
+            AGENT_THINKING | AGENT_SPEAKING => Some("it left in mid-reply"),
+            _ => self.has_failed.then_some("it left after an error"),
+        }
     }
 }
 

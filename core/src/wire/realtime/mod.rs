@@ -274,6 +274,11 @@ impl Wire for Realtime {
     }
 }
 
+/// Whether a server's first message says that all its sessions are taken.
+pub fn is_full(message: &str) -> bool {
+    message.contains("session_limit_reached")
+}
+
 fn cause(error: &Value) -> String {
     let said = ["message", "code", "type"].iter().find_map(|key| error[key].as_str());
     said.unwrap_or("no cause was given").into()
