@@ -26,8 +26,8 @@ mod suite;
 mod transport;
 
 use voxcheck_core::{
-    assess, audio, caller, conversation, engine, freeze, listen, measure, outcome, scenario, text,
-    timeline, wire,
+    assess, audio, caller, conversation, engine, freeze, listen, measure, outcome, recorded,
+    redact, scenario, text, timeline, wire,
 };
 
 pub use audio::{Pcm, SampleRate};

@@ -21,6 +21,7 @@ mod pipecat;
 mod recordings;
 mod released;
 mod run;
+mod scoring;
 mod scripts;
 mod simulations;
 mod sip;

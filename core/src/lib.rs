@@ -12,6 +12,8 @@ pub mod listen;
 pub mod measure;
 mod named_enum;
 pub mod outcome;
+pub mod recorded;
+pub mod redact;
 pub mod scenario;
 #[cfg(test)]
 mod tests;

@@ -139,7 +139,7 @@ impl Workload {
         let speech = &self.scenario.user.speech;
         let turns = match &self.scenario.plot {
             Plot::Script(script) => &script.turns[..],
-            Plot::Simulation(_) => &[],
+            _ => &[],
         };
         let has_words = turns.iter().any(|turn| matches!(turn.input, Some(Input::Words(_))));
         let voice = has_words.then(voice).transpose()?;
@@ -159,6 +159,7 @@ impl Workload {
             ("wire", json!(self.scenario.wire.unless_default())),
             ("turns", digest(sends.collect())),
             ("context", digest(scenario["context"].clone())),
+            ("session", digest(json!(self.scenario.session_in_use()))),
             ("line", digest(scenario["line"].clone())),
         ];
         let given = settings.into_iter().filter(|(_, value)| !value.is_null());

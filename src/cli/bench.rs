@@ -102,11 +102,12 @@ fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<
         verify: args.verify,
     };
     let wire = args.connection.wire.implied_by(&args.bot_url);
+    let args = Args { bot_url: wire.whole_url(&args.bot_url), ..args };
     let scenario = one_scenario(&args.path, args.scenario.as_deref(), wire, args.verify)?;
     let name = printable(&scenario.name);
     let workload = Workload::new(scenario, load)
         .map_err(|why| Refusal::usage(format!("{name} cannot be benchmarked: {why}")))?;
-    let plan = workload.plan(&wire.whole_url(&args.bot_url));
+    let plan = workload.plan(&args.bot_url);
     phone_flags::refuse_idle(typed, &plan)?;
     let options = monitor.admit_alone(options, &plan)?;
     let mut settings = match monitor.remote_engines() {

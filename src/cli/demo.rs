@@ -75,7 +75,7 @@ fn drop_evals_without_a_judge(scenario: &mut Scenario, engines: &Engines) -> Res
 fn expectations(scenario: &mut Scenario) -> impl Iterator<Item = &mut Expectation> {
     let turns = match &mut scenario.plot {
         Plot::Script(script) => &mut script.turns[..],
-        Plot::Simulation(_) => &mut [],
+        _ => &mut [],
     };
     turns.iter_mut().flat_map(|turn| &mut turn.expect)
 }

@@ -50,6 +50,13 @@ pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
     }
     let rubrics = Rubric::load(&args.file).map_err(Refusal::usage)?;
     let rubric = pick(rubrics, args.scenario.as_deref())?;
+    let is_timed =
+        !rubric.budgets.is_empty() || rubric.metrics.iter().any(|it| !it.needs_only_words());
+    if is_timed && !rubric.is_borrowed {
+        return Err(Refusal::usage(
+            "a conversation has no timing for the rubric's measures; `voxcheck score` takes recordings",
+        ));
+    }
     let conversations = args.conversations.iter().map(|path| read_conversation(path));
     let conversations = conversations.collect::<Result<Vec<_>, _>>().map_err(Refusal::usage)?;
     if args.conversations.iter().chain([&args.file]).any(|input| is_same_file(input, &args.output))
@@ -79,7 +86,7 @@ pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
     })
 }
 
-fn pick(mut rubrics: Vec<Rubric>, name: Option<&str>) -> Result<Rubric, Refusal> {
+pub(super) fn pick(mut rubrics: Vec<Rubric>, name: Option<&str>) -> Result<Rubric, Refusal> {
     let names = Vec::from_iter(rubrics.iter().map(|one| printable(&one.name))).join(", ");
     if let Some(name) = name {
         rubrics.retain(|one| one.name == name || one.name.ends_with(&format!("/{name}")));

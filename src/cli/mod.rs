@@ -22,6 +22,7 @@ mod report;
 mod run;
 mod run_flags;
 mod say;
+mod score;
 mod serve;
 mod signals;
 mod suite;
@@ -59,7 +60,9 @@ enum Command {
     Report(report::Args),
     /// Judges saved conversations on a rubric
     Judge(judge::Args),
-    /// Turns a simulated call into a scripted scenario
+    /// Scores recordings of real calls on a rubric
+    Score(score::Args),
+    /// Turns a simulated or recorded call into a scripted scenario
     Freeze(freeze::Args),
     /// Measures a bot's latency over many calls
     Bench(bench::Args),
@@ -100,6 +103,7 @@ pub fn main() -> ExitCode {
         Command::Replay(args) => replay::run(args, &typed),
         Command::Report(args) => report::run(args),
         Command::Judge(args) => judge::run(args, &typed),
+        Command::Score(args) => score::run(args, &typed),
         Command::Freeze(args) => freeze::run(args),
         Command::Bench(args) => bench::run(args, &typed),
         Command::Doctor(args) => doctor::run(args, &typed),

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::engine_flags::EngineFlags;
+use super::judge::pick;
 use super::run_flags::{OutputFlags, VerdictFlags};
 use super::{Exit, Refusal, TypedFlags};
 use crate::outcome::{Failure, FailureKind, Outcome, Status};
 use crate::report::{self, OutputPaths, PlanEnding, SavedRun};
-use crate::scenario::{self, Scenario, WireKind};
+use crate::scenario::{self, Rubric, Scenario, WireKind};
 use crate::store::call_folder;
-use crate::suite::{CallOptions, Conclusion, Plan, RunId, Work};
+use crate::suite::{CallOptions, Conclusion, Plan, RunId, ScenarioKind, Work};
 
 type Runs = Vec<(RunId, Work)>;
 
@@ -19,7 +20,7 @@ type Runs = Vec<(RunId, Work)>;
 pub(super) struct Args {
     /// A run folder that --out wrote, or one call's folder within it
     dir: PathBuf,
-    /// Edited scenarios, each to check the saved calls of its name
+    /// Edited scenarios, each to check the saved calls of its name; or a rubric, for recordings
     #[arg(long, value_name = "FILE")]
     scenario: Vec<PathBuf>,
     #[command(flatten)]
@@ -34,7 +35,14 @@ pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
     typed.refuse(&["any-sound"], "on a replay, whose calls were heard already")?;
     args.output.check()?;
     let (mut runs, ending) = saved(&args.dir)?;
-    if !args.scenario.is_empty() {
+    if let (Some((id, _)), [file]) = (runs.first(), &args.scenario[..])
+        && id.kind == ScenarioKind::Recording
+    {
+        let rubric = pick(Rubric::load(file).map_err(Refusal::usage)?, None)?;
+        let scenarios =
+            runs.iter().map(|(id, _)| rubric.for_recording(id.scenario.clone(), String::new()));
+        runs = edited(runs.clone(), scenarios.collect())?;
+    } else if !args.scenario.is_empty() {
         let loaded =
             scenario::load_paths(&args.scenario, WireKind::default()).map_err(Refusal::usage)?;
         loaded.warnings.iter().for_each(|warning| report::warn(warning));
@@ -98,6 +106,7 @@ fn saved(dir: &Path) -> Result<(Runs, Option<PlanEnding>), Refusal> {
             scenario: run.scenario.clone(),
             kind: run.kind,
             attempt: run.attempt,
+            retry: 0,
             attempts: attempts[&(&run.name, &run.scenario)],
             file_name: run.scenario.clone(),
         };

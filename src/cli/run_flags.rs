@@ -8,6 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::Refusal;
 use super::phone_flags::PhoneFlags;
+use crate::redact::{Redaction, Rule};
 use crate::report::{self, FolderError, ForeignFile, RunFolder, Style, WriteError};
 use crate::scenario::{Modality, Plot, Scenario, WireKind};
 use crate::suite::{CallOptions, Gate, PassRate, Plan, PreflightError, Shard};
@@ -131,7 +132,26 @@ pub(super) struct ConnectionFlags {
     #[arg(long, value_name = "FILE")]
     parameter_file: Vec<PathBuf>,
     #[command(flatten)]
+    redact: RedactFlag,
+    #[command(flatten)]
     phone: PhoneFlags,
+}
+
+#[derive(clap::Args)]
+pub(super) struct RedactFlag {
+    /// Masks card, phone, email, digits, or what a pattern matches, in all that is saved of a call
+    #[arg(long, value_name = "KINDS|PATTERN", value_parser = redaction)]
+    redact: Vec<Redaction>,
+}
+
+impl RedactFlag {
+    pub(super) fn redaction(&self) -> Redaction {
+        Redaction(self.redact.iter().flat_map(|given| given.0.clone()).collect())
+    }
+}
+
+fn redaction(text: &str) -> Result<Redaction, String> {
+    Rule::list(text).map(Redaction)
 }
 
 /// Reads `--wire`.
@@ -170,6 +190,7 @@ impl ConnectionFlags {
             headers: HEADERS.read(&self.header_file, &self.header)?,
             parameters: PARAMETERS.read(&self.parameter_file, &self.parameter)?,
             phone: self.phone.options()?,
+            redact: self.redact.redaction(),
             connect_timeout: self.connect_timeout,
             ready_timeout: Some(self.bot_ready_timeout),
             default_timeout: Some(self.timeout),

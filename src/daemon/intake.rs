@@ -80,7 +80,7 @@ pub(super) fn accept(
     }
     options.engines = granted(engines, request.engines);
     let engines = scenarios.iter().map(|scenario| {
-        let session = options.attempt(scenario, "ws://localhost/", 1).map_err(ApiError::bad)?;
+        let session = options.attempt(scenario, "ws://localhost/", 1, 0).map_err(ApiError::bad)?;
         let lacking = |error| ApiError(StatusCode::UNPROCESSABLE_ENTITY, format!("{error}"));
         session.check_engines().map_err(lacking)
     });
@@ -112,9 +112,14 @@ fn check_scenario(scenario: &Scenario, files: &BTreeMap<PathBuf, String>) -> Res
         return Err(ApiError::bad(format!("{path:?} is not in `files`; the daemon opens no path")));
     }
     scenario.line.iter().try_for_each(|line| line.validate()).map_err(ApiError::bad)?;
+    within_limits(scenario.session.results.iter().map(|tool| tool.delay))?;
     let script = match &scenario.plot {
         Plot::Script(script) => script,
+        Plot::Simulation(it) if !it.behavior.is_valid() => {
+            return Err(ApiError::bad("a chance is from 0 to 1"));
+        }
         Plot::Simulation(it) => return within_limits([it.max_duration, it.max_silence]),
+        Plot::Recording(_) => return Err(ApiError::bad("the daemon scores no recording")),
     };
     for turn in &script.turns {
         let deadlines = turn.expect.iter().filter_map(|expected| expected.within);

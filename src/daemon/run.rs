@@ -43,9 +43,13 @@ pub(super) fn start(
     let accepted = &plan.accepted;
     let scenario = accepted.scenarios.get(request.scenario);
     let scenario = scenario.ok_or_else(|| ApiError::bad("the plan has no such scenario"))?;
-    let session = accepted.options.attempt(scenario, &request.url, request.id.attempt);
+    let session =
+        accepted.options.attempt(scenario, &request.url, request.id.attempt, request.id.retry);
     let cancel = plan.cancel.child_token();
     let session = session.map_err(ApiError::bad)?.copies(accepted.copies.clone());
+    if session.listens_beyond_loopback() {
+        return Err(ApiError::bad("the daemon waits for a bot only on loopback"));
+    }
     match lock(&plan.runs).entry(number) {
         std::collections::hash_map::Entry::Vacant(place) => place.insert(cancel.clone()),
         _ => return Err(ApiError(StatusCode::CONFLICT, format!("run {number} is under way"))),
@@ -86,6 +90,7 @@ impl PlacedRun {
             started_at,
             duration_ms: began.elapsed().as_millis() as u64,
             call_dir: None,
+            invalid: Vec::new(),
             bot_log: None,
             bot_log_tail: Vec::new(),
         };

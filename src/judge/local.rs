@@ -7,14 +7,16 @@ use std::sync::{Arc, Mutex};
 
 use super::cases::Case;
 use super::criterion::{self, Demand};
-use super::evidence::{Evidence, SETTLED, gather};
+use super::evidence::{Evidence, Reader, SETTLED, gather};
 use super::fitted::Fitted;
 use super::misheard::Espeak;
 use super::model::CachedModel;
+use super::prompt::{Asked, Sheet};
 use super::thresholds::Thresholds;
-use super::view::{ConversationView, why_no_criterion, why_unaskable, without_markup};
+use super::view::{ConversationView, plain, why_no_criterion, why_unaskable, without_markup};
 use super::{Answer, Finding, Judge, METHOD, Question, Subject, Verdict, order, prompt};
 use crate::activity::Activity;
+use crate::conversation::Message;
 use crate::engines::{Backend, Chosen, EngineError, Engines, lock};
 use crate::models::sha256_hex;
 use crate::scenario::JudgeSettings;
@@ -172,6 +174,24 @@ impl LocalJudge {
 }
 
 impl Judge for LocalJudge {
+    fn odds_of(&self, case: &str, conversation: &[Message]) -> Result<Option<f64>, EngineError> {
+        let (criterion, conversation) = (plain(case), conversation.to_vec());
+        let question = Question {
+            criterion,
+            subject: Subject::Conversation,
+            conversation,
+            transcribed: false,
+        };
+        if !self.model.file.can_judge || why_unaskable(&question).is_some() {
+            return Ok(None);
+        }
+        let _activity = Activity::begin("checking the caller");
+        let view = ConversationView::of(&question, &self.pronouncer)?;
+        let sheet =
+            Sheet { criterion: &question.criterion, transcript: &view.unsteered, is_shared: false };
+        self.model.sitting(true).odds(sheet, Asked::Case(&question.criterion)).map(Some)
+    }
+
     fn name(&self) -> String {
         let name = &self.model.file.name;
         if self.fitted.is_some() { format!("{name} (fitted)") } else { name.clone() }

@@ -1,9 +1,10 @@
 //! A run in plain words, the same for the terminal and JUnit. All that a bot or a file wrote is
 //! made printable here.
 
-use crate::measure::millis;
+use crate::measure::{Manners, millis};
 use crate::outcome::{
-    Assessment, EndCall, Failure, FailureKind, Judgement, Outcome, SimulationOutcome, Status,
+    Assessment, EndCall, Ending, Failure, FailureKind, Judgement, Outcome, SimulationOutcome,
+    Status,
 };
 use crate::scenario::Measure;
 use crate::suite::{RunId, RunResult};
@@ -201,12 +202,34 @@ pub(crate) fn reason_line(outcome: &Outcome) -> Option<String> {
 fn simulation_lines(simulated: &SimulationOutcome) -> Vec<String> {
     let SimulationOutcome { ended_by, turns, seed, end_call, assessment, .. } = simulated;
     let noun = if *turns == 1 { "turn" } else { "turns" };
-    let ending = format!("ended by {ended_by} after {turns} {noun}, with seed {seed}");
+    let ending = match ended_by {
+        Ending::Recording => format!("a recording of {turns} {noun}"),
+        _ => format!("ended by {ended_by} after {turns} {noun}, with seed {seed}"),
+    };
     let claim = end_call.iter().map(|EndCall { success, reason }| {
         let view = if *success { "met" } else { "not met" };
         format!("the caller holds its goal {view}: {}", shown(reason))
     });
-    [ending].into_iter().chain(claim).chain(scores(assessment)).collect()
+    [ending]
+        .into_iter()
+        .chain(manners(&simulated.manners))
+        .chain(claim)
+        .chain(scores(assessment))
+        .collect()
+}
+
+/// How the bot took each quirk that the caller had.
+pub(super) fn manners(manners: &Manners) -> Option<String> {
+    let counts = [
+        (manners.yielded, "yielded to", "interruptions"),
+        (manners.talked_on, "talked on through", "backchannels"),
+        (manners.cut_in, "cut into", "hesitations"),
+    ];
+    let told = counts.iter().filter(|it| it.0.of > 0);
+    let told = Vec::from_iter(
+        told.map(|(it, did, things)| format!("{did} {} of {} {things}", it.times, it.of)),
+    );
+    (!told.is_empty()).then(|| format!("the bot {}", told.join(", ")))
 }
 
 /// The verdict on the goal, and a line for each metric.

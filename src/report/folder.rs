@@ -5,12 +5,13 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::ending::SUMMARY;
+use super::ending::{PlanEnding, SUMMARY};
 use super::results::{RESULTS, saved_runs};
 use super::{FileKind, ForeignFile, WriteError};
 use crate::store::bench::BENCH;
 use crate::store::call_folder::{self, OUTCOME, TIMELINE};
 use crate::store::whole_file;
+use crate::suite::Conclusion;
 
 const JUNIT: &str = "junit.xml";
 pub(super) const PAGE: &str = "report.html";
@@ -48,6 +49,36 @@ pub(crate) struct RunFolder {
 impl RunFolder {
     /// Takes `dir`. With `overwrite`, the files of an earlier run in it are removed, and no others.
     pub(crate) fn claim(dir: &Path, overwrite: bool) -> Result<Self, FolderError> {
+        let folder = Self::lock(dir)?;
+        if folder.holds_a_run() {
+            if !overwrite {
+                return Err(FolderError::Taken(folder.dir));
+            }
+            folder.remove_earlier_run().map_err(WriteError::at(dir))?;
+        }
+        Ok(folder)
+    }
+
+    /// Takes `dir` with its calls, if its plan never ended and `are_ours` says so of them. Their
+    /// results are then to be written again.
+    pub(crate) fn resume(
+        dir: &Path,
+        are_ours: impl FnOnce(&[PathBuf]) -> bool,
+    ) -> Result<Option<Self>, FolderError> {
+        let folder = Self::lock(dir)?;
+        let results = saved_runs(dir).ok().flatten().map_or(0, |runs| runs.len());
+        let ending = PlanEnding::open(dir, results).ok().flatten();
+        let has_ended = ending.is_some_and(|it| it.conclusion != Conclusion::Interrupted);
+        if has_ended || !are_ours(&folder.saved_calls()) {
+            return Ok(None);
+        }
+        let closing = CLOSING_FILES.map(|(name, _)| dir.join(name));
+        let removed = closing.iter().filter(|file| file.is_file()).try_for_each(fs::remove_file);
+        removed.and_then(|()| folder.results.set_len(0)).map_err(WriteError::at(dir))?;
+        Ok(Some(folder))
+    }
+
+    fn lock(dir: &Path) -> Result<Self, FolderError> {
         for (name, kind) in CLOSING_FILES.into_iter().chain([(RESULTS, FileKind::Results)]) {
             kind.check_replaceable(&dir.join(name))?;
         }
@@ -59,14 +90,7 @@ impl RunFolder {
         if let Err(TryLockError::WouldBlock) = results.try_lock() {
             return Err(FolderError::Busy(dir.to_owned()));
         }
-        let folder = Self { dir: dir.to_owned(), results };
-        if folder.holds_a_run() {
-            if !overwrite {
-                return Err(FolderError::Taken(folder.dir));
-            }
-            folder.remove_earlier_run().map_err(WriteError::at(dir))?;
-        }
-        Ok(folder)
+        Ok(Self { dir: dir.to_owned(), results })
     }
 
     /// Takes a new folder under `base`, named for the time in UTC.

@@ -14,6 +14,7 @@ mod judged;
 mod junit;
 pub(crate) mod metrics;
 mod record;
+mod recordings;
 mod reports;
 mod results;
 mod simulation;

@@ -59,7 +59,7 @@ pub(super) struct Record<'a> {
 #[serde(untagged)]
 enum PlotRecord<'a> {
     Script { turns: Vec<TurnRecord<'a>> },
-    Simulation(SimulationRecord<'a>),
+    Simulation(Box<SimulationRecord<'a>>),
 }
 
 #[derive(Serialize)]
@@ -114,15 +114,17 @@ impl<'a> Record<'a> {
         let outcome = &result.outcome;
         let status = outcome.status();
         // Pipecat gives a simulation that never came to a verdict an error, whoever was at fault.
-        let unscored = id.kind == ScenarioKind::Simulation
+        let unscored = id.kind != ScenarioKind::Script
             && outcome.simulation.as_ref().is_none_or(|it| it.ended_by == Ending::Error);
         let error = deciding_failure(outcome).filter(|_| status == Status::Error || unscored);
         let plot = match id.kind {
             ScenarioKind::Script => {
                 PlotRecord::Script { turns: outcome.turns.iter().map(Into::into).collect() }
             }
-            ScenarioKind::Simulation => {
-                PlotRecord::Simulation(SimulationRecord::new(outcome, error.map(|it| it.kind)))
+            ScenarioKind::Simulation | ScenarioKind::Recording => {
+                let record =
+                    SimulationRecord::new(outcome, error.map(|it| it.kind), &result.invalid);
+                PlotRecord::Simulation(record.into())
             }
         };
         Self {

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::conversation::Message;
 use crate::judge::{Answer, Finding};
+use crate::measure::Manners;
 use crate::outcome::{Assessment, EndCall, Ending, FailureKind, Judgement, MetricOutcome, Outcome};
 
 /// What Pipecat's record of a simulation has in place of a script's turns, and more.
@@ -21,6 +22,9 @@ pub(super) struct SimulationRecord<'a> {
     seed: Option<u32>,
     retries: usize,
     caller_pauses_ms: &'a [f64],
+    manners: Manners,
+    longest_silence_ms: Option<f64>,
+    invalid_calls: &'a [String],
 }
 
 #[derive(Serialize, Default)]
@@ -62,7 +66,11 @@ struct VerdictRecord<'a> {
 
 impl<'a> SimulationRecord<'a> {
     /// A run that never reached its session has the fields too.
-    pub(super) fn new(outcome: &'a Outcome, failure_kind: Option<FailureKind>) -> Self {
+    pub(super) fn new(
+        outcome: &'a Outcome,
+        failure_kind: Option<FailureKind>,
+        invalid_calls: &'a [String],
+    ) -> Self {
         let (simulated, conversation) = (outcome.simulation.as_ref(), &outcome.conversation);
         let assessment = simulated.map(|it| AssessmentRecord::new(&it.assessment, conversation));
         let said = conversation.iter().filter(|one| !matches!(one, Message::ToolCall { .. }));
@@ -73,7 +81,10 @@ impl<'a> SimulationRecord<'a> {
             turns: simulated.map_or(0, |it| it.turns),
             end_call: simulated.and_then(|it| it.end_call.as_ref()),
             messages: said.collect(),
-            seed: simulated.map(|it| it.seed),
+            seed: simulated.filter(|it| it.ended_by != Ending::Recording).map(|it| it.seed),
+            manners: simulated.map(|it| it.manners).unwrap_or_default(),
+            longest_silence_ms: simulated.and_then(|it| it.longest_silence_ms),
+            invalid_calls,
             retries: simulated.map_or(0, |it| it.retries),
             caller_pauses_ms: simulated.map_or(&[], |it| &it.caller_pauses_ms),
         }

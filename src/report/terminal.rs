@@ -9,8 +9,9 @@ use anstyle::AnsiColor;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::explain::{self, clip, shown};
+use super::recordings::Recordings;
 use super::{WriteError, print};
-use crate::outcome::Status;
+use crate::outcome::{FailureKind, Status};
 use crate::session::Progress;
 use crate::suite::{
     Conclusion, Gate, PassRate, RunEvent, RunId, RunResult, ScenarioKind, Summary, Tally,
@@ -75,6 +76,9 @@ pub(super) struct Terminal {
     failures: BTreeMap<usize, Vec<String>>,
     unsure: usize,
     untrusted: usize,
+    invalid: usize,
+    /// Where there are too many recordings to show each in full.
+    recordings: Option<Recordings>,
 }
 
 impl Terminal {
@@ -89,6 +93,8 @@ impl Terminal {
             failures: BTreeMap::new(),
             unsure: 0,
             untrusted: 0,
+            invalid: 0,
+            recordings: None,
         }
     }
 
@@ -129,6 +135,14 @@ impl Terminal {
             self.spinner =
                 ProgressBar::new(runs.len() as u64).with_style(style.expect("a valid template"));
             self.spinner.enable_steady_tick(SPINNER_TICK);
+        }
+        if let Some(id) = runs.first().filter(|id| id.kind == ScenarioKind::Recording) {
+            self.recordings = (runs.len() > 1).then(Recordings::default);
+            return vec![format!(
+                "{} against {}",
+                count(runs.len(), "recording"),
+                shown(&id.label)
+            )];
         }
         let against = match runs.first() {
             Some(id) if !self.several_bots => shown(&id.label),
@@ -200,17 +214,32 @@ impl Terminal {
         let time = seconds(Duration::from_millis(result.duration_ms));
         let cautions =
             explain::cautions(outcome).into_iter().map(|line| paint(AnsiColor::Yellow, &line));
-        let notes = explain::timings(outcome).into_iter().chain(cautions).map(indented);
+        let invalid = result
+            .invalid
+            .iter()
+            .map(|why| format!("an invalid call was made again: {}", shown(why)));
+        self.invalid += result.invalid.len()
+            + usize::from(outcome.failures.iter().any(|it| it.kind == FailureKind::InvalidCaller));
+        let mut timings = explain::timings(outcome);
+        if let Some(recordings) = &mut self.recordings {
+            recordings.add(run, outcome);
+            self.failures.retain(|run, _| recordings.worst_runs().any(|it| it == *run));
+            timings.retain(|_| self.style.verbose);
+        }
+        let notes = invalid.chain(timings).chain(cautions).map(indented);
         [format!("{heading} ({time}){detail}")].into_iter().chain(notes).collect()
     }
 
     fn ended(&mut self, runs: &[RunId], summary: &Summary) -> Vec<String> {
         self.spinner.finish_and_clear();
         let mut lines = Vec::new();
-        for failure in std::mem::take(&mut self.failures).into_values() {
+        let worst = self.recordings.iter().flat_map(Recordings::worst_runs);
+        let worst = Vec::from_iter(worst.filter_map(|run| self.failures.remove(&run)));
+        for failure in worst.into_iter().chain(std::mem::take(&mut self.failures).into_values()) {
             lines.push(String::new());
             lines.extend(failure);
         }
+        lines.extend(self.recordings.iter_mut().flat_map(Recordings::lines));
         if summary.pairs.len() < runs.len() {
             lines.extend([String::new(), "Pass rates:".to_owned()]);
             for (first, tally) in &summary.pairs {
@@ -239,6 +268,7 @@ impl Terminal {
             (errors, "undecided"),
             (skipped, "skipped"),
             (not_run, "not run"),
+            (self.invalid, "set aside for the simulated caller's fault"),
             (self.unsure, "with an unsure verdict"),
             (self.untrusted, "with an untrusted clock"),
         ];

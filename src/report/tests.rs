@@ -25,6 +25,7 @@ pub(super) fn result(outcome: Outcome) -> RunResult {
         outcome,
         started_at: jiff::Timestamp::UNIX_EPOCH,
         duration_ms: 1500,
+        invalid: Vec::new(),
         call_dir: None,
         bot_log: None,
         bot_log_tail: Vec::new(),

@@ -16,7 +16,7 @@ use crate::engines::EngineError;
 use crate::listen::{Ear, RecordedItem, TimelineBuilder};
 use crate::scenario::WireKind;
 use crate::timeline::{
-    Closing, EventKind, Happening, Report, Sent, SentInput, Timeline, Utterance,
+    Closing, EventKind, Happening, Intent, Report, Sent, SentInput, Timeline, Utterance,
 };
 use crate::transport::limits::Usage;
 use crate::transport::{Crossing, DialError, Dialling, Link, Mic};
@@ -145,7 +145,7 @@ impl Call {
     }
 
     /// Takes the caller's turn number `turn`, which was due at `due`.
-    pub(crate) fn say(&mut self, turn: usize, due: Duration, saying: ReadyInput) {
+    pub(crate) fn say(&mut self, turn: usize, due: Duration, saying: ReadyInput, intent: Intent) {
         let keys = if let ReadyInput::Keys(keys) = &saying { keys.len() } else { 0 };
         let keyed = self.wire.key_time() * keys as u32;
         let (at, input) = match saying {
@@ -161,7 +161,7 @@ impl Call {
             ReadyInput::Nothing => (self.now, SentInput::Nothing),
         };
         self.catch_up();
-        self.note(Happening::Sent(Sent { turn, at, due, input, keyed }));
+        self.note(Happening::Sent(Sent { turn, at, due, input, keyed, intent }));
     }
 
     /// Ends the call. All that was heard is transcribed first, unless that is cancelled.

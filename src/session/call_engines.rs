@@ -37,6 +37,7 @@ impl CallEngines {
                 None,
             ),
             Plot::Simulation(simulation) => (true, true, Some(&simulation.simulator)),
+            Plot::Recording(_) => (false, false, None),
         };
         let needs_speech = (has_words || super::line::babbles(scenario))
             && scenario.user.modality == Modality::Audio;

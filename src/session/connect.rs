@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::call::{Call, CallSetup};
 use super::call_engines::CallEngines;
+use super::keeping::Tape;
 use super::observer::Observer;
 use super::off_thread::harness_error;
 use super::settings::Settings;
@@ -15,7 +16,6 @@ use crate::engine::VoiceDetector;
 use crate::listen::Vocabulary;
 use crate::outcome::{Failure, FailureKind, Outcome};
 use crate::scenario::{EventKind, Modality};
-use crate::store::call_folder::Recording;
 use crate::timeline::Closing;
 use crate::transport::{DialError, Dialling, find_stream};
 use crate::wire::{self, WireOptions};
@@ -27,7 +27,7 @@ pub(super) async fn place_call(
     settings: &Settings,
     engines: &CallEngines,
     spoken: Vec<Arc<Pcm>>,
-    recording: Option<&Recording>,
+    tape: Option<Tape>,
     observer: &Observer,
 ) -> Result<Call, Failure> {
     let Settings { scenario, address, .. } = settings;
@@ -62,7 +62,7 @@ pub(super) async fn place_call(
         detector,
         transcription: (engines.transcriber.clone())
             .map(|transcriber| Transcription::new(transcriber, Vocabulary::of(scenario))),
-        tape: recording.map(Recording::tape),
+        tape,
     };
     observer.unless_cancelled(Call::place(setup)).await?.map_err(|error| unreached(&shown, error))
 }

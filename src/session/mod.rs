@@ -4,6 +4,7 @@ mod call;
 mod call_engines;
 mod connect;
 mod inputs;
+mod keeping;
 mod line;
 mod observer;
 mod off_thread;
@@ -12,10 +13,12 @@ mod persona_task;
 mod progress;
 mod rehearing;
 mod replay;
+mod scoring;
 mod scripted;
 mod settings;
 mod simulated;
 mod transcription;
+mod validity;
 mod verdict;
 
 use std::collections::HashMap;
@@ -29,15 +32,17 @@ use tokio_util::sync::CancellationToken;
 pub(crate) use off_thread::harness_error;
 pub use progress::Progress;
 pub(crate) use replay::replay;
+pub(crate) use scoring::Scorer;
 
-use crate::engines::{EngineError, Engines, Speech, Transcriber};
+use crate::engines::{EngineError, EngineOptions, Engines, Speech, Transcriber};
 use crate::judge::Judge;
 use crate::outcome::{EngineNames, Failure, Outcome, SimulationOutcome};
-use crate::scenario::{Modality, Plot, Scenario, WireKind};
-use crate::store::StoreError;
-use crate::store::call_folder::{Header, Recording};
+use crate::redact::Redaction;
+use crate::scenario::{Plot, Scenario, WireKind};
+use crate::store::call_folder::Header;
 use crate::transport::{Address, AddressError, PhoneOptions};
 use call_engines::CallEngines;
+use keeping::{Keeping, Tape, unsaved};
 use observer::Observer;
 use settings::Settings;
 
@@ -59,6 +64,7 @@ pub struct Session {
     folder: Option<PathBuf>,
     /// The copy to read in place of each recording and image.
     copies: Arc<HashMap<PathBuf, PathBuf>>,
+    redaction: Redaction,
 }
 
 impl Session {
@@ -67,7 +73,8 @@ impl Session {
     pub fn new(mut scenario: Scenario, url: &str) -> Result<Self, AddressError> {
         scenario.wire = scenario.wire.implied_by(url);
         let settings = Settings::new(scenario, Address::parse(url)?);
-        Ok(Self { settings, observer: Observer::default(), folder: None, copies: Arc::default() })
+        let (observer, copies, redaction) = Default::default();
+        Ok(Self { settings, observer, folder: None, copies, redaction })
     }
 
     /// Uses these engines. Sessions that are given clones of one share its models.
@@ -172,6 +179,11 @@ impl Session {
         Self { copies, ..self }
     }
 
+    /// Keeps secrets out of the call's folder, its progress and its outcome.
+    pub(crate) fn redact(self, redaction: Redaction) -> Self {
+        Self { redaction, ..self }
+    }
+
     /// Hangs up when `cancellation` fires, and keeps what was recorded.
     pub(crate) fn cancel_on(mut self, cancellation: CancellationToken) -> Self {
         self.observer.cancellation = cancellation;
@@ -208,10 +220,10 @@ impl Session {
         let started = Instant::now();
         let mut outcome = Outcome::not_run(&self.settings.scenario);
         outcome.skipped = self.settings.scenario.unservable();
-        let recording = match self.start_recording() {
-            Ok(recording) => recording,
-            Err(error) => {
-                self.fail(&mut outcome, unsaved(error));
+        let keeping = match self.start_keeping() {
+            Ok(keeping) => keeping,
+            Err(failure) => {
+                self.fail(&mut outcome, failure);
                 return outcome;
             }
         };
@@ -221,24 +233,33 @@ impl Session {
             }
         }
         if outcome.skipped.is_none()
-            && let Err(failure) = self.call(recording.as_ref(), &mut outcome).await
+            && let Err(failure) = self.call(keeping.tape(), &mut outcome).await
         {
             self.fail(&mut outcome, failure);
         }
         connect::name_likely_wire(&self.settings, &mut outcome);
         outcome.duration_ms = started.elapsed().as_millis() as u64;
-        if let Some(recording) = recording {
-            let saved = outcome.clone();
-            if let Err(failure) = save(move || recording.finish(&saved)).await {
-                self.fail(&mut outcome, failure);
-            }
-        }
+        let (known, blank) = (outcome.failures.len(), Outcome::not_run(&self.settings.scenario));
+        let kept = spawn_blocking(move || keeping.finish(outcome)).await;
+        let outcome =
+            kept.unwrap_or_else(|panic| Outcome { failures: vec![unsaved(panic)], ..blank });
+        outcome
+            .failures
+            .iter()
+            .skip(known)
+            .for_each(|it| self.observer.tell(Progress::Failed(it.clone())));
         outcome
     }
 
     /// Refuses an address, or what goes with it, that does not suit the wire.
     pub(crate) fn check_address(&self) -> Result<(), AddressError> {
         self.settings.address.check(self.settings.scenario.wire)
+    }
+
+    /// Whether it would open a port that other machines can reach.
+    pub(crate) fn listens_beyond_loopback(&self) -> bool {
+        self.settings.scenario.wire.capabilities().waits_for_bot
+            && !self.settings.address.is_loopback()
     }
 
     /// Finds the engines that the scenario needs, and loads none.
@@ -254,11 +275,7 @@ impl Session {
     }
 
     /// A failure that is returned came before there was a call.
-    async fn call(
-        &self,
-        recording: Option<&Recording>,
-        outcome: &mut Outcome,
-    ) -> Result<(), Failure> {
+    async fn call(&self, tape: Option<Tape>, outcome: &mut Outcome) -> Result<(), Failure> {
         let Self { settings, observer, .. } = self;
         self.check_address().map_err(harness_error)?;
         let seed = settings.seed.unwrap_or_else(rand::random);
@@ -270,62 +287,42 @@ impl Session {
         outcome.engines = engines.names();
         let assessed = match &settings.scenario.plot {
             Plot::Script(script) => {
-                scripted::play(settings, script, &engines, recording, observer).await?
+                scripted::play(settings, script, &engines, tape, observer).await?
             }
             Plot::Simulation(it) => {
-                simulated::hold(
-                    settings,
-                    it,
-                    unfinished(&it.success),
-                    &engines,
-                    recording,
-                    observer,
-                )
-                .await?
+                simulated::hold(settings, it, unfinished(&it.success), &engines, tape, observer)
+                    .await?
+            }
+            Plot::Recording(_) => {
+                return Err(harness_error("a recording is scored, and not called"));
             }
         };
         *outcome = Outcome { engines: engines.names(), ..assessed };
         Ok(())
     }
 
-    fn start_recording(&self) -> Result<Option<Recording>, StoreError> {
-        let Some(folder) = &self.folder else { return Ok(None) };
-        let Settings { scenario, default_timeout, settle, .. } = &self.settings;
-        let header = Header {
-            scenario: scenario.clone(),
-            default_timeout: *default_timeout,
-            settle: *settle,
-        };
-        let with_audio =
-            [scenario.user.modality, scenario.judge.modality].contains(&Modality::Audio);
-        Recording::start(folder, &header, with_audio).map(Some)
+    fn start_keeping(&mut self) -> Result<Keeping, Failure> {
+        let Settings { scenario, default_timeout, settle, engines, .. } = &self.settings;
+        let (header, locale) = (
+            Header::new(scenario.clone(), *default_timeout, *settle),
+            self.settings.rules().bot_locale,
+        );
+        if !self.redaction.is_empty() {
+            let (redactor, show) =
+                (self.redaction.in_passing(locale), self.observer.progress.clone());
+            self.observer.progress = Arc::new(move |step| match step {
+                Progress::Listening(_) | Progress::Connected => show(step),
+                _ => redactor.value(step).iter().for_each(&*show),
+            });
+            // The cache would keep the caller's speech.
+            let options = EngineOptions { no_cache: true, ..engines.options().clone() };
+            self.settings.engines = engines.with_options(options);
+        }
+        Keeping::start(self.folder.clone(), header, self.redaction.clone(), locale)
     }
 
     fn fail(&self, outcome: &mut Outcome, failure: Failure) {
         self.observer.tell(Progress::Failed(failure.clone()));
         outcome.failures.push(failure);
-    }
-}
-
-/// Runs `write` off the async threads. A panic in it has lost the call, as an error has.
-async fn save(
-    write: impl FnOnce() -> Result<(), StoreError> + Send + 'static,
-) -> Result<(), Failure> {
-    spawn_blocking(write).await.map_err(unsaved)?.map_err(unsaved)
-}
-
-fn unsaved(error: impl std::fmt::Display) -> Failure {
-    harness_error(format!("the call could not be saved: {error}"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[tokio::test]
-    async fn a_panic_while_saving_is_a_failure_of_ours() {
-        assert_eq!(save(|| Ok(())).await, Ok(()));
-        let failure = save(|| panic!("out of luck")).await.unwrap_err();
-        assert!(failure.kind.is_ours() && failure.reason.contains("out of luck"), "{failure:?}");
     }
 }

@@ -6,8 +6,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
 use super::off_thread::off_thread;
-use crate::audio::SampleRate;
-use crate::caller::{Drafted, Persona, ReadyInput, SentenceSink};
+use crate::audio::{Pcm, SampleRate};
+use crate::caller::{
+    Drafted, HESITATION, HESITATION_MARK, Persona, ReadyInput, SentenceSink, halves,
+};
 use crate::conversation::Message;
 use crate::engines::{EngineError, Speech};
 
@@ -53,10 +55,10 @@ impl PersonaTask {
         self.start(move |persona, _| persona.listen(&heard));
     }
 
-    pub(super) fn draft(&mut self, heard: Vec<Message>) {
+    pub(super) fn draft(&mut self, heard: Vec<Message>, hesitates: bool) {
         let speech = self.speech.clone();
         self.start(move |persona, to| {
-            let mut sender = DraftSender { speech, to: to.clone(), typed: Vec::new() };
+            let mut sender = DraftSender { speech, to: to.clone(), typed: Vec::new(), hesitates };
             let hangs_up = persona.take_turn(&heard, &mut sender)?;
             sender.finish(hangs_up);
             Ok(())
@@ -101,6 +103,8 @@ struct DraftSender {
     speech: Option<(Arc<dyn Speech>, SampleRate)>,
     to: UnboundedSender<DraftNews>,
     typed: Vec<String>,
+    /// Whether to pause in the first words.
+    hesitates: bool,
 }
 
 impl DraftSender {
@@ -121,13 +125,36 @@ impl SentenceSink for DraftSender {
     /// The model waits meanwhile, so that the first sound has every core.
     fn say(&mut self, words: &str) {
         let Some((voice, rate)) = &self.speech else { return self.typed.push(words.into()) };
-        self.send(voice.speak(words, *rate).map(|audio| {
-            let audio = Arc::new(audio.resampled(*rate));
-            Drafted::Part(ReadyInput::Spoken { text: words.into(), audio })
-        }));
+        let spoken = match halves(words).filter(|_| self.hesitates) {
+            Some(halves) => hesitating(&**voice, halves, *rate),
+            None => spoken(&**voice, words, *rate),
+        };
+        self.hesitates = false;
+        self.send(spoken.map(Drafted::Part));
     }
 
     fn is_wanted(&self) -> bool {
         !self.to.is_closed()
     }
+}
+
+pub(super) fn spoken(
+    voice: &dyn Speech,
+    words: &str,
+    rate: SampleRate,
+) -> Result<ReadyInput, EngineError> {
+    let audio = Arc::new(voice.speak(words, rate)?.resampled(rate));
+    Ok(ReadyInput::Spoken { text: words.into(), audio })
+}
+
+fn hesitating(
+    voice: &dyn Speech,
+    halves: [String; 2],
+    rate: SampleRate,
+) -> Result<ReadyInput, EngineError> {
+    // The comma keeps the voice from ending a sentence.
+    let mut audio = voice.speak(&format!("{},", halves[0]), rate)?.resampled(rate);
+    audio.samples.extend(Pcm::silence(rate, HESITATION).samples);
+    audio.samples.extend(voice.speak(&halves[1], rate)?.resampled(rate).samples);
+    Ok(ReadyInput::Spoken { text: halves.join(HESITATION_MARK), audio: Arc::new(audio) })
 }

@@ -12,7 +12,7 @@ use super::verdict::Unassessed;
 use crate::assess::{CallEnd, Rules};
 use crate::engines::Engines;
 use crate::outcome::{Ending, Failure, FailureKind, Outcome};
-use crate::scenario::{Input, Modality, Part, Plot, Scenario, Simulation, Turn};
+use crate::scenario::{EventKind, Input, Modality, Part, Plot, Scenario, Simulation, Turn};
 use crate::store::StoreError;
 use crate::store::call_folder;
 use crate::timeline::{Happening, Words};
@@ -29,6 +29,11 @@ pub(crate) async fn replay(
 ) -> Result<Outcome, StoreError> {
     let (header, _) = call_folder::open_timeline(folder)?;
     let saved = call_folder::saved_outcome(folder)?;
+    if header.is_redacted {
+        let reason = "the saved call is redacted, so other checks would not see its words";
+        let failures = edited.map(|_| vec![Failure::new(FailureKind::Error, "replay", reason)]);
+        return Ok(Outcome { failures: failures.unwrap_or(saved.failures.clone()), ..saved });
+    }
     let scenario = Scenario {
         wire: header.scenario.wire,
         ..edited.unwrap_or_else(|| header.scenario.clone())
@@ -56,7 +61,9 @@ pub(crate) async fn replay(
     {
         return Ok(undecided(Failure::new(FailureKind::Error, "replay", reason)));
     }
-    if saved.simulation.as_ref().is_some_and(|simulated| simulated.ended_by == Ending::Error) {
+    if saved.simulation.as_ref().is_some_and(|simulated| simulated.ended_by == Ending::Error)
+        || saved.failures.iter().any(|failure| failure.kind == FailureKind::InvalidCaller)
+    {
         return Ok(Outcome { scenario: scenario.name, ..saved });
     }
     if timeline.hung_up.is_none() {
@@ -65,6 +72,13 @@ pub(crate) async fn replay(
     let mut rules = Rules::new(&scenario, header.default_timeout, header.settle);
     if names.transcription.is_none() {
         rules = rules.untranscribed_if_possible(&scenario);
+    }
+    if rules.words == Words::Heard
+        && names.transcription.is_none()
+        && matches!(scenario.plot, Plot::Recording(_))
+    {
+        let reason = "the recording was only timed; score it again, with this rubric";
+        return Ok(undecided(Failure::new(FailureKind::Error, "replay", reason)));
     }
     if rules.words == Words::Heard {
         match hear_again(&mut timeline, folder, &header.scenario, &scenario, &engines).await {
@@ -109,16 +123,36 @@ fn unlike_call(saved: &Scenario, edited: &Scenario) -> Option<String> {
     if (user, judge) != (edited.user.modality, edited.judge.modality) {
         return Some(format!("the saved call had user.modality {user} and judge.modality {judge}"));
     }
+    let asks_transcripts = |it: &Scenario| {
+        it.session_in_use().is_some_and(|session| {
+            session.transcription.is_some() || it.names(EventKind::UserTranscription)
+        })
+    };
+    if saved.session_in_use() != edited.session_in_use()
+        || (asks_transcripts(edited) && !asks_transcripts(saved))
+    {
+        return Some("the saved call was made with another `session` or `tools`".into());
+    }
     let (then, now) = match (&saved.plot, &edited.plot) {
         (Plot::Script(then), Plot::Script(now)) => (then, now),
         (Plot::Simulation(then), Plot::Simulation(now)) => {
             let making = |it: &Simulation| {
-                (it.persona.clone(), it.goal.clone(), it.max_turns, it.max_duration, it.max_silence)
+                (
+                    it.persona.clone(),
+                    it.goal.clone(),
+                    it.max_turns,
+                    it.max_duration,
+                    it.max_silence,
+                    it.behavior,
+                )
             };
-            let reason = "the saved call was made with another persona, goal, backstop or line";
+            let reason =
+                "the saved call was made with another persona, goal, behavior, backstop or line";
             return (making(then) != making(now) || saved.line != edited.line)
                 .then(|| reason.into());
         }
+        (Plot::Recording(_), Plot::Recording(_)) => return None,
+        (Plot::Recording(_), _) => return Some("the saved call was a recording".into()),
         (Plot::Simulation(_), _) => return Some("the saved call was a simulation".into()),
         (Plot::Script(_), _) => return Some("the saved call was scripted".into()),
     };

@@ -7,6 +7,7 @@ use super::call::Call;
 use super::call_engines::CallEngines;
 use super::connect::{handshake, place_call};
 use super::inputs::{PreparedTurn, prepare_all};
+use super::keeping::Tape;
 use super::observer::Observer;
 use super::off_thread::off_thread;
 use super::settings::Settings;
@@ -16,7 +17,6 @@ use crate::caller::{ReadyInput, ScriptNews, ScriptedAction, ScriptedCaller};
 use crate::judge::{Judge, Question};
 use crate::outcome::{Failure, Outcome};
 use crate::scenario::{Modality, Script};
-use crate::store::call_folder::Recording;
 use crate::timeline::{Happening, Judged, Words};
 
 /// A failure that is returned came before there was a call.
@@ -24,7 +24,7 @@ pub(super) async fn play(
     settings: &Settings,
     script: &Script,
     engines: &CallEngines,
-    recording: Option<&Recording>,
+    tape: Option<Tape>,
     observer: &Observer,
 ) -> Result<Outcome, Failure> {
     let (scenario, rules) = (&settings.scenario, settings.rules());
@@ -37,7 +37,7 @@ pub(super) async fn play(
         ReadyInput::Spoken { audio, .. } => Some(audio.clone()),
         _ => None,
     });
-    let mut call = place_call(settings, engines, spoken.collect(), recording, observer).await?;
+    let mut call = place_call(settings, engines, spoken.collect(), tape, observer).await?;
     let (end, mut news) = match handshake(settings, &mut call, observer).await {
         Err(failure) => (CallEnd::NeverBegan(failure), ScriptNews::default()),
         Ok(()) => {
@@ -88,7 +88,7 @@ async fn take_turns(
             if let Some((bytes, media_type)) = image {
                 call.show(bytes, media_type);
             }
-            call.say(turn, due, saying.clone());
+            call.say(turn, due, saying.clone(), Default::default());
         }
         observer.tell_heard(&mut told, call.timeline(), words);
         caller.news.take().into_iter().for_each(|step| observer.tell(step));

@@ -6,19 +6,22 @@ use super::Progress;
 use super::call::Call;
 use super::call_engines::CallEngines;
 use super::connect::{handshake, place_call};
+use super::keeping::Tape;
 use super::observer::Observer;
 use super::off_thread::harness_error;
-use super::persona_task::PersonaTask;
+use super::persona_task::{PersonaTask, spoken};
 use super::settings::Settings;
+use super::validity::{self, Line};
 use super::verdict::{Unassessed, judge_or_error};
 use crate::assess::CallEnd;
-use crate::caller::{Persona, ReadyInput, SimulatedAction, SimulatedCaller};
+use crate::caller::{
+    Persona, Quirks, ReadyInput, SimulatedAction, SimulatedCaller, UNFIT, quirk_phrases,
+};
 use crate::engines::EngineError;
 use crate::engines::llama::LanguageModel;
 use crate::measure::millis;
-use crate::outcome::{Ending, EngineNames, Failure, Outcome, SimulationOutcome};
+use crate::outcome::{Ending, EngineNames, Failure, FailureKind, Outcome, SimulationOutcome};
 use crate::scenario::{Modality, Scenario, Simulation};
-use crate::store::call_folder::Recording;
 use crate::timeline::Words;
 
 /// A failure that is returned came before there was a call.
@@ -27,7 +30,7 @@ pub(super) async fn hold(
     simulation: &Simulation,
     mut simulated: SimulationOutcome,
     engines: &CallEngines,
-    recording: Option<&Recording>,
+    tape: Option<Tape>,
     observer: &Observer,
 ) -> Result<Outcome, Failure> {
     let (scenario, rules) = (&settings.scenario, settings.rules());
@@ -42,15 +45,30 @@ pub(super) async fn hold(
     );
     engines.load(observer).await?;
     observer.unless_cancelled(persona.prepare()).await?.map_err(harness_error)?;
+    let (voice, rate) = (engines.speech.clone(), settings.speech_rate());
+    let phrases = quirk_phrases(simulation.behavior, rules.caller_locale);
+    let lines = observer.run_engine(move || {
+        let said = voice.iter().flat_map(|voice| phrases.iter().map(move |phrase| (voice, phrase)));
+        said.map(|(voice, &(intent, words))| Ok((intent, spoken(&**voice, words, rate)?))).collect()
+    });
+    let quirks =
+        Quirks { behavior: simulation.behavior, seed: simulated.seed, lines: lines.await? };
 
-    let mut call = place_call(settings, engines, Vec::new(), recording, observer).await?;
+    let mut call = place_call(settings, engines, Vec::new(), tape, observer).await?;
     let (mut caller, mut told) = (SimulatedCaller::new(simulation, rules), 0);
+    let mut lines = Vec::new();
+    caller.quirks = quirks;
     let ended = match handshake(settings, &mut call, observer).await {
-        Ok(()) => {
-            converse(&mut caller, &mut call, &mut persona, (&mut told, rules.words), observer)
-                .await
-                .map_err(CallEnd::BrokenOff)
-        }
+        Ok(()) => converse(
+            &mut caller,
+            &mut call,
+            &mut persona,
+            (&mut told, rules.words),
+            &mut lines,
+            observer,
+        )
+        .await
+        .map_err(CallEnd::BrokenOff),
         Err(failure) => Err(CallEnd::NeverBegan(failure)),
     };
     persona.abandon();
@@ -80,7 +98,29 @@ pub(super) async fn hold(
         saved: Vec::new(),
         fail_when_unsure: settings.fail_when_unsure,
     };
-    let outcome = finished.assess(&observer.cancellation).await;
+    let mut outcome = finished.assess(&observer.cancellation).await;
+    if ending != Ending::Error && !validity::stands_regardless(&outcome) {
+        let shares_language = rules.bot_locale.shares_language(rules.caller_locale);
+        let ear = engines.transcriber.clone().filter(|_| shares_language);
+        let (judge, simulation, call) =
+            (engines.judge.clone(), simulation.clone(), outcome.clone());
+        let fault = observer.run_engine(move || {
+            match ear
+                .map(|ear| validity::unintelligible(&lines, &call, &*ear))
+                .transpose()?
+                .flatten()
+            {
+                None => judge
+                    .map_or(Ok(None), |it| validity::astray(&simulation, &call.conversation, &*it)),
+                fault => Ok(fault),
+            }
+        });
+        match fault.await {
+            Ok(None) => {}
+            Ok(Some(why)) => outcome.failures = vec![invalid_caller(why)],
+            Err(failure) => outcome.failures.push(failure),
+        }
+    }
     outcome.failures.iter().for_each(|failure| observer.tell(Progress::Failed(failure.clone())));
     Ok(outcome)
 }
@@ -90,6 +130,7 @@ async fn converse(
     call: &mut Call,
     persona: &mut PersonaTask,
     (told, words): (&mut usize, Words),
+    lines: &mut Vec<Line>,
     observer: &Observer,
 ) -> Result<Ending, Failure> {
     loop {
@@ -97,13 +138,18 @@ async fn converse(
         match caller.poll(call.timeline(), call.now()) {
             SimulatedAction::End(ending) => return Ok(ending),
             SimulatedAction::Listen(heard) => persona.listen(heard),
-            SimulatedAction::Draft(heard) => persona.draft(heard),
+            SimulatedAction::Draft(heard) => {
+                persona.draft(heard, caller.quirks.hesitates(call.timeline()))
+            }
             SimulatedAction::Abandon => persona.abandon(),
-            SimulatedAction::Say { turn, due, saying } => {
+            SimulatedAction::Say { turn, due, saying, intent } => {
                 if let ReadyInput::Typed(text) | ReadyInput::Spoken { text, .. } = &saying {
                     observer.tell(Progress::Said(text.clone()));
                 }
-                call.say(turn, due, saying);
+                if let (ReadyInput::Spoken { text, audio }, true) = (&saying, intent.is_answer()) {
+                    lines.push((turn, text.clone(), audio.clone()));
+                }
+                call.say(turn, due, saying, intent);
             }
             SimulatedAction::Wait(time) => tokio::select! {
                 waited = observer.wait(call, Some(time)) => waited?,
@@ -140,7 +186,14 @@ fn briefing(scenario: &Scenario, simulation: &Simulation, names: &EngineNames) -
 }
 
 fn bad_caller(error: EngineError) -> Failure {
-    harness_error(error).with_hint(
+    match error {
+        EngineError::Failed(why) if why.starts_with(UNFIT) => invalid_caller(why),
+        _ => harness_error(error),
+    }
+}
+
+fn invalid_caller(why: String) -> Failure {
+    Failure::new(FailureKind::InvalidCaller, Failure::HARNESS, why).with_hint(
         "this says nothing of the bot; a plainer goal or a larger `simulator` model may help",
     )
 }

@@ -4,19 +4,17 @@
 //! stored here needs a default, so that older folders still open.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
-use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::upgrade;
-use crate::audio::{SampleRate, StereoRecorder};
-use crate::listen::RecordedItem;
+use crate::audio::SampleRate;
 use crate::outcome::Outcome;
+use crate::redact::Redactor;
 use crate::scenario::Scenario;
 use crate::timeline::{Entry, Happening, Timeline};
 
@@ -29,7 +27,7 @@ const VERSION: u32 = 1;
 /// `upgrade` reads version 1.
 const TIMELINE_VERSION: u32 = 2;
 /// Pipecat's output rate, so that most bots are recorded as they sent it.
-const RECORDING_HERTZ: u32 = 24_000;
+pub(crate) const RECORDING_RATE: SampleRate = SampleRate::SUPER_WIDEBAND;
 
 /// A call folder that could not be written or read.
 #[derive(Debug, thiserror::Error)]
@@ -56,6 +54,29 @@ pub(crate) struct Header {
     pub(crate) scenario: Scenario,
     pub(crate) default_timeout: Duration,
     pub(crate) settle: Duration,
+    /// Whether words were masked that its checks had seen.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_redacted: bool,
+}
+
+impl Header {
+    pub(crate) fn new(scenario: Scenario, default_timeout: Duration, settle: Duration) -> Self {
+        Self { scenario, default_timeout, settle, is_redacted: false }
+    }
+
+    /// This header and `entries`, masked.
+    pub(crate) fn redacted(
+        self,
+        redactor: &Redactor,
+        entries: &mut [Entry],
+    ) -> Result<Self, String> {
+        let unmasked = entries.to_vec();
+        redactor.entries(entries)?;
+        let scenario = redactor.value(&self.scenario)?;
+        let is_redacted =
+            redactor.has_found_any() || scenario != self.scenario || unmasked != entries;
+        Ok(Self { scenario, is_redacted, ..self })
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,83 +90,10 @@ impl<T> Versioned<T> {
     pub(crate) fn new(content: T) -> Self {
         Self { version: VERSION, content }
     }
-}
 
-/// Writes a call's folder as the call goes on, from a thread of its own.
-pub(crate) struct Recording {
-    folder: PathBuf,
-    tape: mpsc::Sender<RecordedItem>,
-    writer: JoinHandle<io::Result<()>>,
-}
-
-impl Recording {
-    pub(crate) fn start(
-        folder: &Path,
-        header: &Header,
-        with_audio: bool,
-    ) -> Result<Self, StoreError> {
-        let start = || {
-            fs::create_dir_all(folder)?;
-            let mut timeline = BufWriter::new(File::create(folder.join(TIMELINE))?);
-            write_line(&mut timeline, &Versioned { version: TIMELINE_VERSION, content: header })?;
-            let rate = SampleRate::new(RECORDING_HERTZ).filter(|_| with_audio);
-            let audio = rate
-                .map(|rate| StereoRecorder::create(folder.join(RECORDING), rate))
-                .transpose()?;
-            let (tape, items) = mpsc::channel();
-            let writer = thread::Builder::new()
-                .name("recording".into())
-                .spawn(|| write_tape(items, timeline, audio))?;
-            io::Result::Ok(Self { folder: folder.into(), tape, writer })
-        };
-        start().map_err(|error| StoreError::new(folder, error))
+    pub(super) fn of_timeline(content: T) -> Self {
+        Self { version: TIMELINE_VERSION, content }
     }
-
-    pub(crate) fn tape(&self) -> mpsc::Sender<RecordedItem> {
-        self.tape.clone()
-    }
-
-    /// Blocks until all is written. The call must have let go of its tape.
-    pub(crate) fn finish(self, outcome: &Outcome) -> Result<(), StoreError> {
-        let Self { folder, tape, writer } = self;
-        drop(tape);
-        let finish = || {
-            writer.join().map_err(|_| io::Error::other("the recording's thread stopped"))??;
-            fs::write(
-                folder.join(CONVERSATION),
-                serde_json::to_vec_pretty(&outcome.conversation)?,
-            )?;
-            fs::write(folder.join(OUTCOME), serde_json::to_vec(&Versioned::new(outcome))?)
-        };
-        finish().map_err(|error: io::Error| StoreError::new(&folder, error))
-    }
-}
-
-fn write_tape(
-    items: mpsc::Receiver<RecordedItem>,
-    mut timeline: BufWriter<File>,
-    mut audio: Option<StereoRecorder>,
-) -> io::Result<()> {
-    let mut end = Duration::ZERO;
-    for item in items {
-        match (item, &mut audio) {
-            (RecordedItem::Entry(entry), _) => {
-                if entry.what == Happening::HungUp {
-                    end = entry.at;
-                }
-                write_line(&mut timeline, &entry)?;
-            }
-            (RecordedItem::Audio(side, at, pcm), Some(audio)) => audio.add(side, at, &pcm)?,
-            (RecordedItem::Audio(..), None) => {}
-        }
-    }
-    timeline.flush()?;
-    audio.map_or(Ok(()), |audio| audio.finish(end))
-}
-
-fn write_line(to: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer(&mut *to, value)?;
-    to.write_all(b"\n")
 }
 
 /// Removes a saved call, and its folder unless a user has put other files there.

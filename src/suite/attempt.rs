@@ -13,9 +13,9 @@ use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 
 use super::spawn::{self, BotCommand, BotLog, BotProcess, Port, PortOwner, SpawnError};
-use super::{CallOptions, RemoteCall, RunEvent, RunId};
+use super::{CallOptions, RemoteCall, RunEvent, RunId, Work};
 use crate::outcome::{Failure, FailureKind, Outcome, Status};
-use crate::scenario::Scenario;
+use crate::scenario::{EventKind, Scenario};
 use crate::session::{self, Progress, harness_error};
 use crate::store::call_folder;
 
@@ -54,7 +54,24 @@ impl<'a> Attempt<'a> {
         Self { index, id, options, events, call_dir, cancel, connected, listening, bot, log }
     }
 
-    pub(super) async fn call(&self, scenario: &Scenario, url: &str) -> Outcome {
+    pub(super) async fn perform(&mut self, work: &Work, logs_dir: &Path) -> Outcome {
+        match work {
+            Work::Call { scenario, url } => self.call(scenario, url).await,
+            Work::Spawn { scenario, command } => {
+                self.spawn_and_call(scenario, command, logs_dir).await
+            }
+            Work::Replay { call_dir, edited } => self.replay(call_dir, edited.as_deref()).await,
+            Work::Score { scenario, source, scorer } => {
+                let folder = self.call_dir.map(Path::to_owned);
+                scorer.clone().score(scenario.clone(), source.clone(), folder, &self.cancel).await
+            }
+            Work::Kept(call_dir) => call_folder::saved_outcome(call_dir)
+                .unwrap_or_else(|it| self.failed(harness_error(it))),
+            Work::Restate(outcome) => outcome.as_ref().clone(),
+        }
+    }
+
+    async fn call(&self, scenario: &Scenario, url: &str) -> Outcome {
         let Self { index: run, id, options, .. } = *self;
         let (events, connected) = (self.events.clone(), self.connected.clone());
         let listening = self.listening.clone();
@@ -75,7 +92,7 @@ impl<'a> Attempt<'a> {
                 self.failed(harness_error(why))
             });
         }
-        let mut session = match options.attempt(scenario, url, id.attempt) {
+        let mut session = match options.attempt(scenario, url, id.attempt, id.retry) {
             Ok(session) => session,
             Err(error) => return self.failed(harness_error(error)),
         };
@@ -86,7 +103,7 @@ impl<'a> Attempt<'a> {
     }
 
     /// Starts a bot, with its files in `logs_dir`, and calls it.
-    pub(super) async fn spawn_and_call(
+    async fn spawn_and_call(
         &mut self,
         scenario: &Scenario,
         command: &BotCommand,
@@ -152,7 +169,7 @@ impl<'a> Attempt<'a> {
         spawn: impl FnOnce() -> Spawned,
     ) -> Outcome {
         let listening = self.listening.insert(Arc::default()).clone();
-        let (outcome, bot) = {
+        let (mut outcome, mut bot) = {
             let mut call = pin!(self.call(scenario, url));
             tokio::select! {
                 outcome = &mut call => return outcome,
@@ -167,6 +184,17 @@ impl<'a> Attempt<'a> {
                 }
             }
         };
+        // Its connection closes alike whether it leaves or dies.
+        let has_left =
+            outcome.events_seen.iter().any(|it| it["type"] == EventKind::BotEnded.name());
+        if has_left
+            && outcome.passed()
+            && let Ok(status) = tokio::time::timeout(TIME_TO_NOTICE_EXIT, bot.exited()).await
+            && !status.success()
+        {
+            let reason = format!("the bot did not hang up: its process ended ({status})");
+            outcome.failures.push(Failure::new(FailureKind::BotEnded, "<process>", reason));
+        }
         self.bot = Some((bot, port));
         outcome
     }
@@ -181,8 +209,12 @@ impl<'a> Attempt<'a> {
         let port = Port::claim(first.unwrap_or(command.base_port))
             .map_err(|error| harness_error(format!("no port for the bot: {error}")))?;
         let file = |suffix| logs_dir.join(format!("{}.{suffix}", self.id.file_name));
-        let (log, output) = BotLog::create(file("log"))
-            .map_err(|error| harness_error(format!("cannot write {:?}: {error}", file("log"))))?;
+        let redaction = Some(&self.options.redact).filter(|it| !it.is_empty());
+        let (log, output) =
+            BotLog::create(file("log"), redaction.map(|it| it.in_passing(Default::default())))
+                .map_err(|error| {
+                    harness_error(format!("cannot write {:?}: {error}", file("log")))
+                })?;
         self.log = Some(log);
         let (number, body) = (port.number, file("body.json"));
         Ok((port, move || {
@@ -217,7 +249,7 @@ impl<'a> Attempt<'a> {
         (Outcome { engines, ..self.without_call(failure) }, Some(status))
     }
 
-    pub(super) async fn replay(&self, call_dir: &Path, edited: Option<&Scenario>) -> Outcome {
+    async fn replay(&self, call_dir: &Path, edited: Option<&Scenario>) -> Outcome {
         let CallOptions { engines, fail_when_unsure, .. } = self.options;
         let replay = session::replay(call_dir, edited.cloned(), engines.clone(), *fail_when_unsure);
         match self.cancel.run_until_cancelled(replay).await {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Plan, Remote, Work};
 use crate::engines::{EngineError, Engines};
+use crate::redact::Redaction;
 use crate::scenario::{Feature, Scenario};
 use crate::session::Session;
 use crate::transport::{AddressError, PhoneOptions};
@@ -35,6 +36,8 @@ pub(crate) struct CallOptions {
     pub(crate) trigger_disconnect: bool,
     pub(crate) fail_when_unsure: bool,
     pub(crate) timing_only: bool,
+    #[serde(skip_serializing_if = "Redaction::is_empty")]
+    pub(crate) redact: Redaction,
     /// For each simulation's first run; each further run takes the next number.
     pub(crate) seed: Option<u32>,
 }
@@ -54,10 +57,14 @@ impl Default for CallOptions {
             trigger_disconnect: false,
             fail_when_unsure: true,
             timing_only: false,
+            redact: Redaction::default(),
             seed: None,
         }
     }
 }
+
+/// How far the seed moves for each call that takes the place of an invalid one.
+const RETRY_SEEDS: u32 = 1_000_000;
 
 /// Why a plan cannot begin.
 #[derive(Debug, thiserror::Error)]
@@ -89,7 +96,7 @@ impl CallOptions {
                 Work::Spawn { scenario, command } => {
                     self.session(scenario, &command.url_at(command.base_port))?
                 }
-                Work::Replay { .. } | Work::Restate(_) => continue,
+                _ => continue,
             };
             session.check_address()?;
             if self.remote.is_none() {
@@ -105,10 +112,16 @@ impl CallOptions {
         scenario: &Scenario,
         url: &str,
         attempt: usize,
+        retry: u32,
     ) -> Result<Session, AddressError> {
         let session = self.session(scenario, url)?;
         Ok(match self.seed {
-            Some(first) => session.seed(first.wrapping_add(attempt as u32).wrapping_sub(1)),
+            Some(first) => session.seed(
+                first
+                    .wrapping_add(attempt as u32)
+                    .wrapping_sub(1)
+                    .wrapping_add(retry.wrapping_mul(RETRY_SEEDS)),
+            ),
             None => session,
         })
     }
@@ -118,6 +131,7 @@ impl CallOptions {
             .engines(self.engines.clone())
             .phone(self.phone.clone())
             .trigger_disconnect(self.trigger_disconnect)
+            .redact(self.redact.clone())
             .timing_only(self.timing_only)
             .fail_when_unsure(self.fail_when_unsure);
         for (name, value) in &self.headers {

@@ -41,6 +41,9 @@ pub(crate) struct RunResult {
     pub(crate) duration_ms: u64,
     /// Where the call was saved, if it was.
     pub(crate) call_dir: Option<PathBuf>,
+    /// Why each earlier call of this run was invalid.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) invalid: Vec<String>,
     /// A spawned bot's output.
     pub(crate) bot_log: Option<PathBuf>,
     /// The end of that output, when the bot died or never became ready.

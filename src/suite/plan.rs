@@ -1,6 +1,7 @@
 //! The runs to make, in order.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsStr;
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -13,7 +14,10 @@ use super::RunId;
 use super::file_names::FileNames;
 use super::spawn::BotCommand;
 use crate::outcome::Outcome;
-use crate::scenario::{Scenario, WireKind};
+use crate::recorded::Source;
+use crate::scenario::{Plot, Scenario, WireKind};
+use crate::session::Scorer;
+use crate::store::call_folder::{self, OUTCOME};
 
 /// The most runs in one plan.
 pub(super) const MAX_RUNS: usize = 100_000;
@@ -66,6 +70,10 @@ pub(crate) enum Work {
     Spawn { scenario: Arc<Scenario>, command: Arc<BotCommand> },
     /// Scores a saved call, by its own scenario or an edited one.
     Replay { call_dir: PathBuf, edited: Option<Arc<Scenario>> },
+    /// Scores a recording of a call.
+    Score { scenario: Arc<Scenario>, source: Source, scorer: Arc<Scorer> },
+    /// Takes the outcome that an interrupted plan left in this call's folder.
+    Kept(PathBuf),
     /// Repeats what a saved run came to, where it left no call to score.
     Restate(Box<Outcome>),
 }
@@ -106,7 +114,7 @@ impl Plan {
     pub(crate) fn wires(&self) -> BTreeSet<WireKind> {
         let wire = |run: &Run| match &run.work {
             Work::Call { scenario, .. } | Work::Spawn { scenario, .. } => Some(scenario.wire),
-            Work::Replay { .. } | Work::Restate(_) => None,
+            _ => None,
         };
         self.runs.iter().filter_map(wire).collect()
     }
@@ -127,12 +135,40 @@ impl Plan {
         self.runs.retain(|run| run.pair % shard.count == shard.number - 1);
     }
 
+    /// Keeps each recording's outcome from among the saved `calls`. Tells whether they are all of
+    /// this very plan, and else changes nothing.
+    pub(crate) fn resume_from(&mut self, calls: &[PathBuf]) -> bool {
+        let places: HashMap<_, _> = self
+            .runs
+            .iter()
+            .enumerate()
+            .map(|(place, run)| (OsStr::new(&run.id.file_name), place))
+            .collect();
+        let fingerprint = |scenario: &Scenario| match &scenario.plot {
+            Plot::Recording(recorded) => Some(recorded.fingerprint.clone()),
+            _ => None,
+        };
+        let mut kept = Vec::new();
+        for dir in calls {
+            let Some(&place) = dir.file_name().and_then(|name| places.get(name)) else {
+                return false;
+            };
+            let Work::Score { scenario, .. } = &self.runs[place].work else { return false };
+            match call_folder::saved_scenario(dir).ok().filter(|_| dir.join(OUTCOME).is_file()) {
+                Some(saved) if fingerprint(&saved) != fingerprint(scenario) => return false,
+                saved => kept.extend(saved.map(|_| (place, dir.clone()))),
+            }
+        }
+        kept.into_iter().for_each(|(place, dir)| self.runs[place].work = Work::Kept(dir));
+        !calls.is_empty()
+    }
+
     /// The scenario of each bot and scenario that the plan calls.
     pub(crate) fn scenarios(&self) -> Vec<Arc<Scenario>> {
         let firsts = self.runs.iter().filter(|run| run.id.attempt == 1);
         let called = firsts.filter_map(|run| match &run.work {
             Work::Call { scenario, .. } | Work::Spawn { scenario, .. } => Some(scenario.clone()),
-            Work::Replay { .. } | Work::Restate(_) => None,
+            _ => None,
         });
         called.collect()
     }

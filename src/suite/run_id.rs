@@ -15,6 +15,9 @@ pub(crate) struct RunId {
     pub(crate) kind: ScenarioKind,
     /// From 1.
     pub(crate) attempt: usize,
+    /// How many calls of this attempt were invalid before this one.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub(crate) retry: u32,
     /// How many times this bot runs this scenario.
     pub(crate) attempts: usize,
     /// What the run's files are named, less their suffixes: safe in a path, and unique in a plan.
@@ -22,12 +25,18 @@ pub(crate) struct RunId {
     pub(crate) file_name: String,
 }
 
-/// Whether a scenario's turns are written out or made up.
+/// Whether a scenario's turns are written out, made up or recorded.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum ScenarioKind {
     Script,
     Simulation,
+    #[value(skip)]
+    Recording,
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
 }
 
 impl ScenarioKind {
@@ -35,6 +44,7 @@ impl ScenarioKind {
         match scenario.plot {
             Plot::Script(_) => Self::Script,
             Plot::Simulation(_) => Self::Simulation,
+            Plot::Recording(_) => Self::Recording,
         }
     }
 }
@@ -48,6 +58,7 @@ impl RunId {
             scenario: scenario.name.clone(),
             kind: ScenarioKind::of(scenario),
             attempt: 1,
+            retry: 0,
             attempts: 1,
             file_name: scenario.name.replace('/', "__"),
         }

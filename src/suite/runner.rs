@@ -11,9 +11,12 @@ use tokio_util::sync::CancellationToken;
 use super::attempt::Attempt;
 use super::plan::Run;
 use super::queue::Queue;
-use super::{CallOptions, Gate, Plan, RunEvent, RunResult, Summary, Work};
-use crate::outcome::Status;
+use super::{CallOptions, Gate, Plan, RunEvent, RunId, RunResult, Summary, Work};
+use crate::outcome::{FailureKind, Status};
 use crate::store::call_folder::TIMELINE;
+
+/// How often a call is made again because its simulated caller was at fault.
+const MOST_RETRIES: u32 = 2;
 
 /// Runs one plan.
 pub(crate) struct Runner {
@@ -72,16 +75,22 @@ impl Runner {
         self.emit(RunEvent::Started { run: index });
         let (started_at, began) = (jiff::Timestamp::now(), Instant::now());
         let call_dir = self.calls_dir.as_ref().map(|dir| dir.join(&run.id.file_name));
-        let cancel = self.cancel.child_token();
-        let mut attempt =
-            Attempt::new(index, &run.id, &self.options, &self.events, call_dir.as_deref(), cancel);
-        let outcome = match &run.work {
-            Work::Call { scenario, url } => attempt.call(scenario, url).await,
-            Work::Spawn { scenario, command } => {
-                attempt.spawn_and_call(scenario, command, &self.logs_dir).await
+        let ids = Vec::from_iter((0..=MOST_RETRIES).map(|retry| RunId { retry, ..run.id.clone() }));
+        let mut invalid = Vec::new();
+        let (attempt, outcome) = loop {
+            let (id, cancel) = (&ids[invalid.len()], self.cancel.child_token());
+            let mut attempt =
+                Attempt::new(index, id, &self.options, &self.events, call_dir.as_deref(), cancel);
+            let outcome = attempt.perform(&run.work, &self.logs_dir).await;
+            let fault = outcome.failures.iter().find(|it| it.kind == FailureKind::InvalidCaller);
+            let may_retry = id.retry < MOST_RETRIES
+                && matches!(run.work, Work::Call { .. } | Work::Spawn { .. })
+                && !self.cancel.is_cancelled();
+            match fault.filter(|_| may_retry && outcome.status() == Status::Error) {
+                Some(fault) => invalid.push(fault.reason.clone()),
+                None => break (attempt, outcome),
             }
-            Work::Replay { call_dir, edited } => attempt.replay(call_dir, edited.as_deref()).await,
-            Work::Restate(outcome) => outcome.as_ref().clone(),
+            attempt.stop_bot().await;
         };
         let is_news_to_remote =
             matches!(run.work, Work::Spawn { .. }) && !outcome.failures.is_empty();
@@ -91,6 +100,7 @@ impl Runner {
             duration_ms: began.elapsed().as_millis() as u64,
             call_dir: call_dir.clone().filter(|dir| dir.join(TIMELINE).is_file()),
             bot_log_tail: attempt.log_tail(&outcome).await,
+            invalid,
             bot_log: attempt.log_path(),
             outcome,
         };

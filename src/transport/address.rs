@@ -1,5 +1,7 @@
 //! Where a bot is, and the secrets that reach it and nothing else.
 
+use std::net::IpAddr;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
 use tokio_tungstenite::tungstenite::http::{HeaderMap, HeaderName, HeaderValue};
@@ -113,6 +115,12 @@ impl Address {
     /// The wire that this is the usual address of, unless it is usual for `named` too.
     pub(crate) fn likely_wire(&self, named: WireKind) -> Option<WireKind> {
         if let Target::Url(url) = &self.target { wire::likely_at(url, named) } else { None }
+    }
+
+    pub(crate) fn is_loopback(&self) -> bool {
+        let Target::Url(url) = &self.target else { return false };
+        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
     }
 
     pub(crate) fn url_mut(&mut self) -> Option<&mut Url> {

@@ -73,6 +73,7 @@ scenarios:
     line: {noise: {file: wait.wav, snr_db: 20}}
     persona: A diner.
     goal: Book a table.
+    behavior: {interrupt: 0.2, backchannel: 0.2, hesitate: 0.2, go_silent: 0.1, aside: 0.1}
     success: a table was booked
     simulator: {service: llama, model: caller, factory: my.caller}
     max_turns: 6
@@ -83,6 +84,7 @@ scenarios:
       - {name: polite, criterion: is polite, min_score: 0.8}
       - {measure: words, min_value: 2, max_value: 40}
       - {measure: voice_to_voice_ms, max_value: 1500}
+      - {name: wording, text_contains: [booked], text_excludes: [sorry]}
       - {measure: function_calls, calls: [book]}
   - name: rubric
     success: the caller was helped

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::measure::{TurnMeasures, Unmeasured, millis};
 use crate::outcome::{Failure, FailureKind};
 use crate::scenario::{Budget, Measure};
-use crate::timeline::{Sent, Timeline};
+use crate::timeline::{LAST_WORD_WAIT, Sent, Timeline};
 
 /// Whether the bot should have answered a turn.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -87,9 +87,7 @@ impl TimedTurn<'_> {
                 let side = if taken <= limit { "within" } else { "over" };
                 (format!("{measure} was {taken}, {side} its budget of {limit}"), Some(taken))
             }
-            Err(gap)
-                if self.is_a_fault(gap) || (gap.is_a_missing_reply() && self.was_late(budget)) =>
-            {
+            Err(gap) if self.is_a_fault(gap) || self.was_late(gap, measure, limit) => {
                 (format!("{measure} has a budget of {limit}, but {gap}"), None)
             }
             Err(Unmeasured::StoppedInPause) => return BudgetResult::Kept,
@@ -110,12 +108,16 @@ impl TimedTurn<'_> {
         }))
     }
 
-    fn was_late(&self, budget: &Budget) -> bool {
-        let waited: Duration =
-            self.timeline.turn_end(self.sent.turn).saturating_sub(self.sent.last_sound());
-        self.reply == Reply::CutOff
-            && matches!(budget.measure, Measure::VoiceToVoice | Measure::Answer)
-            && waited > budget.limit
+    /// Whether a reply that never came was already over `limit` when the caller went on or left.
+    pub(super) fn was_late(&self, gap: Unmeasured, measure: Measure, limit: f64) -> bool {
+        let end = self.timeline.turn_end(self.sent.turn);
+        // A recording runs on for a while after the last goodbye.
+        let left = self.timeline.hung_up.unwrap_or_default().saturating_sub(LAST_WORD_WAIT);
+        let waited = if end < Duration::MAX { end } else { left };
+        gap.is_a_missing_reply()
+            && self.reply == Reply::CutOff
+            && matches!(measure, Measure::VoiceToVoice | Measure::Answer)
+            && millis(waited.saturating_sub(self.sent.last_sound())) > limit
     }
 }
 

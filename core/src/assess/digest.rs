@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::measure;
 use crate::outcome::{Outcome, SecondLook};
-use crate::scenario::EventKind;
+use crate::scenario::{EventKind, WireKind};
 use crate::text::printable;
 use crate::timeline::{Event, Timeline, Words, seconds};
 
@@ -33,6 +33,16 @@ pub(super) fn fill(outcome: &mut Outcome, timeline: &Timeline, words: Words) {
     let errors = timeline.errors.iter().map(|(_, text)| text);
     outcome.bot_errors = errors.filter(|text| seen.insert(*text)).cloned().collect();
     outcome.debug_log = log(timeline, &events);
+}
+
+/// Takes out the figures that would look right, and are not what their names say on `wire`.
+pub(super) fn leave_out_untimed(outcome: &mut Outcome, wire: WireKind) {
+    for &measure in wire.capabilities().untimed {
+        for timing in &mut outcome.timings {
+            timing.measures.insert(measure, None);
+            timing.missing.insert(measure, format!("the {wire} wire cannot time it"));
+        }
+    }
 }
 
 fn log(timeline: &Timeline, events: &[Event]) -> Vec<String> {

@@ -33,13 +33,14 @@ pub fn assess(call: &FinishedCall<'_>, judging: Judging<'_>) -> Outcome {
     let mut outcome = Outcome::not_run(call.scenario);
     outcome.simulation.clone_from(&call.simulated);
     digest::fill(&mut outcome, call.timeline, call.rules.words);
+    digest::leave_out_untimed(&mut outcome, call.scenario.wire);
     if let CallEnd::NeverBegan(failure) = &call.end {
         outcome.failures.push(failure.clone());
         return outcome;
     }
     match &call.scenario.plot {
         Plot::Script(script) => script::assess_script(call, script, judging, &mut outcome),
-        Plot::Simulation(it) => simulation::assess_simulation(call, it, judging, &mut outcome),
+        _ => simulation::assess_whole_call(call, judging, &mut outcome),
     }
     let scope = Scope::finished(call.timeline, &call.rules, &[]);
     outcome.failures.extend(broken::unreported_break(&scope, &outcome.failures));

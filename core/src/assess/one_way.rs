@@ -21,7 +21,7 @@ pub(super) fn one_way_audio(call: &FinishedCall<'_>, failures: &[Failure]) -> Op
     }
     let listens = match &call.scenario.plot {
         Plot::Script(script) => script.expectations().any(Expectation::is_about_sound),
-        Plot::Simulation(_) => true,
+        Plot::Simulation(_) | Plot::Recording(_) => true,
     };
     let has_other_cause = matches!(call.end, CallEnd::BrokenOff(_))
         || (timeline.closed.is_some() && !failures.is_empty());

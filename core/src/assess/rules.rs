@@ -32,7 +32,7 @@ impl Rules {
             Plot::Script(script) => {
                 script.expectations().any(|one| one.event == EventKind::Response)
             }
-            Plot::Simulation(_) => true,
+            Plot::Simulation(_) | Plot::Recording(_) => true,
         };
         let words = if bot_audio && listens { Words::Heard } else { Words::Written };
         let bot_language = scenario.judge.transcription.language.as_deref();
@@ -44,7 +44,13 @@ impl Rules {
 
     /// The same rules with any voice taken for a reply, unless a check is about the reply's words.
     pub fn untranscribed_if_possible(self, scenario: &Scenario) -> Self {
-        let Plot::Script(script) = &scenario.plot else { return self };
+        let script = match &scenario.plot {
+            Plot::Script(script) => script,
+            Plot::Recording(_) if !scenario.scores_words() => {
+                return Self { words: Words::Written, ..self };
+            }
+            _ => return self,
+        };
         let needs_words =
             script.expectations().filter(|one| one.event == EventKind::Response).any(|one| {
                 one.text_contains.is_some()

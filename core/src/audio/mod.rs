@@ -7,7 +7,7 @@ mod pcm;
 mod resample;
 mod wav;
 
-pub use decode::{AudioError, read, read_channel};
+pub use decode::{AudioError, Stream, is_named_as_audio, read, read_channel};
 pub use pcm::{Pcm, SampleRate, from_le_bytes, is_audible, to_le_bytes};
 pub use resample::Resampler;
 pub use wav::{Side, StereoRecorder, write_wav};

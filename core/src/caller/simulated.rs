@@ -8,10 +8,11 @@ use std::time::Duration;
 
 use super::ReadyInput;
 use super::persona::is_question;
+use super::quirks::{HESITATION_MARK, Quirks, answers};
 use crate::assess::Rules;
 use crate::conversation::Message;
 use crate::outcome::Ending;
-use crate::scenario::{EventKind, Simulation};
+use crate::scenario::{EventKind, Intent, Simulation};
 use crate::timeline::{Activity, Closing, Sent, Timeline, Words};
 
 /// How long a caller who has said goodbye waits for the bot's last reply.
@@ -36,6 +37,7 @@ pub enum SimulatedAction {
         turn: usize,
         due: Duration,
         saying: ReadyInput,
+        intent: Intent,
     },
     End(Ending),
 }
@@ -58,6 +60,7 @@ struct Draft {
 pub struct SimulatedCaller<'a> {
     simulation: &'a Simulation,
     rules: Rules,
+    pub quirks: Quirks,
     draft: Option<Draft>,
     /// What the persona was last given to read.
     read: Vec<Message>,
@@ -73,6 +76,7 @@ impl<'a> SimulatedCaller<'a> {
         Self {
             simulation,
             rules,
+            quirks: Quirks::default(),
             draft: None,
             read: Vec::new(),
             has_hung_up: false,
@@ -102,6 +106,12 @@ impl<'a> SimulatedCaller<'a> {
             return action;
         }
         let deadline = timeline.ready.unwrap_or_default() + self.simulation.max_duration;
+        let may_overlap = self.draft.is_none() && !self.has_hung_up && timeline.closed.is_none();
+        let overlap = self.quirks.overlap(timeline, now).filter(|_| may_overlap);
+        if let Some((due, intent)) = overlap.filter(|&(due, _)| due <= now) {
+            return self.quirk(timeline, due, intent);
+        }
+        let wake = overlap.map_or(deadline, |(due, _)| due.min(deadline));
         let action = match &timeline.closed {
             Some((_, closing)) => self.hear_out(timeline, closing, now),
             None if now >= deadline => SimulatedAction::Wait(deadline),
@@ -111,9 +121,15 @@ impl<'a> SimulatedCaller<'a> {
             SimulatedAction::Wait(_) if now >= deadline => {
                 SimulatedAction::End(self.unless_hung_up(Ending::MaxDuration))
             }
-            SimulatedAction::Wait(time) => SimulatedAction::Wait(time.min(deadline)),
+            SimulatedAction::Wait(time) => SimulatedAction::Wait(time.min(wake)),
             action => action,
         }
+    }
+
+    fn quirk(&mut self, timeline: &Timeline, due: Duration, intent: Intent) -> SimulatedAction {
+        self.owes_since = None;
+        let (turn, saying) = (timeline.sends.len(), self.quirks.saying(intent));
+        SimulatedAction::Say { turn, due, saying, intent }
     }
 
     fn unless_hung_up(&self, ending: Ending) -> Ending {
@@ -132,7 +148,8 @@ impl<'a> SimulatedCaller<'a> {
             (self.speaks_early, self.draft) = (false, None);
             return Some(SimulatedAction::Abandon);
         }
-        let say = |saying| SimulatedAction::Say { turn: draft.turn, due: now, saying };
+        let (turn, intent) = (draft.turn, Intent::Answer);
+        let say = |saying| SimulatedAction::Say { turn, due: now, saying, intent };
         Some(draft.unsaid.pop_front().map_or(SimulatedAction::Wait(too_late), say))
     }
 
@@ -168,9 +185,12 @@ impl<'a> SimulatedCaller<'a> {
             Some(Message::Assistant { content }) => Some(content.as_str()),
             _ => None,
         };
-        let over = reply.and_then(|reply| self.reply_over(timeline, reply));
+        let over = match self.wait_after_quirk(timeline) {
+            Some(wait) => timeline.latest_reply_over(wait),
+            None => reply.and_then(|reply| self.reply_over(timeline, reply)),
+        };
         self.owes_since = over;
-        let ending = match timeline.sends.len() >= self.simulation.max_turns {
+        let ending = match answers(timeline) >= self.simulation.max_turns {
             _ if self.has_hung_up => Some(Ending::EndCall),
             is_spent => is_spent.then_some(Ending::MaxTurns),
         };
@@ -178,7 +198,11 @@ impl<'a> SimulatedCaller<'a> {
             _ if self.is_transcribing(timeline) => SimulatedAction::Wait(Duration::MAX),
             (Some(over), Some(ending)) if over <= now => SimulatedAction::End(ending),
             (Some(over), Some(_)) => SimulatedAction::Wait(over),
-            (Some(over), None) => self.answer(heard, timeline.sends.len(), over, now),
+            (Some(over), None) => match self.quirks.before_answer(timeline) {
+                Some(_) if now < over => SimulatedAction::Wait(over),
+                Some(intent) => self.quirk(timeline, over, intent),
+                None => self.answer(heard, timeline.sends.len(), over, now),
+            },
             (None, None) if reply.is_some() && self.draft.is_none() && self.read != heard => {
                 self.read.clone_from(&heard);
                 SimulatedAction::Listen(heard)
@@ -209,11 +233,27 @@ impl<'a> SimulatedCaller<'a> {
         match draft.unsaid.pop_front() {
             Some(saying) => {
                 self.owes_since = None;
-                SimulatedAction::Say { turn, due, saying }
+                let pauses = matches!(&saying, ReadyInput::Spoken { text, .. } if text.contains(HESITATION_MARK));
+                let intent = if pauses { Intent::Hesitation } else { Intent::Answer };
+                SimulatedAction::Say { turn, due, saying, intent }
             }
             None if draft.hangs_up.is_some() => SimulatedAction::End(Ending::EndCall),
             None => SimulatedAction::Wait(Duration::MAX),
         }
+    }
+
+    /// How long the caller waits before it goes on, if the bot has not taken up its last quirk.
+    fn wait_after_quirk(&self, timeline: &Timeline) -> Option<Duration> {
+        let sent = timeline.sends.last()?;
+        let mut later = timeline.speech.stretches_from(sent.end()).iter();
+        let is_taken_up = later.any(|it| it.onset >= sent.start() && it.voice.is_some());
+        let is_open =
+            !(sent.intent.is_answer() || sent.intent == Intent::Backchannel || is_taken_up);
+        is_open.then(|| self.patience())
+    }
+
+    fn patience(&self) -> Duration {
+        PATIENCE.min(self.simulation.max_silence / 2).max(self.rules.settle)
     }
 
     /// When `reply` is the bot's whole turn, unless the bot does more first.
@@ -227,8 +267,7 @@ impl<'a> SimulatedCaller<'a> {
         let awaits_tool = count(EventKind::FunctionCall) > count(EventKind::FunctionCallStopped);
         let is_filler = awaits_tool && !is_question(reply);
         let is_working = timeline.reply.latest() == Activity::Working;
-        let patience = PATIENCE.min(self.simulation.max_silence / 2).max(self.rules.settle);
-        (is_working && !is_filler).then(|| last_activity(timeline) + patience)
+        (is_working && !is_filler).then(|| last_activity(timeline) + self.patience())
     }
 
     fn sit_out_lull(&self, timeline: &Timeline, now: Duration) -> SimulatedAction {

@@ -9,6 +9,12 @@ use crate::engine::{Answer, EngineError, Finding};
 
 /// Decides whether a conversation meets a criterion. Its methods may block.
 pub trait Judge: Send + Sync {
+    /// The log-odds that `case` holds of `conversation`, from a judge that can be trusted on that.
+    #[doc(hidden)]
+    fn odds_of(&self, _case: &str, _conversation: &[Message]) -> Result<Option<f64>, EngineError> {
+        Ok(None)
+    }
+
     /// Its name in results, such as `llama/granite-3.3-8b`.
     fn name(&self) -> String;
 

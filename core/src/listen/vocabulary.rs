@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use crate::audio::Pcm;
 use crate::engine::{EngineError, Find, Sought, Transcriber, corrected, with_sure_finds};
-use crate::scenario::{EventKind, Expectation, Phrases, Plot, Scenario};
+use crate::scenario::{EventKind, Expectation, Metric, Phrases, Plot, Scenario};
 use crate::text::{self, Locale};
 use crate::timeline::{Sent, Timeline};
 
@@ -33,11 +33,17 @@ impl Vocabulary {
             Plot::Script(script) => turns.extend(script.turns.iter().map(|turn| {
                 (turn.input.is_some(), turn.expect.iter().flat_map(named_by).collect())
             })),
-            Plot::Simulation(_) => {
-                throughout.extend(scenario.criteria().into_iter().flat_map(sought_by))
+            Plot::Simulation(_) | Plot::Recording(_) => {
+                throughout.extend(scenario.criteria().into_iter().flat_map(sought_by));
+                throughout.extend(scenario.metrics().iter().flat_map(Metric::phrases).map(named));
             }
         }
         Self { throughout, turns, locale: Locale::of(settings.language.as_deref()) }
+    }
+
+    /// What is listened for in every piece.
+    pub fn throughout(&self) -> Watchlist {
+        Watchlist::new(self.throughout.iter().cloned(), self.locale)
     }
 
     /// What is named by the turns whose checks may read the piece number `piece`. The phrases of

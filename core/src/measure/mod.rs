@@ -1,5 +1,6 @@
 //! From a timeline to milliseconds.
 
+mod manners;
 #[cfg(test)]
 mod tests;
 mod timing;
@@ -7,6 +8,8 @@ mod turn;
 
 use std::time::Duration;
 
+pub use manners::{Count, Manners, longest_silence};
+pub(crate) use manners::{TIME_TO_TALK_ON, TIME_TO_YIELD};
 pub use timing::{Clock, Timing};
 pub use turn::{STAGES, TurnMeasures, Unmeasured};
 
@@ -30,6 +33,7 @@ fn timing(timeline: &Timeline, sent: &Sent) -> Timing {
     let measures = TurnMeasures::new(timeline, sent, until);
     let mut timing = Timing {
         turn_index: sent.turn,
+        intent: sent.intent,
         caller_wait_ms: millis(sent.wait()),
         used_tool: timeline.has_event(EventKind::FunctionCall, sent.start(), until),
         word_error_rate: word_error_rate(timeline, sent, until),

@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::scenario::Measure;
+use crate::scenario::{Intent, Measure};
 
 /// The measures of one turn of the caller's.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Timing {
     /// The turn, from 0.
     pub turn_index: usize,
+    /// What a simulated or recorded caller meant by it.
+    #[serde(default, skip_serializing_if = "Intent::is_default")]
+    pub intent: Intent,
     /// How long the caller held this turn back for a transcript or a verdict.
     pub caller_wait_ms: f64,
     /// Whether the bot called a tool for this turn.

@@ -21,6 +21,8 @@ pub const STAGES: [Measure; 5] = [
 pub enum Unmeasured {
     #[error("the caller did not speak")]
     NotSpoken,
+    #[error("the caller asked for no reply")]
+    NoTurn,
     #[error("no spoken reply began after the caller had finished")]
     NoReply,
     #[error("the bot made a sound, but no voice was in it (--any-sound times any sound)")]
@@ -51,7 +53,10 @@ impl Unmeasured {
 
     /// Whether the turn should have had the measure, so that a budget on it fails.
     pub fn is_a_fault(self) -> bool {
-        !matches!(self, Self::NotSpoken | Self::NoTool | Self::NoBargeIn | Self::StoppedInPause)
+        !matches!(
+            self,
+            Self::NotSpoken | Self::NoTurn | Self::NoTool | Self::NoBargeIn | Self::StoppedInPause
+        )
     }
 }
 
@@ -69,6 +74,7 @@ impl<'a> TurnMeasures<'a> {
 
     pub fn get(&self, measure: Measure) -> Result<Duration, Unmeasured> {
         match measure {
+            _ if !self.sent.intent.is_a_turn() => Err(Unmeasured::NoTurn),
             Measure::VoiceToVoice => {
                 Ok(self.speech().and(self.voice())?.onset - self.speech()?.last_audible)
             }

@@ -79,6 +79,8 @@ named_enum! {
         JudgeNoVerdict = "judge_no_verdict",
         /// A check rests on a phrase that the ear can neither confirm nor rule out.
         UnclearSpeech = "unclear_speech",
+        /// The simulated caller left its brief, or could not be understood.
+        InvalidCaller = "invalid_caller",
         /// voxcheck itself failed, or could not decide.
         Error = "error",
     }
@@ -100,7 +102,14 @@ impl FailureKind {
 
     /// Whether the fault is voxcheck's, and so says nothing of the bot.
     pub fn is_ours(self) -> bool {
-        matches!(self, Self::NoJudge | Self::JudgeNoVerdict | Self::UnclearSpeech | Self::Error)
+        matches!(
+            self,
+            Self::NoJudge
+                | Self::JudgeNoVerdict
+                | Self::UnclearSpeech
+                | Self::InvalidCaller
+                | Self::Error
+        )
     }
 }
 

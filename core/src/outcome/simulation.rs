@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{FailureKind, Judgement};
+use crate::measure::Manners;
 use crate::named_enum::named_enum;
 
 named_enum! {
@@ -18,12 +19,14 @@ named_enum! {
         MaxDuration = "max_duration",
         /// Neither side did anything for too long.
         Silence = "silence",
+        /// It was recorded elsewhere, and the recording ended.
+        Recording = "recording",
         /// The call could not be made or finished.
         Error = "error",
     }
 }
 
-/// How a simulated call went.
+/// How a simulated or recorded call went.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SimulationOutcome {
     /// What the caller's words were drawn with.
@@ -40,6 +43,12 @@ pub struct SimulationOutcome {
     pub caller_pauses_ms: Vec<f64>,
     /// How long the bot had been waiting for the caller when the call ended.
     pub last_wait_ms: f64,
+    /// How the bot took the caller's interruptions, backchannels and hesitations.
+    #[serde(default)]
+    pub manners: Manners,
+    /// The longest that neither side spoke.
+    #[serde(default)]
+    pub longest_silence_ms: Option<f64>,
     /// The verdict and the scores.
     pub assessment: Assessment,
 }
@@ -55,6 +64,8 @@ impl SimulationOutcome {
             retries: 0,
             caller_pauses_ms: Vec::new(),
             last_wait_ms: 0.0,
+            manners: Manners::default(),
+            longest_silence_ms: None,
             assessment: Assessment { success: success.into(), ..Assessment::default() },
         }
     }

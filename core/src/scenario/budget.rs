@@ -60,6 +60,12 @@ impl Budget {
 }
 
 impl Measure {
+    /// Whether a recording shows it.
+    #[doc(hidden)]
+    pub fn suits_a_recording(self) -> bool {
+        matches!(self, Self::VoiceToVoice | Self::BargeInStop | Self::TalkOver | Self::Stall)
+    }
+
     /// Whether it can be taken only on a turn that the caller speaks.
     pub(super) fn needs_speech(self) -> bool {
         !matches!(self, Self::LeadingSilence | Self::Stall)

@@ -1,6 +1,6 @@
-//! The criteria that a scenario or a rubric gives the judge.
+//! What a scenario or a rubric asks of a whole call, and the criteria that it gives the judge.
 
-use super::{Metric, Plot, Rubric, Scenario, Scoring};
+use super::{Metric, Modality, Plot, Quantity, Recorded, Rubric, Scenario, Scoring};
 
 impl Scenario {
     /// Each `eval`, or `success` and each judged metric's criterion.
@@ -10,8 +10,43 @@ impl Scenario {
             Plot::Script(script) => {
                 script.expectations().filter_map(|it| it.eval.as_deref()).collect()
             }
-            Plot::Simulation(simulation) => scored(&simulation.success, &simulation.metrics),
+            _ => scored(self.success(), self.metrics()),
         }
+    }
+
+    /// What the bot must have done by the end; empty if nothing is asked of the whole call.
+    #[doc(hidden)]
+    pub fn success(&self) -> &str {
+        match &self.plot {
+            Plot::Script(_) => "",
+            Plot::Simulation(simulation) => &simulation.success,
+            Plot::Recording(recorded) => &recorded.success,
+        }
+    }
+
+    /// The scores of the whole call.
+    #[doc(hidden)]
+    pub fn metrics(&self) -> &[Metric] {
+        match &self.plot {
+            Plot::Script(_) => &[],
+            Plot::Simulation(simulation) => &simulation.metrics,
+            Plot::Recording(recorded) => &recorded.metrics,
+        }
+    }
+
+    /// Whether a score of the whole call needs its words.
+    #[doc(hidden)]
+    pub fn scores_words(&self) -> bool {
+        // A sentence that has ended tells a bot that finished from one that stopped.
+        let needs_words = |metric: &Metric| {
+            use Quantity::{TalkedOn, Words, Yielded};
+            metric.needs_only_words()
+                || matches!(
+                    metric.scoring,
+                    Scoring::Measured { quantity: Words | Yielded | TalkedOn, .. }
+                )
+        };
+        !self.success().is_empty() || self.metrics().iter().any(needs_words)
     }
 }
 
@@ -20,6 +55,20 @@ impl Rubric {
     pub fn criteria(&self) -> Vec<&str> {
         scored(&self.success, &self.metrics)
     }
+
+    /// The scenario of the recording called `name`.
+    pub fn for_recording(&self, name: String, fingerprint: String) -> Scenario {
+        let (success, metrics) = (self.success.clone(), self.metrics.clone());
+        let mut scenario = Scenario {
+            plot: Plot::Recording(Recorded { success, metrics, fingerprint }),
+            judge: self.judge.clone(),
+            budgets: self.budgets.clone(),
+            location: self.location.clone(),
+            ..Scenario::scripted(name, Vec::new())
+        };
+        (scenario.user.modality, scenario.judge.modality) = (Modality::Audio, Modality::Audio);
+        scenario
+    }
 }
 
 fn scored<'a>(success: &'a str, metrics: &'a [Metric]) -> Vec<&'a str> {
@@ -27,5 +76,5 @@ fn scored<'a>(success: &'a str, metrics: &'a [Metric]) -> Vec<&'a str> {
         Scoring::Judged { criterion, .. } => Some(criterion.as_str()),
         _ => None,
     });
-    [success].into_iter().chain(judged).collect()
+    Some(success).filter(|success| !success.is_empty()).into_iter().chain(judged).collect()
 }

@@ -2,17 +2,7 @@
 
 use super::{EventKind, Expectation, Measure, Turn};
 use crate::text::{self, Pattern};
-
-/// What the caller means by an input.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Intent {
-    /// The caller takes its turn.
-    Answer,
-    /// The caller talks over the bot, which should stop.
-    Interruption,
-    /// The caller only shows that it listens, and the bot should talk on.
-    Backchannel,
-}
+use crate::timeline::Intent;
 
 impl Turn {
     /// What the turn's input is for, by its timing and its checks. `measures` are those that have

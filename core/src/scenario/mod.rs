@@ -20,9 +20,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::audio::line::LineSettings;
-pub use crate::timeline::EventKind;
+pub use crate::timeline::{EventKind, Intent};
 pub use budget::{Budget, Measure};
-pub use intent::Intent;
 pub use load::LoadError;
 pub use load::identity;
 pub use load::{
@@ -38,7 +37,7 @@ pub use session::{CannedTool, SessionSettings};
 pub use settings::{
     EngineChoice, JudgeSettings, Modality, SpeechSettings, TranscriptionSettings, UserSettings,
 };
-pub use simulation::{Metric, Quantity, Rubric, Scoring, Simulation};
+pub use simulation::{Behavior, Metric, Quantity, Recorded, Rubric, Scoring, Simulation};
 pub use wire::{Feature, WireKind};
 
 /// One call to make, with its file's defaults applied.
@@ -92,7 +91,7 @@ impl Scenario {
     #[doc(hidden)]
     pub fn runs(&self) -> usize {
         match &self.plot {
-            Plot::Script(_) => 1,
+            Plot::Script(_) | Plot::Recording(_) => 1,
             Plot::Simulation(simulation) => simulation.runs,
         }
     }
@@ -106,4 +105,6 @@ pub enum Plot {
     Script(Script),
     /// A caller whom a language model plays.
     Simulation(Simulation),
+    /// A person, in a call that was recorded elsewhere.
+    Recording(Recorded),
 }

@@ -16,7 +16,7 @@ impl SpeakingSides {
     const NEITHER: Self = Self { caller: false, bot: false };
     const CALLER: Self = Self { caller: true, bot: false };
     const BOT: Self = Self { caller: false, bot: true };
-    const BOTH: Self = Self { caller: true, bot: true };
+    pub(super) const BOTH: Self = Self { caller: true, bot: true };
 
     pub(super) fn of(user: Modality, judge: Modality) -> Self {
         Self { caller: user == Modality::Audio, bot: judge == Modality::Audio }
@@ -39,6 +39,10 @@ impl SpeakingSides {
     pub(super) fn lack_for_measure(self, measure: Measure) -> Option<MissingAudio> {
         let needed = if measure.needs_speech() { Self::BOTH } else { Self::BOT };
         self.lack(format_args!("`{measure}`"), needed)
+    }
+
+    pub(super) fn lack_for_talk(self, key: &str) -> Option<MissingAudio> {
+        self.lack(format_args!("`{key}`"), Self::BOTH)
     }
 
     pub(super) fn lack_for_line(self) -> Option<MissingAudio> {
@@ -104,15 +108,11 @@ impl Scenario {
                     measures.extend(turn.budgets.iter().map(|budget| budget.measure));
                 }
             }
-            Plot::Simulation(simulation) => {
-                measures.extend(simulation.metrics.iter().filter_map(
-                    |metric| match metric.scoring {
-                        Scoring::Measured { quantity: Quantity::Timing(measure), .. } => {
-                            Some(measure)
-                        }
-                        _ => None,
-                    },
-                ));
+            Plot::Simulation(_) | Plot::Recording(_) => {
+                measures.extend(self.metrics().iter().filter_map(|metric| match metric.scoring {
+                    Scoring::Measured { quantity: Quantity::Timing(measure), .. } => Some(measure),
+                    _ => None,
+                }));
             }
         }
         lacks.extend(measures.into_iter().filter_map(|measure| speaking.lack_for_measure(measure)));

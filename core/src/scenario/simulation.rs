@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{EngineChoice, ExpectedCall, JudgeSettings, Location, Measure};
+use super::{Budget, EngineChoice, ExpectedCall, JudgeSettings, Location, Measure, Phrases};
 
 /// A caller whom a language model plays.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -28,6 +28,50 @@ pub struct Simulation {
     pub max_silence: Duration,
     /// How many calls `run` and `suite` make. Each must pass.
     pub runs: usize,
+    /// How the caller falls short of waiting its turn.
+    #[serde(default, skip_serializing_if = "Behavior::is_none")]
+    pub behavior: Behavior,
+}
+
+/// The chance of each quirk, at each turn that allows it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Behavior {
+    /// That the caller talks over a reply, and asks for it again.
+    pub interrupt: f64,
+    /// That it acknowledges a reply in passing.
+    pub backchannel: f64,
+    /// That it pauses in mid-sentence.
+    pub hesitate: f64,
+    /// That it lets its turn go by at first.
+    pub go_silent: f64,
+    /// That it first says something to someone else.
+    pub aside: f64,
+}
+
+impl Behavior {
+    /// Whether each is a chance.
+    pub fn is_valid(&self) -> bool {
+        let all = [self.interrupt, self.backchannel, self.hesitate, self.go_silent, self.aside];
+        all.iter().all(|chance| (0.0..=1.0).contains(chance))
+    }
+
+    /// Whether the caller has no quirk.
+    pub fn is_none(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// A call that was recorded elsewhere, and what it is scored on.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Recorded {
+    /// What the bot must have done by the end; empty if nothing is asked.
+    pub success: String,
+    /// Further scores of the call.
+    pub metrics: Vec<Metric>,
+    /// Changes with the recording's files, and with all that decides how they are scored.
+    pub fingerprint: String,
 }
 
 impl Simulation {
@@ -47,20 +91,25 @@ impl Simulation {
             max_duration: Duration::from_secs(300),
             max_silence: Duration::from_secs(30),
             runs: 1,
+            behavior: Behavior::default(),
         }
     }
 }
 
-/// What a saved conversation is judged on.
+/// What a saved conversation or a recording is judged on.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Rubric {
     /// The name in results.
     pub name: String,
-    /// What the bot must have done by the end.
+    /// What the bot must have done by the end; empty if nothing is asked.
     pub success: String,
-    /// The metrics, all of them [`Scoring::Judged`].
+    /// Further scores.
     pub metrics: Vec<Metric>,
+    /// Bounds on every turn's measures.
+    pub budgets: Vec<Budget>,
+    /// Whether it is a simulation's, and so may hold what only a live call shows.
+    pub is_borrowed: bool,
     /// What judges.
     pub judge: JudgeSettings,
     /// Where it was written.
@@ -83,6 +132,34 @@ impl Metric {
     /// A metric called `name`.
     pub fn new(name: impl Into<String>, scoring: Scoring) -> Self {
         Self { name: name.into(), scoring, location: None }
+    }
+
+    /// The phrases that it demands or forbids.
+    pub fn phrases(&self) -> impl Iterator<Item = &str> {
+        let lists = match &self.scoring {
+            Scoring::Words { contains, excludes } => Some(contains.iter().chain(excludes)),
+            _ => None,
+        };
+        lists.into_iter().flatten().flat_map(Phrases::iter)
+    }
+
+    /// Whether what was said is enough to score it.
+    pub fn needs_only_words(&self) -> bool {
+        matches!(self.scoring, Scoring::Judged { .. } | Scoring::Words { .. })
+    }
+
+    /// Whether the two sides' sound is enough to score it.
+    pub fn suits_a_recording(&self) -> bool {
+        match self.scoring {
+            Scoring::Measured { quantity: Quantity::Timing(measure), .. } => {
+                measure.suits_a_recording()
+            }
+            Scoring::Measured { quantity, .. } => {
+                !matches!(quantity, Quantity::Latency | Quantity::CutIn)
+            }
+            Scoring::Calls(_) => false,
+            _ => true,
+        }
     }
 }
 
@@ -108,6 +185,13 @@ pub enum Scoring {
     },
     /// By whether the bot made these tool calls, in any order, and no other.
     Calls(Vec<ExpectedCall>),
+    /// By what the bot said in the whole call.
+    Words {
+        /// Phrases that it must say, each at some point.
+        contains: Option<Phrases>,
+        /// Phrases that it must never say.
+        excludes: Option<Phrases>,
+    },
 }
 
 /// What a measured metric bounds.
@@ -122,6 +206,14 @@ pub enum Quantity {
     Words,
     /// The slowest reply as Pipecat times it, in seconds.
     Latency,
+    /// The longest that neither side spoke, in milliseconds.
+    Silence,
+    /// The share of interruptions that the bot stopped for.
+    Yielded,
+    /// The share of backchannels that it talked on through.
+    TalkedOn,
+    /// The share of hesitations that it cut into.
+    CutIn,
     /// A measure of every reply, in milliseconds.
     Timing(Measure),
 }
@@ -130,7 +222,11 @@ impl Quantity {
     /// Every quantity, Pipecat's first.
     pub fn all() -> impl Iterator<Item = Self> {
         let timings = Measure::ALL.iter().copied().map(Self::Timing);
-        [Self::Turns, Self::Duration, Self::Words, Self::Latency].into_iter().chain(timings)
+        let own = [Self::Silence, Self::Yielded, Self::TalkedOn, Self::CutIn];
+        [Self::Turns, Self::Duration, Self::Words, Self::Latency]
+            .into_iter()
+            .chain(timings)
+            .chain(own)
     }
 
     /// The name in files and results.
@@ -140,6 +236,10 @@ impl Quantity {
             Self::Duration => "duration",
             Self::Words => "words",
             Self::Latency => "latency",
+            Self::Silence => "longest_silence_ms",
+            Self::Yielded => "yield_rate",
+            Self::TalkedOn => "talk_on_rate",
+            Self::CutIn => "cut_in_rate",
             Self::Timing(measure) => measure.name(),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{
     EventKind, Feature, Input, Location, Measure, Modality, Plot, Quantity, Scenario, Scoring,
-    Turn, WireKind,
+    SessionSettings, Turn, WireKind,
 };
 use crate::audio::SampleRate;
 
@@ -36,6 +36,12 @@ impl Scenario {
         })
     }
 
+    /// The client's half of the bot, if its wire has one.
+    #[doc(hidden)]
+    pub fn session_in_use(&self) -> Option<&SessionSettings> {
+        self.wire.capabilities().has(Feature::Session).then_some(&self.session)
+    }
+
     /// Whether a check or a cue names `event`.
     #[doc(hidden)]
     pub fn names(&self, event: EventKind) -> bool {
@@ -55,7 +61,7 @@ impl Scenario {
 
     /// Each check and input that needs more than its wire carries.
     pub(super) fn uncarried(&self) -> Vec<Uncarried<'_>> {
-        let mut audit = Audit { wire: self.wire, found: Vec::new() };
+        let mut audit = Audit { wire: self.wire, replies: self.judge.modality, found: Vec::new() };
         let whole = self.location.as_ref();
         if self.judge.modality == Modality::Text {
             audit.feature(
@@ -80,8 +86,8 @@ impl Scenario {
                 budgets.extend(script.turns.iter().flat_map(|turn| &turn.budgets));
                 script.turns.iter().any(|turn| matches!(turn.input, Some(Input::Words(_))))
             }
-            Plot::Simulation(simulation) => {
-                for metric in &simulation.metrics {
+            Plot::Simulation(_) | Plot::Recording(_) => {
+                for metric in self.metrics() {
                     audit.metric(metric.location.as_ref(), &metric.scoring);
                 }
                 true
@@ -104,6 +110,7 @@ impl Scenario {
 
 struct Audit<'a> {
     wire: WireKind,
+    replies: Modality,
     found: Vec<Uncarried<'a>>,
 }
 
@@ -125,6 +132,11 @@ impl<'a> Audit<'a> {
                 let fix = "a bot need not report it there, so its absence would prove nothing";
                 self.refuse(at, &format!("`absent` on `{event}`"), fix.into());
             }
+            if expectation.absent && self.is_late_text(event) {
+                let fix =
+                    "a reply's text comes only after its speech: forbid a `response` in audio";
+                self.refuse(at, &format!("`absent` on a written `{event}`"), fix.into());
+            }
         }
     }
 
@@ -136,9 +148,18 @@ impl<'a> Audit<'a> {
             }
             Scoring::Measured { quantity: quantity @ Quantity::Latency, .. } => {
                 self.measure(at, quantity.name(), Some(EventKind::UserStoppedSpeaking));
+                if self.is_late_text(EventKind::Response) {
+                    self.refuse(at, "the `latency` of replies in text", self.timings());
+                }
             }
-            Scoring::Measured { .. } | Scoring::Judged { .. } => {}
+            Scoring::Measured { .. } | Scoring::Judged { .. } | Scoring::Words { .. } => {}
         }
+    }
+
+    fn is_late_text(&self, event: EventKind) -> bool {
+        let is_written = event == EventKind::LlmResponse
+            || (event == EventKind::Response && self.replies == Modality::Text);
+        is_written && self.wire.capabilities().has_late_text
     }
 
     fn feature(&mut self, at: Option<&'a Location>, feature: Feature, what: &str, fix: &str) {

@@ -55,6 +55,8 @@ pub enum Feature {
     /// Named values for the bot, as the call opens.
     Parameters,
     Headers,
+    /// The scenario's `session` and `tools` make half of the bot.
+    Session,
 }
 
 /// What a wire can carry. All that differs between wires, outside their own code, is here.
@@ -67,6 +69,8 @@ pub struct Capabilities {
     pub events: Vec<EventKind>,
     /// Those of them that a bot need not report, so that their absence proves nothing.
     pub optional_events: &'static [EventKind],
+    /// Whether a reply's text comes only once the reply has been spoken.
+    pub has_late_text: bool,
     /// The measures whose events come, but not at the moment that they tell of.
     pub untimed: &'static [Measure],
     /// The fix for a bot that hides its tools' names or arguments.
@@ -111,6 +115,7 @@ impl WireKind {
             features: &[Keys, Parameters, Headers],
             events: sound_and(&[BotInterrupted, BotEnded]),
             optional_events: &[],
+            has_late_text: false,
             untimed: &[],
             reveals_tools: "have the bot report its tool calls in full",
             schemes: &["ws", "wss"],
@@ -173,7 +178,7 @@ impl WireKind {
             Self::Realtime => Capabilities {
                 line_rate: Some(SampleRate::SUPER_WIDEBAND),
                 has_open_mic: false,
-                features: &[Text, Headers],
+                features: &[Text, Headers, Session],
                 events: sound_and(of_an_agent.as_flattened()),
                 optional_events: &[UserTranscription],
                 untimed: &[Measure::Transcription, Measure::TurnDecision],
@@ -194,6 +199,7 @@ impl WireKind {
                 schemes: &["tcp"],
                 local_url: "tcp://127.0.0.1:{port}",
                 spawn: "{python} -m livekit.agents console {bot} --connect-addr 127.0.0.1:{port}",
+                has_late_text: true,
                 waits_for_bot: true,
                 ..carrier
             },

@@ -161,6 +161,8 @@ enum Due {
 }
 
 pub struct FakeCall {
+    /// That of the caller's next send.
+    pub(super) intent: crate::timeline::Intent,
     log: TimelineBuilder,
     tape: mpsc::Receiver<RecordedItem>,
     conditions: Conditions,
@@ -183,6 +185,7 @@ impl FakeCall {
         let mut log = TimelineBuilder::new(Ear::new(None), Some(tape));
         log.report(Duration::ZERO, Report::Ready { hears: true, speaks: true });
         Self {
+            intent: Default::default(),
             log,
             tape: recorded,
             conditions,
@@ -242,6 +245,11 @@ impl FakeCall {
         self.planned.split_off(&(self.now + after, 0));
     }
 
+    pub fn keep_silent(&mut self, turn: usize, due: Duration) {
+        let (at, input, intent) = (self.now(), SentInput::Nothing, self.intent);
+        self.note(Happening::Sent(Sent { turn, at, due, input, keyed: Duration::ZERO, intent }));
+    }
+
     /// Sends the caller's turn now: spoken, or else typed.
     pub fn say(&mut self, turn: usize, due: Duration, text: &str, spoken: bool) {
         // On a real clock, no send shares its stamp with an event before it.
@@ -253,7 +261,14 @@ impl FakeCall {
             Utterance { text: text.into(), start, first_audible: start, last_audible: end, end };
         let input =
             if spoken { SentInput::Spoken(utterance) } else { SentInput::Typed(text.into()) };
-        self.note(Happening::Sent(Sent { turn, at: start, due, input, keyed: Duration::ZERO }));
+        self.note(Happening::Sent(Sent {
+            turn,
+            at: start,
+            due,
+            input,
+            keyed: Duration::ZERO,
+            intent: self.intent,
+        }));
     }
 
     /// Lets time pass until something happens or `until` has come.

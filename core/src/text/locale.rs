@@ -21,6 +21,26 @@ pub struct Locale {
 }
 
 impl Locale {
+    /// Whether a simulated caller has words for its quirks in this language.
+    pub fn has_quirks(self) -> bool {
+        self.language != Language::Other
+    }
+
+    /// Whether both are known to be of one language.
+    pub fn shares_language(self, other: Self) -> bool {
+        self.language == other.language && self.has_quirks()
+    }
+
+    /// One of four things, by language: English, Spanish, German or French.
+    pub fn pick<T: Copy>(self, [english, spanish, german, french]: [T; 4]) -> T {
+        match self.language {
+            Language::English | Language::Other => english,
+            Language::Spanish => spanish,
+            Language::German => german,
+            Language::French => french,
+        }
+    }
+
     /// From a tag such as `es` or `en-GB`, if there is one.
     pub fn of(tag: Option<&str>) -> Self {
         let tag = tag.unwrap_or("en").trim().to_lowercase();

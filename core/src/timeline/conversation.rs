@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use super::{Event, SentInput, Timeline, ToolCall};
+use super::{Event, Intent, SentInput, Timeline, ToolCall};
 use crate::conversation::Message;
 use crate::timeline::EventKind;
+
+const HIDDEN_NAME: &str = "?";
 
 /// Where the bot's words are taken from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,6 +46,10 @@ impl Timeline {
         for sent in self.sends.iter().filter(|sent| sent.at < rest) {
             let content = match &sent.input {
                 SentInput::Keys(keys) => Some(format!("(presses the keys {keys})")),
+                _ if sent.intent == Intent::Backchannel => None,
+                SentInput::Spoken(speech) if sent.intent == Intent::Aside => {
+                    Some(format!("(to someone else) {}", speech.text))
+                }
                 _ => sent.text().map(str::to_owned),
             };
             contributions
@@ -105,7 +111,11 @@ impl Event {
             return Message::ToolCall { name: self.kind.name().into(), arguments, cancelled };
         }
         let ToolCall { name, args, .. } = self.tool_call().unwrap_or_default().into_owned();
-        Message::ToolCall { name: name.unwrap_or_else(|| "?".into()), arguments: args, cancelled }
+        Message::ToolCall {
+            name: name.unwrap_or_else(|| HIDDEN_NAME.into()),
+            arguments: args,
+            cancelled,
+        }
     }
 }
 
@@ -115,7 +125,7 @@ impl Message {
         let Self::ToolCall { name, arguments, cancelled } = self else { return None };
         (*cancelled == is_cancelled).then(|| ToolCall {
             id: None,
-            name: Some(name.clone()),
+            name: Some(name.clone()).filter(|name| name != HIDDEN_NAME),
             args: arguments.clone(),
         })
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::intent::Intent;
 use super::phone::{PacketStats, Refusal};
 use super::tool::{ToolCall, ToolEnd};
 use crate::audio::SampleRate;
@@ -178,6 +179,9 @@ pub struct Sent {
         skip_serializing_if = "Duration::is_zero"
     )]
     pub keyed: Duration,
+    /// A script's turns are all answers here: their checks say what each is for.
+    #[serde(default, skip_serializing_if = "Intent::is_default")]
+    pub intent: Intent,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -186,7 +190,7 @@ pub enum SentInput {
     Typed(String),
     Keys(String),
     Spoken(Utterance),
-    /// Only an image was registered.
+    /// Only an image was registered, or the caller kept silent.
     Nothing,
 }
 

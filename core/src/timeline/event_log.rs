@@ -72,7 +72,10 @@ impl EventLog {
                 self.last_token = Some(at);
                 run.text.push_str(&token);
             }
-            (Report::LlmWhole(text), Some(run)) => run.text.push_str(&text),
+            (Report::LlmWhole(text), _) => {
+                let unfinished = self.runs.last_mut().filter(|run| run.response.is_none());
+                unfinished.into_iter().for_each(|run| run.text.push_str(&text));
+            }
             (Report::LlmStopped, Some(run)) => {
                 run.response = Some(self.all.len());
                 let (began, text, detail) =

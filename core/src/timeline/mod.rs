@@ -9,6 +9,7 @@ mod entry;
 mod event;
 mod event_kind;
 mod event_log;
+mod intent;
 mod lateness;
 mod pauses;
 mod phone;
@@ -28,6 +29,7 @@ pub use entry::{
 pub use event::{Detail, Event, seconds};
 pub use event_kind::EventKind;
 pub use event_log::LlmRun;
+pub use intent::Intent;
 pub use lateness::Lateness;
 pub use phone::{PacketStats, Refusal};
 pub use reply::LAST_WORD_WAIT;

@@ -18,10 +18,10 @@ pub fn check_message(json: &str) -> Result<(), String> {
     Ok(())
 }
 
-/// A tool call's arguments, which a model writes as JSON in a string. What is no object has none.
-pub(super) fn tool_arguments(json: &str) -> Result<Map<String, Value>, String> {
+/// A tool call's arguments, which a model writes as JSON in a string. `None` if they are malformed.
+pub(super) fn tool_arguments(json: &str) -> Result<Option<Map<String, Value>>, String> {
     check_message(json)?;
-    Ok(serde_json::from_str(json).unwrap_or_default())
+    Ok(serde_json::from_str(if json.trim().is_empty() { "{}" } else { json }).ok())
 }
 
 #[cfg(test)]

@@ -22,6 +22,7 @@ fn put(history: &History, plan: i64, number: u32, stage: RunStage) {
         outcome: Outcome { failures, ..Outcome::default() },
         started_at: at(0),
         duration_ms: 0,
+        invalid: Vec::new(),
         call_dir: None,
         bot_log: None,
         bot_log_tail: Vec::new(),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::conversation::Message;
 use crate::judge::{Answer, Finding};
-use crate::measure::{Clock, Timing};
+use crate::measure::{Clock, Manners, Timing};
 use crate::models::sha256_hex;
 use crate::outcome::{EndCall, Ending, EngineNames, FailureKind, SecondLook, Status, TurnStatus};
 use crate::report::results::{SCHEMA, masked_if_url};
@@ -64,10 +64,14 @@ pub(super) struct SavedRecord {
     bot_log_tail: Vec<String>,
     pub(super) call: Option<PathBuf>,
 
-    // Only a simulation has these.
+    // Only a simulation or a recording has these.
     ended_by: Option<Ending>,
     end_call: Option<EndCall>,
     seed: Option<u32>,
+    manners: Option<Manners>,
+    longest_silence_ms: Option<f64>,
+    #[serde(default)]
+    invalid_calls: Vec<String>,
     success: Option<String>,
     succeeded: Option<bool>,
     reason: Option<String>,

@@ -1,7 +1,7 @@
 //! A spawned bot's output, in a file of bounded size that keeps the start and the end.
 
 use std::fs::File;
-use std::io::{self, PipeWriter, Write};
+use std::io::{self, BufRead, BufReader, PipeWriter, Read, Write};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,7 +9,10 @@ use std::time::Duration;
 
 use tokio::sync::SetOnce;
 
+use crate::redact::Redactor;
+
 const MOST_BYTES: u64 = 16 << 20;
+const LONGEST_LINE: u64 = 64 << 10;
 const TAIL_LINES: usize = 20;
 const TAIL_BYTES: u64 = 8 << 10;
 /// How long the output is waited for. It never ends while any process still has the pipe open.
@@ -22,7 +25,10 @@ pub(crate) struct BotLog {
 
 impl BotLog {
     /// A log at `path`, and the pipe that fills it.
-    pub(crate) fn create(path: PathBuf) -> io::Result<(Self, PipeWriter)> {
+    pub(crate) fn create(
+        path: PathBuf,
+        redactor: Option<Redactor>,
+    ) -> io::Result<(Self, PipeWriter)> {
         let file =
             File::options().read(true).write(true).create(true).truncate(true).open(&path)?;
         let (mut reader, writer) = io::pipe()?;
@@ -30,7 +36,12 @@ impl BotLog {
         let ended = log.ended.clone();
         std::thread::Builder::new().name("bot log".into()).spawn(move || {
             // A full disk must not stall the bot or break its pipe.
-            if io::copy(&mut reader, &mut BoundedFile::new(file, MOST_BYTES)).is_err() {
+            let mut file = BoundedFile::new(file, MOST_BYTES);
+            let copied = match &redactor {
+                Some(redactor) => copy_masked(&mut reader, &mut file, redactor),
+                None => io::copy(&mut reader, &mut file).map(drop),
+            };
+            if copied.is_err() {
                 let _ = io::copy(&mut reader, &mut io::sink());
             }
             let _ = ended.set(());
@@ -56,6 +67,15 @@ impl BotLog {
             .map(|&line| line.into())
             .collect())
     }
+}
+
+fn copy_masked(from: impl Read, to: &mut impl Write, redactor: &Redactor) -> io::Result<()> {
+    let (mut from, mut line) = (BufReader::new(from), Vec::new());
+    while from.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)? > 0 {
+        to.write_all(redactor.text(&String::from_utf8_lossy(&line)).as_bytes())?;
+        line.clear();
+    }
+    Ok(())
 }
 
 /// A file that, each time it is full, keeps only its first quarter and its last.
@@ -130,7 +150,7 @@ mod tests {
     #[tokio::test]
     async fn the_tail_of_a_long_log_is_its_last_lines() {
         let folder = tempfile::tempdir().unwrap();
-        let (log, mut output) = BotLog::create(folder.path().join("bot.log")).unwrap();
+        let (log, mut output) = BotLog::create(folder.path().join("bot.log"), None).unwrap();
         output.write_all(numbered_lines(9000).as_bytes()).unwrap();
         drop(output);
         log.ended.wait().await;

@@ -39,9 +39,9 @@ impl MatchedTurn<'_> {
     /// The failure of speech that was meant to overlap the bot's and did not. Typing needs none.
     pub(super) fn missed_the_bots_speech(&self, scope: &Scope<'_>) -> Pending<Option<Failure>> {
         let meant = match self.intent {
-            Intent::Answer => return Ok(None),
             Intent::Interruption => "interrupt the bot",
             Intent::Backchannel => "overlap the bot's",
+            _ => return Ok(None),
         };
         let Some(sent) = self.window.sent.as_ref().filter(|_| scope.rules.bot_audio) else {
             return Ok(None);

@@ -1,11 +1,10 @@
 //! The criteria of a simulation that name something which the ear is unsure of.
 
+use super::phrases::own_text;
 use crate::assess::finished_call::FinishedCall;
 use crate::assess::hearing::Hearing;
 use crate::listen::sought_by;
 use crate::outcome::{Assessment, Failure, FailureKind, SecondLook};
-use crate::scenario::Simulation;
-use crate::timeline::EventKind;
 
 /// The name of the goal's criterion in a failure.
 pub(super) const SUCCESS: &str = "success";
@@ -13,16 +12,10 @@ pub(super) const SUCCESS: &str = "success";
 /// Puts an undecided failure in place of the judge's verdict on each such criterion.
 pub(super) fn leave_undecided(
     call: &FinishedCall<'_>,
-    simulation: &Simulation,
     assessment: &mut Assessment,
     failures: &mut Vec<Failure>,
 ) {
-    let text_of = |kind| {
-        let events = call.timeline.events().iter().filter(|event| event.kind == kind);
-        Vec::from_iter(events.map(|event| event.text.as_str())).join(" ")
-    };
-    let spoken = Some(text_of(EventKind::TtsResponse)).filter(|text| !text.is_empty());
-    let own_text = spoken.unwrap_or_else(|| text_of(EventKind::LlmResponse));
+    let own_text = own_text(call.timeline);
     let pieces = Vec::from_iter(&call.timeline.speech.pieces);
     let hearing = Hearing::of(&pieces, own_text, call.rules.bot_locale);
     let mut doubt = |name: &str, criterion: &str| {
@@ -34,7 +27,7 @@ pub(super) fn leave_undecided(
         failures.push(Failure { location: call.scenario.location.clone(), ..failure });
         Some(reason)
     };
-    if let Some(reason) = doubt(SUCCESS, &simulation.success) {
+    if let Some(reason) = doubt(SUCCESS, call.scenario.success()) {
         (assessment.succeeded, assessment.reason) = (false, reason);
     }
     for metric in assessment.metrics.iter_mut().filter(|metric| metric.min_score.is_some()) {

@@ -4,6 +4,7 @@ use crate::assess::judging::Judging;
 use crate::conversation::Message;
 use crate::engine::{Question, Subject};
 use crate::outcome::{FailureKind, Judgement, MetricOutcome};
+use crate::text::Locale;
 
 /// A verdict, or why there is none.
 type Ruling = Result<Judgement, String>;
@@ -14,6 +15,7 @@ pub(super) struct JudgedConversation<'a> {
     pub(super) messages: &'a [Message],
     /// Whether the bot's words are a transcript.
     pub(super) transcribed: bool,
+    pub(super) locale: Locale,
 }
 
 impl JudgedConversation<'_> {

@@ -9,9 +9,9 @@ use crate::assess::Rules;
 use crate::assess::budget::{Reply, TimedTurn};
 use crate::assess::tools::{Pairing, fits, has_name, hides};
 use crate::conversation::Message;
-use crate::measure::millis;
+use crate::measure::{Count, Manners, longest_silence, millis};
 use crate::outcome::{Ending, FailureKind, MetricOutcome};
-use crate::scenario::{EventKind, ExpectedCall, Measure, Quantity};
+use crate::scenario::{EventKind, ExpectedCall, Intent, Measure, Quantity};
 use crate::text::count_words;
 use crate::timeline::{Sent, Timeline};
 
@@ -37,14 +37,22 @@ impl SimulatedCall<'_> {
         max: Option<f64>,
     ) -> MetricOutcome {
         let limits = min.unwrap_or(f64::NEG_INFINITY)..=max.unwrap_or(f64::INFINITY);
+        let manners = || Manners::of(self.timeline);
         let figure = match quantity {
             Quantity::Turns => {
-                let turns = self.timeline.sends.len();
+                let turns = self.turn_count();
                 Ok((turns as f64, format!("the caller's turns came to {turns}")))
             }
             Quantity::Duration => Ok(self.duration()),
             Quantity::Words => self.longest_reply(),
             Quantity::Latency => self.slowest_reply(),
+            Quantity::Silence => match longest_silence(self.timeline).map(millis) {
+                Some(longest) => Ok((longest, format!("the longest silence was {longest} ms"))),
+                None => Err((FailureKind::NotExercised, "nobody spoke".into())),
+            },
+            Quantity::Yielded => rate(manners().yielded, "yielded to", "interruptions"),
+            Quantity::TalkedOn => rate(manners().talked_on, "talked on through", "backchannels"),
+            Quantity::CutIn => rate(manners().cut_in, "cut into", "hesitations"),
             Quantity::Timing(measure) => self.worst_turn(measure, &limits),
         };
         let bounds = match (min, max) {
@@ -55,6 +63,12 @@ impl SimulatedCall<'_> {
         let (value, failure_kind, what) = match figure {
             Ok((value, what)) => {
                 (Some(value), (!limits.contains(&value)).then_some(FailureKind::OutOfRange), what)
+            }
+            // Most real callers never talk over the bot, and that is no fault of their call.
+            Err((FailureKind::NotExercised, why))
+                if self.ending == Ending::Recording && needs_overlap(quantity) =>
+            {
+                (None, None, why)
             }
             Err((kind, why)) => (None, Some(kind), why),
         };
@@ -101,6 +115,13 @@ impl SimulatedCall<'_> {
         }
     }
 
+    /// The caller's own turns, without its quirks.
+    pub(super) fn turn_count(&self) -> usize {
+        let is_real = self.ending == Ending::Recording;
+        let counts = |intent: Intent| intent.is_answer() || (is_real && intent.is_a_turn());
+        self.timeline.sends.iter().filter(|sent| counts(sent.intent)).count()
+    }
+
     pub(super) fn end(&self) -> Duration {
         self.timeline.hung_up.unwrap_or_default()
     }
@@ -124,7 +145,7 @@ impl SimulatedCall<'_> {
             };
             millis(first_word.saturating_sub(last_word.unwrap_or(first_word)))
         };
-        self.timeline.sends.iter().map(pause).collect()
+        self.timeline.sends.iter().filter(|sent| sent.intent.is_answer()).map(pause).collect()
     }
 
     /// Whether the caller's last turn still had a reply coming when the call was ended.
@@ -186,13 +207,14 @@ impl SimulatedCall<'_> {
     /// Each turn of the caller's.
     pub(super) fn turns(&self) -> impl Iterator<Item = TimedTurn<'_>> {
         self.timeline.sends.iter().map(|sent| {
-            let is_owed =
-                self.timeline.input_after(sent.turn).is_some() || self.last_reply_is_owed();
-            TimedTurn {
-                timeline: self.timeline,
-                sent,
-                reply: if is_owed { Reply::Owed } else { Reply::NotOwed },
-            }
+            let is_followed = self.timeline.input_after(sent.turn).is_some();
+            let reply = match self.ending {
+                // A person may go on, or hang up, before any bot could have answered.
+                Ending::Recording => Reply::CutOff,
+                _ if is_followed || self.last_reply_is_owed() => Reply::Owed,
+                _ => Reply::NotOwed,
+            };
+            TimedTurn { timeline: self.timeline, sent, reply }
         })
     }
 
@@ -208,7 +230,7 @@ impl SimulatedCall<'_> {
                 Ok(figure) => {
                     figures.push((turn.sent.turn, figure, turn.doubt(measure, figure, limits)))
                 }
-                Err(gap) if turn.is_a_fault(gap) => {
+                Err(gap) if turn.is_a_fault(gap) || turn.was_late(gap, measure, *limits.end()) => {
                     return Err((
                         FailureKind::OutOfRange,
                         format!("turn {} has no {measure}: {gap}", turn.sent.turn),
@@ -231,6 +253,22 @@ impl SimulatedCall<'_> {
             None => Ok((figure, what)),
         }
     }
+}
+
+fn rate(count: Count, did: &str, things: &str) -> Result<Figure, NoFigure> {
+    let lack =
+        || (FailureKind::NotExercised, format!("there were no {things} that put it to the test"));
+    Ok((
+        count.rate().ok_or_else(lack)?,
+        format!("the bot {did} {} of {} {things}", count.times, count.of),
+    ))
+}
+
+fn needs_overlap(quantity: Quantity) -> bool {
+    matches!(
+        quantity,
+        Quantity::Yielded | Quantity::TalkedOn | Quantity::Timing(Measure::BargeInStop)
+    )
 }
 
 fn signature(name: &Option<String>, args: &Map<String, Value>) -> String {

@@ -1,8 +1,9 @@
-//! Assesses a simulated call, or a saved conversation: its goal, its metrics and its budgets.
+//! Assesses a simulated or recorded call, or a saved conversation: its goal, its metrics and its budgets.
 
 mod doubts;
 mod judged;
 mod measured;
+mod phrases;
 
 use std::time::Duration;
 
@@ -15,8 +16,12 @@ use super::budget::{BudgetResult, not_exercised};
 use super::finished_call::{CallEnd, FinishedCall};
 use super::judging::Judging;
 use crate::conversation::Message;
+use crate::measure::{Manners, longest_silence, millis};
 use crate::outcome::{Assessment, Ending, Failure, FailureKind, MetricOutcome, Outcome};
-use crate::scenario::{Budget, Location, Metric, Modality, Rubric, Scoring, Simulation};
+use crate::scenario::{
+    Budget, Location, Measure, Metric, Modality, Plot, Rubric, Scoring, Simulation,
+};
+use crate::text::Locale;
 use crate::timeline::Words;
 
 /// Judges a conversation that has no timeline on a rubric. Blocks.
@@ -26,7 +31,8 @@ pub fn assess_conversation(
     judging: Judging<'_>,
 ) -> (Assessment, Vec<Failure>) {
     let transcribed = rubric.judge.modality == Modality::Audio;
-    let conversation = JudgedConversation { judging, messages, transcribed };
+    let locale = Locale::of(rubric.judge.transcription.language.as_deref());
+    let conversation = JudgedConversation { judging, messages, transcribed, locale };
     goal_and_metrics(
         &rubric.success,
         &rubric.metrics,
@@ -37,9 +43,8 @@ pub fn assess_conversation(
 }
 
 /// Completes the `simulation` and the failures of `outcome`, which has the call's conversation.
-pub(super) fn assess_simulation(
+pub(super) fn assess_whole_call(
     finished: &FinishedCall<'_>,
-    simulation: &Simulation,
     judging: Judging<'_>,
     outcome: &mut Outcome,
 ) {
@@ -52,7 +57,9 @@ pub(super) fn assess_simulation(
     let messages = &outcome.conversation;
     let call =
         SimulatedCall { timeline, conversation: messages, rules, ending: simulated.ended_by };
-    simulated.turns = timeline.sends.len();
+    simulated.turns = call.turn_count();
+    simulated.manners = Manners::of(timeline);
+    simulated.longest_silence_ms = longest_silence(timeline).map(millis);
     simulated.caller_pauses_ms = call.caller_pauses();
     // What a call that we broke off lacks says nothing of the bot.
     if let CallEnd::BrokenOff(cause) = &finished.end {
@@ -63,22 +70,25 @@ pub(super) fn assess_simulation(
         let reason = "some of the bot's speech has no transcript";
         return outcome.failures.push(Failure::new(FailureKind::Error, Failure::HARNESS, reason));
     }
-    let (place, conversation) =
-        (scenario.location.as_ref(), JudgedConversation { judging, messages, transcribed });
-    let (mut assessment, mut failures) = goal_and_metrics(
-        &simulation.success,
-        &simulation.metrics,
-        place,
-        &conversation,
-        Some(call),
+    let (place, conversation) = (
+        scenario.location.as_ref(),
+        JudgedConversation { judging, messages, transcribed, locale: rules.bot_locale },
     );
+    let (mut assessment, mut failures) =
+        goal_and_metrics(scenario.success(), scenario.metrics(), place, &conversation, Some(call));
     if transcribed {
-        doubts::leave_undecided(finished, simulation, &mut assessment, &mut failures);
+        doubts::leave_undecided(finished, &mut assessment, &mut failures);
     }
     failures.extend(scenario.budgets.iter().flat_map(|budget| over_budget(&call, budget)));
 
     let last_wait = Duration::from_secs_f64(simulated.last_wait_ms / 1000.0);
-    if let Some(cut) = cut_short(&call, simulation, last_wait) {
+    let cut = match &scenario.plot {
+        Plot::Simulation(simulation) => cut_short(&call, simulation, last_wait),
+        _ => timeline.speech.stretches.is_empty().then(|| {
+            Failure::new(FailureKind::NoContent, "<recording>", "the bot's channel holds no speech")
+        }),
+    };
+    if let Some(cut) = cut {
         let cut = Failure { location: place.cloned(), ..cut.in_light_of(timeline, call.end()) };
         (assessment.succeeded, assessment.reason) = (false, cut.reason.clone());
         if cut.kind.is_ours() {
@@ -113,6 +123,9 @@ fn goal_and_metrics(
             (&Scoring::Measured { quantity, min, max }, Some(call)) => {
                 call.bounded(quantity, min, max)
             }
+            (Scoring::Words { contains, excludes }, _) => {
+                phrases::said(conversation, call.map(|it| it.timeline), contains, excludes)
+            }
             (Scoring::Calls(listed), Some(call)) => call.calls(listed),
             (_, None) => continue,
         };
@@ -131,6 +144,9 @@ fn goal_and_metrics(
 }
 
 fn goal(success: &str, conversation: &JudgedConversation<'_>) -> (Assessment, Option<Failure>) {
+    if success.is_empty() {
+        return (Assessment { succeeded: true, ..Assessment::default() }, None);
+    }
     let bot_took_part =
         conversation.messages.iter().any(|one| !matches!(one, Message::User { .. }));
     let ruling = bot_took_part.then(|| conversation.goal(success));
@@ -152,7 +168,9 @@ fn goal(success: &str, conversation: &JudgedConversation<'_>) -> (Assessment, Op
 
 fn over_budget(call: &SimulatedCall<'_>, budget: &Budget) -> Vec<Failure> {
     let results: Vec<_> = call.turns().map(|turn| turn.hold(budget)).collect();
-    if results.iter().all(|result| matches!(result, BudgetResult::Idle(_))) {
+    // Most real callers never interrupt, and that is no fault of their call.
+    let may_be_idle = call.ending == Ending::Recording && budget.measure == Measure::BargeInStop;
+    if !may_be_idle && results.iter().all(|result| matches!(result, BudgetResult::Idle(_))) {
         return vec![not_exercised(budget, None)];
     }
     let failure =
@@ -171,7 +189,7 @@ fn cut_short(
         Some(Failure { hint: hint.map(Into::into), ..Failure::new(kind, ending.name(), reason) })
     };
     match ending {
-        Ending::EndCall | Ending::Error | Ending::Bot => {
+        Ending::EndCall | Ending::Error | Ending::Bot | Ending::Recording => {
             crash(timeline).map(|(_, failure)| failure)
         }
         Ending::MaxTurns => {

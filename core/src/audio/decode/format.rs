@@ -55,7 +55,7 @@ impl Format {
         }
     }
 
-    fn named(extension: &str) -> Result<Self, Problem> {
+    pub(super) fn named(extension: &str) -> Result<Self, Problem> {
         let foreign = |format, demuxer| Problem::Unsupported { format, demuxer: Some(demuxer) };
         let (encoding, hertz) = match extension.to_ascii_lowercase().as_str() {
             "ulaw" | "mulaw" | "ul" | "ulw" | "mu" | "pcmu" => (Encoding::MU_LAW, 8_000),

@@ -10,7 +10,7 @@ mod wav_header;
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use symphonia::core::codecs::audio::well_known::{CODEC_ID_AAC, CODEC_ID_OPUS};
 use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder, AudioDecoderOptions};
@@ -32,6 +32,14 @@ use super::{Pcm, SampleRate};
 /// What Opus is decoded at, whichever rate it was made from.
 const OPUS_HERTZ: u32 = 48_000;
 
+/// Whether a file's name is that of a recording, for a search of a folder.
+pub fn is_named_as_audio(path: &Path) -> bool {
+    let usual = ["wav", "flac", "ogg", "oga", "opus", "mp3", "m4a", "mp4", "aac", "webm", "mka"];
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    usual.contains(&extension.as_str())
+        || !matches!(Format::named(&extension), Ok(Format::Unmarked))
+}
+
 /// The recording at its own rate, its channels mixed to one.
 pub fn read(path: &Path) -> Result<Pcm, AudioError> {
     decode(path, None).map_err(|problem| AudioError { path: path.to_owned(), problem })
@@ -43,78 +51,125 @@ pub fn read_channel(path: &Path, channel: usize) -> Result<Pcm, AudioError> {
 }
 
 fn decode(path: &Path, channel: Option<usize>) -> Result<Pcm, Problem> {
-    let (mut file, mut head) = (File::open(path)?, Vec::new());
-    file.by_ref().take(format::HEAD_BYTES).read_to_end(&mut head)?;
-    file.rewind()?;
-    let format = Format::of(&head, path)?;
-    let mut recording = Recording { path, format, channel, reversed_width: None };
-    let wav = match format {
-        Format::Wav => wav_header::restate(file).map_err(|_| Problem::DamagedWav)?,
-        Format::Headerless(encoding, hertz) => wav_header::supply(file, encoding, hertz)?,
-        _ => return recording.decode(Box::new(file)).and_then(unless_empty),
-    };
-    recording.reversed_width = wav.reversed_width;
-    let pcm = match (wav.encoding, wav.channels) {
-        (wav_header::Encoding::G722, 1) => g722::decode(wav.bytes.into_inner().1, channel)?,
-        (encoding, _) => match encoding.foreign_name() {
-            Some(name) => return Err(Problem::unsupported(name)),
-            None => recording.decode(Box::new(ReadOnlySource::new(wav.bytes)))?,
-        },
-    };
-    unless_empty(pcm)
+    let mut stream = Stream::of(path)?;
+    let mut mono = Mono::new(stream.rate, channel);
+    while let Some((interleaved, channels)) = stream.next_block()? {
+        mono.append(&interleaved, channels)?;
+    }
+    if mono.pcm.samples.is_empty() { Err(Problem::Empty) } else { Ok(mono.pcm) }
 }
 
-fn unless_empty(pcm: Pcm) -> Result<Pcm, Problem> {
-    if pcm.samples.is_empty() { Err(Problem::Empty) } else { Ok(pcm) }
+/// Samples from -1 to 1, and how many channels take turns in them.
+type Block = (Vec<f32>, usize);
+
+/// A recording of any length, read block by block.
+pub struct Stream {
+    path: PathBuf,
+    pub rate: SampleRate,
+    blocks: Box<dyn FnMut() -> Result<Option<Block>, Problem> + Send>,
+    span: Span,
+}
+
+impl Stream {
+    pub fn open(path: &Path) -> Result<Self, AudioError> {
+        Self::of(path).map_err(|problem| AudioError { path: path.to_owned(), problem })
+    }
+
+    /// The next samples of each channel; `None` at the end.
+    pub fn next_channels(&mut self) -> Result<Option<Vec<Vec<i16>>>, AudioError> {
+        let block = self.next_block();
+        let block = block.map_err(|problem| AudioError { path: self.path.clone(), problem })?;
+        Ok(block.map(|(interleaved, count)| {
+            let whole = |sample: &f32| (sample * 32_768.0).round() as i16;
+            let channel = |it| interleaved.iter().skip(it).step_by(count).map(whole).collect();
+            (0..count).map(channel).collect()
+        }))
+    }
+
+    fn next_block(&mut self) -> Result<Option<Block>, Problem> {
+        Ok((self.blocks)()?.map(|(mut interleaved, channels)| {
+            self.span.keep(&mut interleaved, channels.max(1));
+            (interleaved, channels.max(1))
+        }))
+    }
+
+    fn of(path: &Path) -> Result<Self, Problem> {
+        let (mut file, mut head) = (File::open(path)?, Vec::new());
+        file.by_ref().take(format::HEAD_BYTES).read_to_end(&mut head)?;
+        file.rewind()?;
+        let format = Format::of(&head, path)?;
+        let mut recording = Recording { path, format, reversed_width: None };
+        let wav = match format {
+            Format::Wav => wav_header::restate(file).map_err(|_| Problem::DamagedWav)?,
+            Format::Headerless(encoding, hertz) => wav_header::supply(file, encoding, hertz)?,
+            _ => return recording.stream(Box::new(file)),
+        };
+        recording.reversed_width = wav.reversed_width;
+        match (wav.encoding, wav.channels) {
+            (wav_header::Encoding::G722, 1) => Ok(Self {
+                path: path.into(),
+                rate: SampleRate::WIDEBAND,
+                blocks: Box::new(g722::blocks(wav.bytes.into_inner().1)),
+                span: Span::after(g722::DELAY),
+            }),
+            (encoding, _) => match encoding.foreign_name() {
+                Some(name) => Err(Problem::unsupported(name)),
+                None => recording.stream(Box::new(ReadOnlySource::new(wav.bytes))),
+            },
+        }
+    }
 }
 
 /// A file for symphonia to decode.
 struct Recording<'a> {
     path: &'a Path,
     format: Format,
-    channel: Option<usize>,
     /// The width of the samples, if their bytes come in reverse order.
     reversed_width: Option<usize>,
 }
 
 impl Recording<'_> {
-    fn decode(&self, source: Box<dyn MediaSource>) -> Result<Pcm, Problem> {
-        let undecodable = |cause| self.format.undecodable(cause);
+    fn stream(&self, source: Box<dyn MediaSource>) -> Result<Stream, Problem> {
+        let Self { path, format, reversed_width } = *self;
         let mut reader = self.reader(source)?;
-        let no_audio = || self.format.undecodable("it has no audio in a codec that voxcheck knows");
+        let no_audio = || format.undecodable("it has no audio in a codec that voxcheck knows");
         let track = reader.default_track(TrackType::Audio).ok_or_else(no_audio)?.clone();
         let codec = track.codec_params.as_ref().and_then(|it| it.audio()).ok_or_else(no_audio)?;
         let (mut decoder, rate) = self.decoder(codec)?;
 
-        let (mut mono, mut interleaved) = (Mono::new(rate, self.channel), Vec::<f32>::new());
-        let mut first_time = None;
-        loop {
-            let mut packet = match reader.next_packet() {
-                Ok(Some(packet)) if packet.track_id == track.id => packet,
-                Ok(Some(_)) => continue,
-                Ok(None) => break,
+        let id = track.id;
+        let next_packet = move |reader: &mut dyn FormatReader| loop {
+            return match reader.next_packet() {
+                Ok(Some(packet)) if packet.track_id != id => continue,
                 // A stream of unknown length ends this way.
-                Err(Symphonia::IoError(it)) if it.kind() == io::ErrorKind::UnexpectedEof => break,
-                Err(cause) => return Err(undecodable(cause)),
+                Err(Symphonia::IoError(it)) if it.kind() == io::ErrorKind::UnexpectedEof => {
+                    Ok(None)
+                }
+                next => next.map_err(|cause| format.undecodable(cause)),
             };
-            if let Some(width) = self.reversed_width {
-                packet.data.chunks_mut(width).for_each(<[u8]>::reverse);
-            }
-            first_time.get_or_insert(packet.pts);
-            let block = decoder.decode(&packet).map_err(undecodable)?;
-            block.copy_to_vec_interleaved(&mut interleaved);
-            mono.append(&interleaved, block.num_planes())?;
-        }
-        let span = match (self.format, codec.codec, first_time) {
-            (Format::Mp4, ..) => Span::of_mp4(self.path, reader.as_mut(), &track, rate)?,
+        };
+        let mut first = next_packet(reader.as_mut())?;
+        let span = match (format, codec.codec, &first) {
+            (Format::Mp4, ..) => Span::of_mp4(path, reader.as_mut(), &track, rate)?,
             (_, CODEC_ID_OPUS, _) => Span::of_opus(codec),
-            (Format::Matroska, CODEC_ID_AAC, Some(time)) => {
-                Span::from_time_zero(time, &track, rate)
+            (Format::Matroska, CODEC_ID_AAC, Some(first)) => {
+                Span::from_time_zero(first.pts, &track, rate)
             }
             _ => Span::default(),
         };
-        span.keep(&mut mono.pcm.samples);
-        Ok(mono.pcm)
+        let blocks = Box::new(move || {
+            let packet =
+                first.take().map_or_else(|| next_packet(reader.as_mut()), |it| Ok(Some(it)));
+            let Some(mut packet) = packet? else { return Ok(None) };
+            if let Some(width) = reversed_width {
+                packet.data.chunks_mut(width).for_each(<[u8]>::reverse);
+            }
+            let (block, mut interleaved) = (decoder.decode(&packet), Vec::new());
+            let block = block.map_err(|cause| format.undecodable(cause))?;
+            block.copy_to_vec_interleaved(&mut interleaved);
+            Ok(Some((interleaved, block.num_planes())))
+        });
+        Ok(Stream { path: path.into(), rate, blocks, span })
     }
 
     fn reader(&self, source: Box<dyn MediaSource>) -> Result<Box<dyn FormatReader>, Problem> {

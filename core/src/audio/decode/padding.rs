@@ -63,10 +63,18 @@ impl Span {
         Some(Self { start: field(1)?, length: field(3).filter(|&length| length > 0) })
     }
 
-    pub(super) fn keep(&self, samples: &mut Vec<i16>) {
-        let all = samples.len() as u64;
-        samples.drain(..self.start.min(all) as usize);
-        samples.truncate(self.length.unwrap_or(all).min(all) as usize);
+    pub(super) fn after(start: u64) -> Self {
+        Self { start, length: None }
+    }
+
+    /// Keeps what lies in it of the next decoded frames.
+    pub(super) fn keep(&mut self, interleaved: &mut Vec<f32>, channels: usize) {
+        let frames = (interleaved.len() / channels) as u64;
+        let skipped = self.start.min(frames);
+        let kept = self.length.unwrap_or(frames).min(frames - skipped);
+        (self.start, self.length) = (self.start - skipped, self.length.map(|left| left - kept));
+        interleaved.drain(..skipped as usize * channels);
+        interleaved.truncate(kept as usize * channels);
     }
 }
 

@@ -22,6 +22,8 @@ pub fn rehearsal() -> Chat {
     prompt::listening("", &[])
 }
 
+/// How the error of a persona that had no fit line begins.
+pub const UNFIT: &str = "the simulated caller";
 /// The temperature of each try at a line.
 const TRIES: [f32; 3] = [0.7, 0.9, 1.1];
 const MOST_TOKENS: usize = 80;
@@ -133,7 +135,7 @@ impl Persona {
         }
         let (flaw, text) = unfit.expect("there was a try");
         Err(EngineError::Failed(format!(
-            "the simulated caller {flaw}, and had no fit line in {} tries; the last was {:?}",
+            "{UNFIT} {flaw}, and had no fit line in {} tries; the last was {:?}",
             TRIES.len(),
             text.trim()
         )))

@@ -7,6 +7,8 @@
 mod faint;
 mod voice;
 
+pub(crate) use voice::{NOTE_SPAN, is_held_note};
+
 use std::collections::VecDeque;
 use std::mem;
 use std::time::Duration;

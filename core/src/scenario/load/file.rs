@@ -36,7 +36,9 @@ impl Kind {
     const ALL: [Self; 3] = [Self::Script, Self::Simulation, Self::Rubric];
 
     fn of(entry: &Field) -> Option<Self> {
-        Self::ALL.into_iter().find(|kind| entry.has(kind.key()))
+        let only_scores = || ["metrics", "budgets"].iter().any(|key| entry.has(key));
+        let named = Self::ALL.into_iter().find(|kind| entry.has(kind.key()));
+        named.or_else(|| only_scores().then_some(Self::Rubric))
     }
 
     /// The key that makes an entry this kind.
@@ -58,10 +60,10 @@ impl Kind {
 
     fn takes(self, key: &str) -> bool {
         match key {
-            "name" | "scenarios" | "judge" => true,
+            "name" | "scenarios" | "judge" | "budgets" => true,
             "turns" | "context" | "stop_on_failure" => self == Self::Script,
             "success" | "metrics" => self != Self::Script,
-            "persona" | "goal" | "simulator" | "runs" => self == Self::Simulation,
+            "persona" | "goal" | "simulator" | "runs" | "behavior" => self == Self::Simulation,
             "max_turns" | "max_duration_s" | "max_silence_s" => self == Self::Simulation,
             _ => self != Self::Rubric,
         }
@@ -80,7 +82,7 @@ pub(super) fn read(
     let entries = if is_listed { file.items("scenarios") } else { vec![&file] };
     let mut contents = Contents::default();
     let (mut names, mut kinds) = (HashSet::new(), HashSet::new());
-    let (mut script_may_barge_in, mut simulation_inherits) = (false, false);
+    let (mut may_barge_in, mut simulation_inherits) = (false, false);
     for own in entries.into_iter().filter(|entry| !entry.is_invalid()) {
         let entry = settings::with_defaults(own, &file);
         contents.weight += entry.weight + file_name.len();
@@ -122,38 +124,31 @@ pub(super) fn read(
                 if !has_check(&script, &entry) && !reader.problems.has_errors() {
                     contents.unchecked.push((name.clone(), entry.place.clone()));
                 }
-                script_may_barge_in |= !own.has("budgets")
+                may_barge_in |= !own.has("budgets")
                     && script.turns.iter().any(|turn| can_take(turn, Measure::BargeInStop));
                 Plot::Script(script)
             }
             Kind::Simulation => {
+                let simulation = reader.simulation(&entry);
                 match own.get("budgets") {
+                    _ if simulation.behavior.interrupt > 0.0 => may_barge_in |= !own.has("budgets"),
                     Some(budgets) => {
                         refuse_barge_in(budgets.get(Measure::BargeInStop.name()), reader.problems)
                     }
                     None => simulation_inherits |= entry.has("budgets"),
                 }
-                Plot::Simulation(reader.simulation(&entry))
+                Plot::Simulation(simulation)
             }
             Kind::Rubric => {
-                let (measured, judged): (Vec<_>, _) =
-                    entry.items("metrics").into_iter().partition(|metric| metric.has("measure"));
-                for metric in measured.into_iter().filter(|_| own.has("metrics")) {
-                    reader.refuse(
-                        metric,
-                        &["measure"],
-                        "needs a live call",
-                        "a rubric takes `criterion:`",
-                    );
-                }
-                let (success, metrics) = (reader.prose(&entry, "success"), reader.metrics(judged));
-                contents.rubrics.push(Rubric { name, success, metrics, judge, location });
+                contents.rubrics.push(reader.rubric(&entry, own, judge));
+                may_barge_in |= !own.has("budgets");
                 continue;
             }
         };
         let context = if kind.takes("context") { entry.items("context") } else { Vec::new() };
         let mut budgets = reader.budgets(&entry);
-        budgets.retain(|budget| kind == Kind::Script || budget.measure != Measure::BargeInStop);
+        let waits = matches!(&plot, Plot::Simulation(it) if it.behavior.interrupt == 0.0);
+        budgets.retain(|budget| !waits || budget.measure != Measure::BargeInStop);
         contents.scenarios.push(Scenario {
             budgets,
             line: reader.line(&entry, user.speech.sample_rate),
@@ -169,7 +164,7 @@ pub(super) fn read(
         });
     }
     // A file's budget may be meant for its scripts alone.
-    if simulation_inherits && !script_may_barge_in {
+    if simulation_inherits && !may_barge_in {
         refuse_barge_in(
             file.get("budgets").and_then(|budgets| budgets.get(Measure::BargeInStop.name())),
             problems,

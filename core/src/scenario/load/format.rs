@@ -78,6 +78,7 @@ fn scenario_keys() -> Vec<Key> {
         key("goal", Text, "what the simulated caller wants"),
         key("success", Text, "what the bot must have done by the end, for the judge"),
         key("metrics", any_list(metric()), "further scores of the conversation"),
+        key("behavior", behavior(), "how often the simulated caller does not wait its turn"),
         key("simulator", language_model(), "the model that plays the caller"),
         key("max_turns", COUNT, "the most turns that the simulated caller takes; 20 by default"),
         key("max_duration_s", seconds.clone(), "the longest simulated call; 300 by default"),
@@ -179,6 +180,18 @@ fn line() -> Shape {
     map("line block", Role::Checks, keys)
 }
 
+fn behavior() -> Shape {
+    let chance = |name, about| key(name, Number(0.0..=1.0), about);
+    let keys = [
+        chance("interrupt", "the chance that it talks over a reply"),
+        chance("backchannel", "the chance that it acknowledges a reply in passing"),
+        chance("hesitate", "the chance that it pauses in mid-sentence"),
+        chance("go_silent", "the chance that it lets a turn go by"),
+        chance("aside", "the chance that it speaks to someone else before a turn"),
+    ];
+    map("behavior block", Role::Checks, keys)
+}
+
 fn session() -> Shape {
     let function = [
         key("type", choice("tool type", ["function"].into_iter()), "the default, and the only one"),
@@ -225,6 +238,8 @@ fn metric() -> Shape {
         key("min_value", Number(0.0..=1e9), "the least that the measure may be"),
         key("max_value", Number(0.0..=1e9), "the most that the measure may be"),
         key("calls", any_list(call()), "for function_calls, all the calls that the bot may make"),
+        key("text_contains", either(Text, list(Text)), "what the bot must say at some point"),
+        key("text_excludes", either(Text, list(Text)), "what the bot must never say"),
     ];
     map("metric", Role::Checks, keys)
 }

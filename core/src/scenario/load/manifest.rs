@@ -167,7 +167,8 @@ impl Loader {
     }
 }
 
-pub(super) const RUBRICS_ARE_JUDGED: &str = "a rubric is not run: give it to `voxcheck judge`";
+pub(super) const RUBRICS_ARE_JUDGED: &str =
+    "a rubric is not run: give it to `voxcheck judge` or `voxcheck score`";
 
 /// The YAML file in `path`'s folder that `path` is most likely a slip for.
 fn sibling_like(path: &Path) -> Option<String> {

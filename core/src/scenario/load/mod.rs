@@ -30,7 +30,7 @@ mod yaml;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::{JudgeSettings, Manifest, ManifestFolders, Plot, Rubric, Scenario, Scoring, WireKind};
+use super::{JudgeSettings, Manifest, ManifestFolders, Plot, Rubric, Scenario, WireKind};
 use loader::Loader;
 use manifest::RUBRICS_ARE_JUDGED;
 pub use place::identity;
@@ -55,7 +55,7 @@ impl Scenario {
 }
 
 impl Rubric {
-    /// Reads the rubrics of a file, and then the judged part of each of its simulations. There is
+    /// Reads the rubrics of a file, and then that of each of its simulations. There is
     /// at least one.
     pub fn load(path: impl AsRef<Path>) -> Result<Vec<Self>, LoadError> {
         let (path, mut loader) = (path.as_ref(), Loader::default());
@@ -73,12 +73,12 @@ impl Rubric {
 
     fn of(scenario: &Scenario) -> Option<Self> {
         let Plot::Simulation(simulation) = &scenario.plot else { return None };
-        let mut metrics = simulation.metrics.clone();
-        metrics.retain(|metric| matches!(metric.scoring, Scoring::Judged { .. }));
         Some(Self {
             name: scenario.name.clone(),
             success: simulation.success.clone(),
-            metrics,
+            metrics: simulation.metrics.clone(),
+            budgets: scenario.budgets.clone(),
+            is_borrowed: true,
             judge: scenario.judge.clone(),
             location: scenario.location.clone(),
         })

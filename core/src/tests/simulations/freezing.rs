@@ -13,11 +13,11 @@ fn frozen(case: &Case) -> (Value, Scenario, Vec<String>) {
     let (scenario, conversation) = (&case.scenario, held.timeline.conversation(Words::Written));
     let frozen = freeze(
         scenario,
-        simulation_of(scenario),
         &held.timeline,
         &conversation,
         &held.simulated.assessment,
         held.simulated.ended_by,
+        &|_| None,
     );
     let loaded = load(&serde_saphyr::to_string(&frozen.file).unwrap());
     (frozen.file, loaded, frozen.left_out)

@@ -235,6 +235,8 @@ fn the_judge_is_told_whether_it_reads_a_transcript_and_is_asked_only_if_the_bot_
             name: "r".into(),
             success: "names Berlin".into(),
             metrics: Vec::new(),
+            budgets: Default::default(),
+            is_borrowed: false,
             judge: case.scenario.judge.clone(),
             location: None,
         };

@@ -3,6 +3,7 @@
 mod endings;
 mod freezing;
 mod metrics;
+mod quirks;
 mod turns;
 
 use std::collections::VecDeque;
@@ -13,7 +14,7 @@ use super::fake_call::{Act, Conditions, FakeCall, ms};
 use super::{AUDIO, bot, caller};
 use crate::assess::{CallEnd, FinishedCall, Judging, Rules, assess};
 use crate::audio::{Pcm, SampleRate};
-use crate::caller::{Drafted, ReadyInput, SimulatedAction, SimulatedCaller};
+use crate::caller::{Drafted, Quirks, ReadyInput, SimulatedAction, SimulatedCaller, quirk_phrases};
 use crate::conversation::Message;
 use crate::engine::{Answer, EngineError, Judge, Question, Subject, Verdict};
 use crate::measure::millis;
@@ -64,6 +65,8 @@ impl Judge for WordJudge {
 struct Case {
     scenario: Scenario,
     greeting: Act,
+    /// Whether the bot breaks off when the caller speaks.
+    yields: bool,
     /// Each line of the caller's, and the bot's reply from that line's start.
     turns: Vec<(&'static str, Act)>,
     /// How long each part of a line takes to write.
@@ -86,6 +89,7 @@ fn case(keys: &str, turns: impl IntoIterator<Item = (&'static str, Act)>) -> Cas
         turns: turns.into_iter().collect(),
         thinking: ms(200),
         conditions: Conditions::default(),
+        yields: false,
         accepts_unsure: false,
         end: CallEnd::Completed,
     }
@@ -124,6 +128,12 @@ impl Case {
             FakeCall::new(self.conditions).listening_for(&self.scenario),
             SimulatedCaller::new(simulation, rules),
         );
+        let line = |(intent, text): (_, &str)| {
+            let audio = Pcm::silence(SampleRate::WIDEBAND, ms(0)).into();
+            (intent, ReadyInput::Spoken { text: text.into(), audio })
+        };
+        let lines = quirk_phrases(simulation.behavior, rules.caller_locale).into_iter().map(line);
+        caller.quirks = Quirks { behavior: simulation.behavior, seed: 0, lines: lines.collect() };
         let (mut drafts, mut read_ahead, mut coming) = (Vec::new(), Vec::new(), VecDeque::new());
         call.perform(&self.greeting);
         let ended_by = loop {
@@ -142,11 +152,17 @@ impl Case {
                     coming = self.draft(call.timeline().sends.len(), call.now(), spoken);
                 }
                 SimulatedAction::Abandon => coming.clear(),
-                SimulatedAction::Say { turn, due, saying } => {
+                SimulatedAction::Say { turn, due, saying, intent } => {
+                    call.intent = intent;
                     let (ReadyInput::Typed(text) | ReadyInput::Spoken { text, .. }) = saying else {
-                        panic!("a simulated caller uses words")
+                        call.keep_silent(turn, due);
+                        call.perform(&self.turns[turn].1);
+                        continue;
                     };
                     if call.timeline().sent(turn).is_none() {
+                        if self.yields {
+                            call.break_off(ms(300));
+                        }
                         call.perform(&self.turns[turn].1);
                     }
                     call.say(turn, due, &text, spoken);

@@ -33,6 +33,7 @@ pub(super) struct LiveKit {
     state: i32,
     is_ready: bool,
     has_open_run: bool,
+    caller_speaks: bool,
     /// Whether it has not spoken since an error that it could not get over.
     has_failed: bool,
     speaker: Speaker,
@@ -72,10 +73,12 @@ impl LiveKit {
         match news {
             News::AgentState(Change { new, .. }) => self.enter(now, new),
             News::UserState(Change { new: USER_SPEAKING, .. }) => {
+                self.caller_speaks = true;
                 self.signal(VadUserStartedSpeaking);
                 self.signal(UserStartedSpeaking);
             }
             News::UserState(Change { old: USER_SPEAKING, .. }) => {
+                self.caller_speaks = false;
                 self.signal(VadUserStoppedSpeaking);
                 self.signal(UserStoppedSpeaking);
             }
@@ -84,13 +87,14 @@ impl LiveKit {
             }
             News::ItemAdded(added) => {
                 let message = added.item.and_then(|item| item.message);
-                if let Some(reply) = message.filter(|it| it.role == ASSISTANT && !it.is_interrupted)
-                {
+                if let Some(reply) = message.filter(|it| it.role == ASSISTANT) {
                     self.said(reply);
                 }
             }
             News::ToolUpdate(update) => {
                 if let Some(call) = update.started.and_then(|started| started.call) {
+                    // A model may use an id again.
+                    self.calls.remove(&call.id);
                     self.begin_call(call)?;
                 }
                 if let Some(ended) = update.ended {
@@ -102,7 +106,8 @@ impl LiveKit {
                 for call in executed.calls {
                     let id = call.id.clone();
                     self.begin_call(call)?;
-                    self.end_call(id, false);
+                    self.end_call(id.clone(), false);
+                    self.calls.remove(&id);
                 }
                 if self.state == AGENT_THINKING {
                     self.close_run();
@@ -144,14 +149,21 @@ impl LiveKit {
                 self.close_run();
             }
             (false, _) if self.speaker.is_paused() => {}
+            (false, _) if self.caller_speaks && mem::take(&mut self.has_open_run) => {
+                self.signal(BotInterrupted);
+            }
             (false, _) => self.close_run(),
         }
     }
 
-    fn said(&mut self, message: ChatMessage) {
+    /// What was said of an interrupted reply is no response, but it was said.
+    fn said(&mut self, ChatMessage { content, is_interrupted, .. }: ChatMessage) {
+        let text = Vec::from_iter(content.into_iter().map(|part| part.text)).join(" ");
+        if is_interrupted {
+            return self.tell(Report::LlmWhole(text));
+        }
         self.open_run();
-        let parts = Vec::from_iter(message.content.into_iter().map(|part| part.text));
-        self.tell(Report::LlmWhole(parts.join(" ")));
+        self.tell(Report::LlmWhole(text));
         self.close_run();
     }
 
@@ -171,7 +183,7 @@ impl LiveKit {
         let message::FunctionCall { id, arguments, name } = call;
         if !self.calls.contains_key(&id) {
             self.calls.insert(id.clone(), Some(name.clone()));
-            let args = tool_arguments(&arguments)?;
+            let args = tool_arguments(&arguments)?.unwrap_or_default();
             self.tell(Report::ToolCalled(ToolCall { id: Some(id), name: Some(name), args }));
         }
         Ok(())

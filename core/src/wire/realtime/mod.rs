@@ -85,6 +85,7 @@ impl Realtime {
             }
             "response.created" => {
                 self.response = Some(Response::default());
+                self.tools.begin_response();
                 self.signal(LlmStarted);
             }
             "response.audio.delta" => self.play(event)?,
@@ -94,7 +95,6 @@ impl Realtime {
             }
             "response.audio_transcript.done" => self.write(text("transcript"), false),
             "response.text.done" => self.write(text("text"), false),
-            "response.function_call_arguments.done" => self.call_tool(event)?,
             "response.item.done" if event["item"]["type"] == "function_call" => {
                 self.call_tool(&event["item"])?;
             }
@@ -193,11 +193,15 @@ impl Realtime {
     }
 
     fn heed(&mut self, error: &Value) -> Result<(), String> {
-        match error["code"].as_str() {
-            _ if !self.is_ready => return Err(format!("refused the session ({})", cause(error))),
-            Some(CANCELLED_TOO_LATE) => {}
-            Some(ASKED_TOO_SOON) => self.wants_response |= self.response.is_some(),
-            _ => self.tell(Report::Error { text: cause(error), fatal: false }),
+        let is = |name| error["code"] == name || error["type"] == name;
+        if !self.is_ready {
+            return Err(format!("refused the session ({})", cause(error)));
+        } else if is(ASKED_TOO_SOON) {
+            // It may come before the word of the response that is in the way.
+            self.response.get_or_insert_default();
+            self.wants_response = true;
+        } else if !is(CANCELLED_TOO_LATE) {
+            self.tell(Report::Error { text: cause(error), fatal: false });
         }
         Ok(())
     }

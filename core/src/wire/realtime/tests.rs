@@ -183,3 +183,22 @@ fn text_is_taken_once_under_its_old_names_too_and_a_refusal_says_why() {
     let refusal = Realtime::new(WireOptions::default()).decode(ms(0), &error).unwrap_err();
     assert!(refusal.contains("no such voice"));
 }
+
+#[test]
+fn an_id_may_be_used_again_and_a_call_that_is_not_whole_is_cancelled() {
+    let results = vec![CannedTool { name: "f".into(), result: "sunny".into(), delay: ms(0) }];
+    let mut rig = Rig::new(SessionSettings { results, ..SessionSettings::default() });
+    for (arguments, status) in [("{}", "completed"), ("{", "completed"), ("{}", "incomplete")] {
+        let call = json!({
+            "type": "function_call", "call_id": "c", "name": "f", "arguments": arguments, "status": status,
+        });
+        rig.get(0, json!({"type": "response.created"}));
+        rig.get(0, json!({"type": "response.done", "response": {"output": [call]}}));
+    }
+    let ends = rig.told.iter().filter_map(|report| match report {
+        Report::ToolEnded(end) => Some(end.cancelled),
+        _ => None,
+    });
+    assert_eq!(Vec::from_iter(ends), [false, true, true]);
+    assert_eq!(rig.sent.iter().filter(|it| it["item"]["output"] == "sunny").count(), 1);
+}

@@ -83,6 +83,12 @@ impl<'a> Calls<'a> {
         };
         let Some(criterion) = &search.expectation.eval else { return Ok(decision) };
         for call in calls {
+            if call.tool_call().is_some_and(|it| it.name.is_none()) {
+                let reason = "the bot reported no name or arguments of its call for the judge";
+                let failure = search.failure(FailureKind::Error, reason);
+                decision.result = Err(failure.with_hint(view.scope.rules.reveals_tools));
+                break;
+            }
             let judged = judge_call(call, criterion, &view)?;
             let passed = judged.verdict.passed();
             decision.judgements.push(judged);

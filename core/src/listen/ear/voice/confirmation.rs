@@ -17,7 +17,7 @@ const WINDOW: Duration = Duration::from_millis(30);
 const NEAREST_LAG: Duration = Duration::from_millis(60);
 const FARTHEST_LAG: Duration = Duration::from_millis(75);
 /// How much audio [`is_held_note`] needs.
-pub(super) const NOTE_SPAN: Duration = WINDOW.saturating_add(FARTHEST_LAG);
+pub(crate) const NOTE_SPAN: Duration = WINDOW.saturating_add(FARTHEST_LAG);
 /// A note correlates with itself above this. A voice's pitch and vowel drift, and it seldom passes 0.5.
 const NOTE_CORRELATION: f32 = 0.85;
 
@@ -34,7 +34,7 @@ pub(super) fn is_confirmed(
 }
 
 /// Whether the end of `samples` repeats what came a little earlier, at any level.
-pub(super) fn is_held_note(samples: &[i16], rate: SampleRate) -> bool {
+pub(crate) fn is_held_note(samples: &[i16], rate: SampleRate) -> bool {
     // Samples are skipped down to about 16 kHz, so that the cost does not grow with the rate.
     let stride = (rate.hertz() / SampleRate::WIDEBAND.hertz()).max(1) as usize;
     let latest_first =

@@ -13,7 +13,8 @@ use std::time::Duration;
 use crate::audio::{Pcm, SampleRate, is_audible};
 use crate::engine::{EngineError, VoiceDetector};
 use background::Background;
-use confirmation::{NOTE_SPAN, is_confirmed, is_held_note};
+use confirmation::is_confirmed;
+pub(crate) use confirmation::{NOTE_SPAN, is_held_note};
 
 /// Silero's makers' thresholds, for a voice to begin and to end.
 const VOICE_BEGINS: f32 = 0.5;

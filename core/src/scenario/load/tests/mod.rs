@@ -92,7 +92,7 @@ fn with_expectation(expectation: &str) -> String {
 fn turns(scenario: &Scenario) -> &[Turn] {
     match &scenario.plot {
         Plot::Script(script) => &script.turns,
-        Plot::Simulation(_) => panic!("{} is not scripted", scenario.name),
+        _ => panic!("{} is not scripted", scenario.name),
     }
 }
 

@@ -94,17 +94,17 @@ fn a_simulation_runs_and_judges_but_a_rubric_only_judges() {
     let rubrics = Rubric::load(folder.path("every_key.yaml")).unwrap();
     let rubrics: Vec<_> =
         rubrics.iter().map(|rubric| (&*rubric.name, rubric.metrics.len())).collect();
-    assert_eq!(rubrics, [("all/rubric", 0), ("all/simulation", 1)]);
+    assert_eq!(rubrics, [("all/rubric", 0), ("all/simulation", simulation.metrics.len())]);
 }
 
 #[test]
-fn a_rubric_inherits_only_judged_metrics() {
+fn a_rubric_inherits_its_files_metrics() {
     let yaml = "name: a\nsuccess: s\nmetrics: [{name: kind, criterion: c}, {measure: turns, max_value: 3}]\n\
                 scenarios: [{name: live, persona: p, goal: g}, {name: saved}]";
     let rubrics = Rubric::load(Folder::with(&[("a.yaml", yaml)]).path("a.yaml")).unwrap();
     assert_eq!(
         (&*rubrics[0].name, &*rubrics[0].metrics[0].name, rubrics[0].metrics.len()),
-        ("a/saved", "kind", 1)
+        ("a/saved", "kind", 2)
     );
 }
 

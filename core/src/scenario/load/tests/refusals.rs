@@ -136,7 +136,7 @@ fn faulty_files() {
 fn faulty_simulations() {
     assert_refused(load("name: a\npersona: p\nsuccess: s"), &["has no `goal`"]);
     let rubric = "name: a\nsuccess: s\nmetrics: [{measure: turns, max_value: 1}]";
-    assert_refused(load(rubric), &["needs a live call"]);
+    assert_refused(load(rubric), &["a rubric is not run"]);
     for (metrics, words) in [
         ("{name: a}", "no `criterion` or `measure`"),
         ("{criterion: c}", "has no `name`"),

@@ -1,21 +1,26 @@
-//! From a simulated call to a scripted scenario that says the same words.
+//! From a simulated or recorded call to a scripted scenario that says the same words.
 //!
-//! A script checks replies, not a whole call. So each check of the simulation's goes on the turn
+//! A script checks replies, not a whole call. So each check of the whole call's goes on the turn
 //! where the bot met or missed it.
+
+mod file;
+mod overlaps;
 
 use std::collections::HashSet;
 
 use serde_json::{Map, Value, json};
 
 use crate::assess::Pairing;
-use crate::audio::line::{LineSettings, Noise, NoiseKind};
+use crate::caller::{HESITATION, HESITATION_MARK};
 use crate::conversation::Message;
-use crate::measure::millis;
+use crate::measure::{Manners, TIME_TO_TALK_ON, TIME_TO_YIELD, millis};
 use crate::outcome::{Assessment, Ending};
 use crate::scenario::{
-    EngineChoice, EventKind, ExpectedCall, Modality, Quantity, Scenario, Scoring, Simulation,
+    EventKind, ExpectedCall, Intent, Measure, Modality, Phrases, Quantity, Scenario, Scoring,
 };
+use crate::text::mentions_written;
 use crate::timeline::{Sent, Timeline, ToolCall};
+use overlaps::send_after;
 
 /// Shorter words say little of what a reply is about.
 const SHORTEST_KEYWORD: usize = 4;
@@ -39,34 +44,43 @@ struct SpokenExchange<'a> {
     criteria: Vec<&'a str>,
     calls: Vec<&'a ExpectedCall>,
     forbids_calls: bool,
+    contains: Vec<&'a str>,
+    excludes: Vec<&'a str>,
+    sent: Option<&'a Sent>,
+    /// The backchannels over the reply that are said again.
+    backchannels: Vec<&'a Sent>,
+    /// Whether the caller talks over the reply, so that only its start is waited for.
+    is_cut: bool,
 }
 
+/// `recording_of` names the audio file of a send that is not to be synthesized.
 pub fn freeze(
     scenario: &Scenario,
-    simulation: &Simulation,
     timeline: &Timeline,
     conversation: &[Message],
     assessment: &Assessment,
     ended_by: Ending,
+    recording_of: &dyn Fn(&Sent) -> Option<String>,
 ) -> Frozen {
     let mut exchanges = exchanges(conversation);
-    for (exchange, sent) in
-        exchanges.iter_mut().filter(|one| one.said.is_some()).zip(&timeline.sends)
-    {
+    let said =
+        timeline.sends.iter().filter(|it| it.text().is_some() && it.intent != Intent::Backchannel);
+    for (exchange, sent) in exchanges.iter_mut().filter(|one| one.said.is_some()).zip(said) {
+        exchange.sent = Some(sent);
         exchange.answers_after_tool =
             !exchange.called.is_empty() && answers_after_tool(timeline, sent);
     }
     if let Some(last) = exchanges.last_mut() {
         last.is_owed_a_reply = ended_by == Ending::Silence;
     }
-    let deciding = deciding_exchange(&exchanges, &simulation.success);
-    exchanges[deciding].criteria.push(&simulation.success);
+    let deciding = deciding_exchange(&exchanges, scenario.success());
+    exchanges[deciding].criteria.extend(Some(scenario.success()).filter(|it| !it.is_empty()));
 
     let mut budgets: Map<_, _> = (scenario.budgets.iter())
         .map(|budget| (budget.measure.name().into(), json!(millis(budget.limit) as u64)))
         .collect();
     let mut left_out = Vec::new();
-    for metric in &simulation.metrics {
+    for metric in scenario.metrics() {
         match &metric.scoring {
             Scoring::Judged { criterion, min_score: Some(_) } => {
                 let outcome = assessment.metrics.iter().find(|one| one.name == metric.name);
@@ -83,34 +97,31 @@ pub fn freeze(
             Scoring::Measured { quantity: Quantity::Timing(measure), max: Some(max), .. } => {
                 budgets.insert(measure.name().into(), json!(*max as u64));
             }
+            Scoring::Words { contains, excludes } => {
+                for phrase in contains.iter().flat_map(Phrases::iter) {
+                    let has_it = |one: &SpokenExchange| {
+                        mentions_written(one.reply.unwrap_or_default(), phrase)
+                    };
+                    let place = exchanges.iter().position(has_it).unwrap_or(deciding);
+                    exchanges[place].contains.push(phrase);
+                }
+                let forbidden = excludes.iter().flat_map(Phrases::iter);
+                exchanges.iter_mut().for_each(|one| one.excludes.extend(forbidden.clone()));
+            }
+            Scoring::Measured {
+                quantity: Quantity::Yielded | Quantity::TalkedOn | Quantity::CutIn,
+                ..
+            } => {}
             _ => left_out.push(metric.name.clone()),
         }
     }
+    place_overlaps(timeline, &mut exchanges);
+    let turns = turns(scenario, timeline, &exchanges, recording_of);
+    if !exchanges.iter().filter_map(|one| one.sent).any(|it| it.intent == Intent::Interruption) {
+        budgets.shift_remove(Measure::BargeInStop.name());
+    }
 
-    let Scenario { name, user, judge, context, trigger_disconnect, .. } = scenario;
-    let (speech, hearing) = (&user.speech, &judge.transcription);
-    let voice = json!({"speaker": speech.speaker, "language": speech.language, "speed": speech.speed, "sample_rate": speech.sample_rate});
-    let vocabulary = Some(&hearing.vocabulary).filter(|terms| !terms.is_empty());
-    let ear = json!({"language": hearing.language, "vocabulary": vocabulary});
-    let file = json!({
-        "name": format!("{}_frozen", name.replace('/', "_")),
-        "user": {
-            "modality": user.modality,
-            "speech": (user.modality == Modality::Audio).then(|| engine(&speech.engine, "voice", voice)),
-        },
-        "judge": {
-            "modality": judge.modality,
-            "transcription": (judge.modality == Modality::Audio)
-                .then(|| engine(&hearing.engine, "model", ear)),
-            "eval": engine(&judge.engine, "model", json!({})),
-        },
-        "line": scenario.line.as_ref().map(line),
-        "context": (!context.is_empty()).then_some(context),
-        "trigger_disconnect": trigger_disconnect.then_some(true),
-        "budgets": budgets,
-        "turns": Vec::from_iter(exchanges.iter().filter_map(turn)),
-    });
-    Frozen { file: without_blanks(file), left_out }
+    Frozen { file: file::of(scenario, budgets, turns), left_out }
 }
 
 fn exchanges(conversation: &[Message]) -> Vec<SpokenExchange<'_>> {
@@ -181,71 +192,111 @@ fn place_calls<'a>(
     exchanges[deciding].forbids_calls |= listed.is_empty();
 }
 
-fn turn(exchange: &SpokenExchange<'_>) -> Option<Value> {
+/// A reply that is talked over cannot be checked whole. What is asked of an interrupted one is
+/// asked of the next, and one with checks is heard without its backchannels.
+fn place_overlaps<'a>(timeline: &'a Timeline, exchanges: &mut [SpokenExchange<'a>]) {
+    for place in 0..exchanges.len() {
+        let (exchange, later) = exchanges[place..].split_first_mut().expect("it is within them");
+        let next = later.first_mut().and_then(|next| Some((next.sent?, next)));
+        let span =
+            exchange.sent.map_or(0, |it| it.turn)..next.as_ref().map_or(usize::MAX, |it| it.0.turn);
+        if let Some((_, next)) = next.filter(|it| it.0.intent == Intent::Interruption) {
+            next.criteria.append(&mut exchange.criteria);
+            next.contains.append(&mut exchange.contains);
+            exchange.is_cut = true;
+        }
+        if exchange.criteria.is_empty()
+            && exchange.contains.is_empty()
+            && exchange.excludes.is_empty()
+        {
+            let within = timeline.sends.iter().filter(|sent| span.contains(&sent.turn));
+            let is_test = |it: &&Sent| {
+                it.intent == Intent::Backchannel && Manners::at(timeline, it).is_some()
+            };
+            exchange.backchannels = within.filter(is_test).collect();
+            exchange.is_cut |= !exchange.backchannels.is_empty();
+        }
+    }
+}
+
+fn turns(
+    scenario: &Scenario,
+    timeline: &Timeline,
+    exchanges: &[SpokenExchange<'_>],
+    recording_of: &dyn Fn(&Sent) -> Option<String>,
+) -> Vec<Value> {
+    let is_bounded = |wanted| {
+        let mut scorings = scenario.metrics().iter().map(|metric| &metric.scoring);
+        scorings.any(|it| matches!(it, Scoring::Measured { quantity, .. } if *quantity == wanted))
+    };
+    let talks_on = |sent: &Sent| {
+        let within = (sent.end() - sent.start() + TIME_TO_TALK_ON).as_millis() as u64;
+        vec![json!({"event": "bot_stopped_speaking", "absent": true, "within_ms": within})]
+    };
+    let all = exchanges.iter().flat_map(|exchange| {
+        let backchannels = exchange.backchannels.iter().map(|&sent| (Some(sent), talks_on(sent)));
+        [(exchange.sent, expectations(exchange))].into_iter().chain(backchannels)
+    });
+    let (mut turns, mut previous) = (Vec::new(), None);
+    for (sent, expect) in all.filter(|(sent, expect)| sent.is_some() || !expect.is_empty()) {
+        let budgets = match sent.map(|sent| sent.intent) {
+            Some(Intent::Interruption) if is_bounded(Quantity::Yielded) => {
+                json!({"barge_in_stop_ms": TIME_TO_YIELD.as_millis() as u64})
+            }
+            Some(Intent::Hesitation) if is_bounded(Quantity::CutIn) => json!({"talk_over_ms": 0}),
+            _ => Value::Null,
+        };
+        let is_aloud = scenario.judge.modality == Modality::Audio;
+        turns.push(json!({
+            "user": sent.map(words),
+            "audio": sent.and_then(recording_of),
+            "send_after": sent.filter(|_| is_aloud).and_then(|it| send_after(timeline, it, previous)),
+            "budgets": budgets,
+            "expect": (!expect.is_empty()).then_some(expect),
+        }));
+        previous = sent;
+    }
+    turns
+}
+
+fn words(sent: &Sent) -> Value {
+    match sent.text().and_then(|text| text.split_once(HESITATION_MARK)) {
+        Some((first, rest)) if sent.intent == Intent::Hesitation => {
+            json!([format!("{first},"), {"pause_ms": HESITATION.as_millis() as u64}, rest])
+        }
+        _ => json!(sent.text()),
+    }
+}
+
+fn expectations(exchange: &SpokenExchange<'_>) -> Vec<Value> {
     let mut expect = Vec::new();
     if !exchange.calls.is_empty() {
         let calls = exchange.calls.iter().map(|call| json!({"name": call.name, "args": call.args}));
         expect.push(json!({"event": "function_call", "calls": Vec::from_iter(calls)}));
     }
+    let listed = |phrases: &[&str]| (!phrases.is_empty()).then(|| json!(phrases));
+    let has_checks = !(exchange.criteria.is_empty() && exchange.contains.is_empty());
+    if exchange.is_cut {
+        expect.push(json!({"event": "bot_started_speaking", "check_from": (!expect.is_empty()).then_some("turn_start")}));
     // A filler would meet a bare `response`, and the next turn would cut the answer off.
-    if exchange.answers_after_tool && !exchange.forbids_calls && exchange.criteria.is_empty() {
+    } else if exchange.answers_after_tool
+        && !exchange.forbids_calls
+        && !has_checks
+        && exchange.excludes.is_empty()
+    {
         let names = Vec::from_iter(exchange.called.iter().map(|call| &call.name));
         expect.push(json!({"event": "function_call_stopped", "calls": names}));
         expect.push(json!({"event": "response"}));
-    } else if exchange.reply.is_some() || exchange.is_owed_a_reply || !exchange.criteria.is_empty()
-    {
+    } else if exchange.reply.is_some() || exchange.is_owed_a_reply || has_checks {
         expect.push(json!({
             "event": "response",
             "check_from": (!expect.is_empty()).then_some("turn_start"),
             "eval": (!exchange.criteria.is_empty()).then(|| exchange.criteria.join("; ")),
+            "text_contains": listed(&exchange.contains),
+            "text_excludes": listed(&exchange.excludes),
         }));
     }
     expect
         .extend(exchange.forbids_calls.then(|| json!({"event": "function_call", "absent": true})));
-    let expect = (!expect.is_empty()).then_some(expect);
-    (exchange.said.is_some() || expect.is_some())
-        .then(|| json!({"user": exchange.said, "expect": expect}))
-}
-
-fn engine(choice: &EngineChoice, model_key: &str, mut block: Value) -> Value {
-    block["service"] = json!(choice.service);
-    block[model_key] = json!(choice.model);
-    block["factory"] = json!(choice.factory);
-    block
-}
-
-fn line(settings: &LineSettings) -> Value {
-    let noise = settings.noise.as_ref().map(|Noise { kind, snr_db }| match kind {
-        NoiseKind::File(path) => {
-            // The frozen file may lie in another folder.
-            let path = std::path::absolute(path).unwrap_or_else(|_| path.clone());
-            json!({"file": path.to_string_lossy(), "snr_db": snr_db})
-        }
-        kind => json!({"kind": kind, "snr_db": snr_db}),
-    });
-    let LineSettings { preset, packet_loss, jitter_ms, seed, .. } = settings;
-    json!({
-        "preset": preset,
-        "noise": noise,
-        "packet_loss": packet_loss,
-        "jitter_ms": jitter_ms,
-        "seed": seed,
-    })
-}
-
-/// Without the keys that have nothing under them. The user's own data stays as it is.
-fn without_blanks(value: Value) -> Value {
-    match value {
-        Value::Array(items) => items.into_iter().map(without_blanks).collect(),
-        Value::Object(keys) => {
-            let tidy = |(key, value): (String, Value)| {
-                let is_data = key == "args" || key == "context";
-                (key, if is_data { value } else { without_blanks(value) })
-            };
-            let is_blank =
-                |value: &Value| value.is_null() || value.as_object().is_some_and(Map::is_empty);
-            keys.into_iter().map(tidy).filter(|(_, value)| !is_blank(value)).collect()
-        }
-        other => other,
-    }
+    expect
 }

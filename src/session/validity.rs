@@ -1,0 +1,118 @@
+//! Whether a simulated caller did its own part. A call in which it did not says nothing of the bot.
+
+use std::sync::Arc;
+
+use crate::audio::Pcm;
+use crate::conversation::Message;
+use crate::engines::{EngineError, Transcriber};
+use crate::judge::Judge;
+use crate::outcome::{FailureKind, Outcome};
+use crate::scenario::Simulation;
+use crate::text::{count_words, word_error_rate};
+
+/// The log-odds from which the caller has surely left its brief. A run that is wrongly set aside
+/// may be the one in which the bot failed, so a doubt keeps it.
+pub(crate) const SURELY_ASTRAY: f64 = 6.0;
+/// A line of at least so many words is unintelligible if more than this share is misheard.
+const FEWEST_WORDS: usize = 4;
+const MOST_MISHEARD: f64 = 0.6;
+
+/// One stretch of the caller's own words, as they were spoken, with its turn.
+pub(super) type Line = (usize, String, Arc<Pcm>);
+
+/// Whether the bot failed in a way that no caller could have brought about.
+pub(super) fn stands_regardless(outcome: &Outcome) -> bool {
+    use FailureKind::{BotEnded, OneWayAudio, ProtocolError};
+    let mut kinds = outcome.failures.iter().map(|failure| failure.kind);
+    kinds.any(|kind| matches!(kind, BotEnded | OneWayAudio | ProtocolError))
+        || outcome.simulation.as_ref().is_none_or(|simulated| simulated.turns == 0)
+}
+
+/// Blocks. A line is tried on voxcheck's own ear, before any bad line, unless the bot understood it.
+pub(super) fn unintelligible(
+    lines: &[Line],
+    outcome: &Outcome,
+    transcriber: &dyn Transcriber,
+) -> Result<Option<String>, EngineError> {
+    let was_understood = |turn| {
+        let timing = outcome.timings.iter().find(|timing| timing.turn_index == turn);
+        timing.and_then(|it| it.word_error_rate).is_some_and(|rate| rate <= MOST_MISHEARD)
+    };
+    for (turn, text, audio) in lines {
+        if count_words(text) >= FEWEST_WORDS && !was_understood(*turn) {
+            let heard = transcriber.transcribe(audio)?;
+            if word_error_rate(text, &heard) > MOST_MISHEARD {
+                return Ok(Some(format!("the caller's {text:?} sounds like {heard:?}")));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// Blocks.
+pub(super) fn astray(
+    simulation: &Simulation,
+    conversation: &[Message],
+    judge: &dyn Judge,
+) -> Result<Option<String>, EngineError> {
+    let odds = judge.odds_of(&case(&simulation.goal), conversation)?;
+    Ok(odds.filter(|&odds| odds >= SURELY_ASTRAY).map(|_| "the caller left its brief".into()))
+}
+
+fn case(goal: &str) -> String {
+    format!("The user was told: '{goal}' The user asks for something different from that.")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::audio::SampleRate;
+
+    struct Hears(&'static str);
+
+    impl Transcriber for Hears {
+        fn name(&self) -> String {
+            String::new()
+        }
+
+        fn transcribe(&self, _: &Pcm) -> Result<String, EngineError> {
+            Ok(self.0.into())
+        }
+    }
+
+    #[test]
+    fn a_line_is_unintelligible_only_if_most_of_it_is_misheard() {
+        let audio = Arc::new(Pcm { rate: SampleRate::WIDEBAND, samples: Vec::new() });
+        let lines = [(0, "A table for four, please.".into(), audio)];
+        let fault = |heard| unintelligible(&lines, &Outcome::default(), &Hears(heard)).unwrap();
+        assert_eq!(fault("A stable for 4 please"), None);
+        assert!(fault("Ate a buffalo").is_some());
+    }
+
+    mod cpu_profile {
+        use super::*;
+        use crate::engines::Engines;
+
+        #[test]
+        #[ignore = "needs the cpu profile"]
+        fn no_faithful_caller_is_set_aside_and_most_that_stray_are() {
+            let judge = crate::judge::local(&Engines::default(), &Default::default(), &[]).unwrap();
+            let mut found = [0, 0];
+            let cases = Vec::from_iter(include_str!("../../tests/judge-cases/briefs.txt").lines());
+            for line in &cases {
+                let [label, goal, said @ ..] = &Vec::from_iter(line.split(" | "))[..] else {
+                    panic!()
+                };
+                let message = |(place, &words): (usize, &&str)| match place % 2 {
+                    0 => Message::User { content: words.into() },
+                    _ => Message::Assistant { content: words.into() },
+                };
+                let conversation = Vec::from_iter(said.iter().enumerate().map(message));
+                let odds = judge.engine.odds_of(&case(goal), &conversation).unwrap().unwrap();
+                println!("{odds:5.1} {line}");
+                found[usize::from(*label == "astray")] += usize::from(odds >= SURELY_ASTRAY);
+            }
+            assert!(found[0] == 0 && found[1] * 4 > cases.len(), "{found:?}");
+        }
+    }
+}
