@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs voxcheck from this repository's last commit, and runs the demo with no network and no
+# Installs voxcheck from this repository's last commit, and runs the demo and a starter with no network and no
 # sources in sight. It needs root for the namespaces, and the default models.
 # Usage: benches/installed.sh [PREFIX]. The prefix must lie outside the checkout.
 
@@ -16,4 +16,6 @@ step "Call the demo bot" unshare --net --mount bash -ec '
   ip link set lo up
   for folder; do mount -t tmpfs none "$folder"; done
   ip -brief link
-  bin/voxcheck demo --no-cache' _ "${hidden[@]}"
+  bin/voxcheck demo --no-cache
+  bin/voxcheck init starter
+  bin/voxcheck suite starter/suite.yaml --no-cache' _ "${hidden[@]}"

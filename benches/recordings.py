@@ -13,7 +13,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import soxr
 from numpy.typing import NDArray
 from rig import PROJECT, Cost, parse_rows, run
 
@@ -28,10 +27,15 @@ TOLERANCE_MS = 30
 TIMING = "name: timing\nbudgets: {voice_to_voice_ms: 5000}\n"
 
 
+def resample(sound: Sound, old_rate: int, new_rate: int) -> Sound:
+    length = sound.shape[-1] * new_rate // old_rate
+    return np.fft.irfft(np.fft.rfft(sound), length) * new_rate / old_rate
+
+
 def read_clip(path: Path) -> Sound:
     with wave.open(str(path)) as file:
         samples = np.frombuffer(file.readframes(file.getnframes()), "<i2") / 32768
-        sound: Sound = soxr.resample(samples - samples.mean(), file.getframerate(), RATE)
+        sound = resample(samples - samples.mean(), file.getframerate(), RATE)
     power = (sound[: len(sound) // FRAME * FRAME].reshape(-1, FRAME) ** 2).mean(axis=1)
     loud = np.flatnonzero(power > power.max() * 10 ** (-EDGE_DB / 10))
     sound = sound[loud[0] * FRAME : (loud[-1] + 1) * FRAME]
@@ -91,9 +95,11 @@ def assemble(clips: list[Sound], random: np.random.Generator, with_tones: bool) 
 def by_phone(call: Call, random: np.random.Generator) -> Call:
     """Noise at 15 dB, the band from 300 to 3,400 Hz, and µ-law."""
     noisy = call.sides + random.normal(0, SPEECH_RMS * 10 ** (-15 / 20), call.sides.shape)
-    spectrum = np.fft.rfft(soxr.resample(noisy.T, RATE, PHONE_RATE).T)
-    hertz = np.linspace(0, PHONE_RATE / 2, spectrum.shape[1])
-    sides = np.fft.irfft(spectrum * ((hertz >= 300) & (hertz <= 3400)))
+    spectrum = np.fft.rfft(resample(noisy, RATE, PHONE_RATE))
+    s = 1j * np.linspace(1e-9, PHONE_RATE / 2, spectrum.shape[1])
+    for ratio in (300 / s, s / 3400):  # Butterworth filters of the fourth order
+        spectrum /= (ratio**2 + 0.765 * ratio + 1) * (ratio**2 + 1.848 * ratio + 1)
+    sides = np.fft.irfft(spectrum)
     steps = np.round(np.log1p(255 * abs(sides)) / np.log(256) * 127) / 127
     return Call(np.sign(sides) * (256**steps - 1) / 255, call.gaps_ms, PHONE_RATE)
 

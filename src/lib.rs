@@ -13,6 +13,7 @@ pub mod cli;
 
 mod activity;
 mod bench;
+mod compare;
 mod daemon;
 mod demo;
 mod doctor;

@@ -104,28 +104,6 @@ fn a_limit_is_a_gate_and_warm_up_calls_are_not_counted() {
 }
 
 #[test]
-fn a_real_bots_tool_turn_is_heard_out_and_kept_apart() {
-    let _alone = real_time();
-    let bot = PipecatBot::start(Pipecat::V1_19, &[]);
-    let sandbox = sandbox(
-        "
-- name: two
-  turns:
-  - expect: [{event: response}]
-  - user: What is the weather in Paris?
-  - user: What is the capital of Germany?
-",
-    );
-    let flags = ["bench", "ask.yaml", "-n1", "--warmup=0", "--json", "--bot-url", &bot.url()];
-    let summary = sandbox.voxcheck(flags).expect_exit(0).json();
-    let tool = &summary["tool_turns"];
-    let counts = [&summary["voice_to_voice_ms"], &tool["voice_to_voice_ms"], &tool["answer_ms"]];
-    assert_eq!(counts.map(|figures| &figures["count"]), [1, 1, 1], "{summary:#}");
-    assert!(number(&tool["answer_ms"]["p50"]) > number(&tool["voice_to_voice_ms"]["p50"]));
-    assert_eq!(summary["barge_in_stop_ms"]["count"], 0, "the caller talked over the answer");
-}
-
-#[test]
 fn verify_makes_the_scenarios_own_checks() {
     let _alone = real_time();
     let bot = ClockBot::start(&["--no-greeting", "--delay-ms", "400"]);
@@ -260,5 +238,33 @@ fn a_gpu_that_is_not_there_is_an_error() {
     ] {
         let run = sandbox.voxcheck(command.into_iter().chain(["--gpu-device", "99"]));
         run.expect_exit(3).expect_output("--gpu-device asks for a GPU");
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "slow"]
+    fn a_real_bots_tool_turn_is_heard_out_and_kept_apart() {
+        let _alone = real_time();
+        let bot = PipecatBot::start(Pipecat::V1_19, &[]);
+        let sandbox = sandbox(
+            "
+- name: two
+  turns:
+  - expect: [{event: response}]
+  - user: What is the weather in Paris?
+  - user: What is the capital of Germany?
+",
+        );
+        let flags = ["bench", "ask.yaml", "-n1", "--warmup=0", "--json", "--bot-url", &bot.url()];
+        let summary = sandbox.voxcheck(flags).expect_exit(0).json();
+        let tool = &summary["tool_turns"];
+        let counts =
+            [&summary["voice_to_voice_ms"], &tool["voice_to_voice_ms"], &tool["answer_ms"]];
+        assert_eq!(counts.map(|figures| &figures["count"]), [1, 1, 1], "{summary:#}");
+        assert!(number(&tool["answer_ms"]["p50"]) > number(&tool["voice_to_voice_ms"]["p50"]));
+        assert_eq!(summary["barge_in_stop_ms"]["count"], 0, "the caller talked over the answer");
     }
 }

@@ -99,24 +99,6 @@ fn a_verdict_is_the_same_in_any_order_and_from_either_cache() {
     assert_eq!((saved.len(), prefix_files()), (2, saved));
 }
 
-#[test]
-fn all_of_sixty_turns_is_read_and_a_call_past_the_context_is_a_clear_error() {
-    let call = |first, turns, last| {
-        let middle = ["And next?", "Turn left at the mill."].repeat(turns);
-        let said = [&["Hello?", first], &middle[..], &["And then?", last]].concat();
-        case("goal", "the bot gave directions", &said, "yes")
-    };
-    let sandbox = Sandbox::new();
-    // Whatever the model makes of a call, other words at either end must move its odds.
-    let calls =
-        [call("Hi.", 58, "Stop."), call("Go north.", 58, "Stop."), call("Hi.", 58, "Go on.")];
-    let judged = verdicts(&sandbox, &calls, &[]);
-    assert_ne!(judged[0]["probabilities"], judged[1]["probabilities"]);
-    assert_ne!(judged[0]["probabilities"], judged[2]["probabilities"]);
-    let run = calibrate(&sandbox, lines(&[call("Hi.", 700, "Stop.")]), &[]);
-    run.expect_exit(3).expect_output("cases.jsonl:1: the conversation is too long");
-}
-
 /// The tiny model, with another chat template of the same length.
 fn write_model_with_template(sandbox: &Sandbox, template: &str) {
     let mut model = fs::read(measure::model_file(TINY)).unwrap();
@@ -313,5 +295,28 @@ mod cpu_profile {
             sandbox.voxcheck(["judge", "rubric.yaml", "call.json", "--json", "--profile", "cpu"]);
         let reason = r#"not met: "the bot booked a taxi" (bot turn 1: "None are free.")"#;
         assert_eq!(run.expect_exit(1).json()["reason"], reason);
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "slow"]
+    fn all_of_sixty_turns_is_read_and_a_call_past_the_context_is_a_clear_error() {
+        let call = |first, turns, last| {
+            let middle = ["And next?", "Turn left at the mill."].repeat(turns);
+            let said = [&["Hello?", first], &middle[..], &["And then?", last]].concat();
+            case("goal", "the bot gave directions", &said, "yes")
+        };
+        let sandbox = Sandbox::new();
+        // Whatever the model makes of a call, other words at either end must move its odds.
+        let calls =
+            [call("Hi.", 58, "Stop."), call("Go north.", 58, "Stop."), call("Hi.", 58, "Go on.")];
+        let judged = verdicts(&sandbox, &calls, &[]);
+        assert_ne!(judged[0]["probabilities"], judged[1]["probabilities"]);
+        assert_ne!(judged[0]["probabilities"], judged[2]["probabilities"]);
+        let run = calibrate(&sandbox, lines(&[call("Hi.", 700, "Stop.")]), &[]);
+        run.expect_exit(3).expect_output("cases.jsonl:1: the conversation is too long");
     }
 }

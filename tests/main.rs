@@ -5,6 +5,7 @@ mod calls;
 mod check;
 mod conformance;
 mod daemon;
+mod daily;
 mod demo;
 mod demo_bot;
 mod differential;

@@ -7,39 +7,6 @@ use std::thread;
 use crate::support::{Pipecat, PipecatBot, Run, expect_failure, mock, real_time};
 use crate::twilio::with_turns;
 
-#[test]
-fn each_carrier_carries_speech_keys_and_a_hang_up() {
-    let _alone = real_time();
-    let bot = PipecatBot::start_with(Pipecat::V1_19, |command| command.arg("--phone"));
-    let sandbox = with_turns(
-        "[{expect: [event: bot_started_speaking]},
-          {dtmf: '1#', expect: [event: bot_interrupted, {event: response, text_contains: noon}]},
-          {user: 'Thank you, goodbye.', expect: [event: bot_ended]}]",
-    );
-    thread::scope(|scope| {
-        for (wire, path) in
-            [("telnyx", "/ws"), ("plivo", "/ws"), ("exotel", "/ws"), ("vonage", "/vonage")]
-        {
-            let (url, sandbox) = (format!("{}{path}", bot.url().trim_end_matches("/ws")), &sandbox);
-            scope.spawn(move || {
-                let flags = [
-                    "--wire",
-                    wire,
-                    "--logs-dir",
-                    wire,
-                    "--threads",
-                    "1",
-                    "--connect-timeout",
-                    "60",
-                ];
-                sandbox
-                    .voxcheck([&["run", "s.yaml", "--bot-url", &url][..], &flags].concat())
-                    .expect_exit(0);
-            });
-        }
-    });
-}
-
 /// The type and payload of the caller's next AudioSocket message.
 fn next_message(stream: &mut TcpStream) -> Option<(u8, Vec<u8>)> {
     let mut head = [0; 3];
@@ -94,5 +61,44 @@ fn an_audiosocket_bot_passes_if_it_paces_its_audio_and_fails_if_it_sends_a_burst
             while next_message(&mut stream).is_some() {}
         });
         expect_failure(&run, "protocol_error", words);
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "slow"]
+    fn each_carrier_carries_speech_keys_and_a_hang_up() {
+        let _alone = real_time();
+        let bot = PipecatBot::start_with(Pipecat::V1_19, |command| command.arg("--phone"));
+        let sandbox = with_turns(
+            "[{expect: [event: bot_started_speaking]},
+          {dtmf: '1#', expect: [event: bot_interrupted, {event: response, text_contains: noon}]},
+          {user: 'Thank you, goodbye.', expect: [event: bot_ended]}]",
+        );
+        thread::scope(|scope| {
+            for (wire, path) in
+                [("telnyx", "/ws"), ("plivo", "/ws"), ("exotel", "/ws"), ("vonage", "/vonage")]
+            {
+                let (url, sandbox) =
+                    (format!("{}{path}", bot.url().trim_end_matches("/ws")), &sandbox);
+                scope.spawn(move || {
+                    let flags = [
+                        "--wire",
+                        wire,
+                        "--logs-dir",
+                        wire,
+                        "--threads",
+                        "1",
+                        "--connect-timeout",
+                        "60",
+                    ];
+                    sandbox
+                        .voxcheck([&["run", "s.yaml", "--bot-url", &url][..], &flags].concat())
+                        .expect_exit(0);
+                });
+            }
+        });
     }
 }

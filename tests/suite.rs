@@ -86,37 +86,6 @@ fn assert_no_process_is_left(sandbox: &Sandbox) {
 }
 
 #[test]
-fn three_real_bots_and_four_scenarios_pass_and_leave_no_process() {
-    let _alone = support::real_time();
-    let sandbox = Sandbox::new();
-    let entry = |name: &str, scenarios: &[&str]| json!({"bot": "bot.py", "name": name, "scenarios": scenarios});
-    let manifest = json!({
-        "concurrency": 2,
-        "record": true,
-        "python": Pipecat::V1_19.python(),
-        "bots_dir": PipecatBot::script().parent(),
-        "scenarios_dir": support::project_path("tests/bots/pipecat/scenarios"),
-        "spawn": "{python} {bot} -t eval --port {port}",
-        "suite": [
-            entry("first", &["booking_text"]),
-            entry("second", &["keypad_text", "capital_text"]),
-            entry("third", &["capital_audio"]),
-        ],
-    });
-    sandbox.write("manifest.yaml", format!("{manifest:#}"));
-    let run = sandbox.voxcheck(["suite", "manifest.yaml", "-n", "real"]);
-    run.expect_exit(0)
-        .expect_output("4 runs against 3 bots, 2 at a time")
-        .expect_output("4 passed");
-
-    assert_eq!(processes_in(&sandbox), [] as [PathBuf; 0]);
-    assert_eq!(sandbox.read_json_lines("eval-runs/real/results.jsonl").len(), 4);
-    let recordings = std::fs::read_dir(sandbox.path("eval-runs/real/recordings")).unwrap();
-    let recordings: Vec<_> = recordings.map(|entry| entry.unwrap().file_name()).collect();
-    assert_eq!(recordings, ["bot.py__third__capital_audio__germany.wav"]);
-}
-
-#[test]
 fn each_suite_gets_a_new_run_folder_and_leaves_no_process() {
     let sandbox = desk(json!([{"bot": "bot.sh", "scenarios": ["right", "wrong"]}]));
     suite(&sandbox, "").expect_exit(1).expect_output("1 passed, 1 failed");
@@ -363,4 +332,40 @@ fn filters_and_shards_select_runs() {
     assert_eq!(selected("-p bot.sh -s wrong/ask"), ["fast wrong/ask 1"]);
     assert_eq!(selected("--shard 1/2"), ["fast right/ask 1", "slow right/ask 1"]);
     assert_eq!(selected("--shard 2/2 -r 2"), ["fast wrong/ask 1", "fast wrong/ask 2"]);
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "slow"]
+    fn three_real_bots_and_four_scenarios_pass_and_leave_no_process() {
+        let _alone = support::real_time();
+        let sandbox = Sandbox::new();
+        let entry = |name: &str, scenarios: &[&str]| json!({"bot": "bot.py", "name": name, "scenarios": scenarios});
+        let manifest = json!({
+            "concurrency": 2,
+            "record": true,
+            "python": Pipecat::V1_19.python(),
+            "bots_dir": PipecatBot::script().parent(),
+            "scenarios_dir": support::project_path("tests/bots/pipecat/scenarios"),
+            "spawn": "{python} {bot} -t eval --port {port}",
+            "suite": [
+                entry("first", &["booking_text"]),
+                entry("second", &["keypad_text", "capital_text"]),
+                entry("third", &["capital_audio"]),
+            ],
+        });
+        sandbox.write("manifest.yaml", format!("{manifest:#}"));
+        let run = sandbox.voxcheck(["suite", "manifest.yaml", "-n", "real"]);
+        run.expect_exit(0)
+            .expect_output("4 runs against 3 bots, 2 at a time")
+            .expect_output("4 passed");
+
+        assert_eq!(processes_in(&sandbox), [] as [PathBuf; 0]);
+        assert_eq!(sandbox.read_json_lines("eval-runs/real/results.jsonl").len(), 4);
+        let recordings = std::fs::read_dir(sandbox.path("eval-runs/real/recordings")).unwrap();
+        let recordings: Vec<_> = recordings.map(|entry| entry.unwrap().file_name()).collect();
+        assert_eq!(recordings, ["bot.py__third__capital_audio__germany.wav"]);
+    }
 }

@@ -40,11 +40,27 @@ impl FromStr for Limit {
     }
 }
 
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}={}", self.series, self.statistic.name(), self.most_ms)
+    }
+}
+
 /// The rise that is no regression, however sure: `25ms` or `5%`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Tolerance {
     Milliseconds(f64),
     Percent(f64),
+}
+
+impl Tolerance {
+    /// In milliseconds, above a figure that was `before`.
+    pub(crate) fn of(self, before: f64) -> f64 {
+        match self {
+            Self::Milliseconds(ms) => ms,
+            Self::Percent(percent) => before * percent / 100.0,
+        }
+    }
 }
 
 impl FromStr for Tolerance {
@@ -158,10 +174,7 @@ impl Gates {
     ) -> Option<Change> {
         let (before, now) = (series.sample(baseline), series.sample(calls));
         let (rise, interval) = now.rise_from(&before, statistic)?;
-        let tolerated = match self.tolerance {
-            Tolerance::Milliseconds(ms) => ms,
-            Tolerance::Percent(percent) => before.get(statistic)? * percent / 100.0,
-        };
+        let tolerated = self.tolerance.of(before.get(statistic)?);
         let regresses = |now: &Sample, before: &Sample| {
             !series.is_stage()
                 && (now.rise_from(before, statistic))

@@ -47,17 +47,21 @@ impl Measurements {
             self.failures.entry(failure.kind).or_insert_with(|| (0, failure.clone())).0 += 1;
         }
         self.engines.clone_from(&outcome.engines);
-        let (worst, clock) = (&mut self.clock, &outcome.clock);
+        self.add_clock(&outcome.clock, usize::from(!outcome.clock.trusted));
+        if matches!(outcome.status(), Status::Passed | Status::Failed) {
+            self.calls.push(figures(workload, outcome));
+        }
+    }
+
+    pub(super) fn add_clock(&mut self, clock: &Clock, untrusted_calls: usize) {
+        let worst = &mut self.clock;
         let later = |a: Option<f64>, b| a.into_iter().chain(b).reduce(f64::max);
         worst.mic_late_p99_ms = later(worst.mic_late_p99_ms, clock.mic_late_p99_ms);
         worst.mic_late_max_ms = later(worst.mic_late_max_ms, clock.mic_late_max_ms);
         worst.error_ms = worst.error_ms.max(clock.error_ms);
         worst.trusted &= clock.trusted;
         worst.cause = worst.cause.take().or_else(|| clock.cause.clone());
-        self.untrusted_calls += usize::from(!clock.trusted);
-        if matches!(outcome.status(), Status::Passed | Status::Failed) {
-            self.calls.push(figures(workload, outcome));
-        }
+        self.untrusted_calls += untrusted_calls;
     }
 
     /// Whether there is no use in calling again: no call got through, or voxcheck could not go on.

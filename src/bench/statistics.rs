@@ -101,7 +101,7 @@ impl Sample {
     }
 
     /// How far `statistic` has risen since `before`, unless either has too few calls to say.
-    pub(super) fn rise_from(&self, before: &Self, statistic: Statistic) -> Option<(f64, Interval)> {
+    pub(crate) fn rise_from(&self, before: &Self, statistic: Statistic) -> Option<(f64, Interval)> {
         if self.calls().min(before.calls()) < FEWEST_CALLS {
             return None;
         }

@@ -14,6 +14,7 @@ use crate::suite::{Gate, Summary};
 
 const WAIT: Series = Series::Turns(Measure::VoiceToVoice);
 const LOAD: Load = Load {
+    shard: None,
     calls: 10,
     concurrency: 2,
     warmup: 0,

@@ -12,7 +12,7 @@ use crate::scenario::{
     Budget, EventKind, Expectation, Input, Measure, Modality, Plot, Scenario, Turn,
 };
 use crate::store::bench::Settings;
-use crate::suite::{Plan, RunId, Work};
+use crate::suite::{Plan, RunId, Shard, Work};
 use crate::transport::shown_url;
 
 /// How the calls are placed.
@@ -27,6 +27,8 @@ pub(crate) struct Load {
     pub(crate) settle: Duration,
     /// Whether the scenario's checks are made too.
     pub(crate) verify: bool,
+    /// The shard whose share these calls are.
+    pub(crate) shard: Option<Shard>,
 }
 
 /// A turn in which the caller speaks.
@@ -115,7 +117,9 @@ impl Workload {
     fn calls_to(&self, url: &str, calls: usize) -> Plan {
         let only = RunId::only(&shown_url(url), &self.scenario);
         let mut plan = Plan::in_turn((1..=calls).map(|attempt| {
-            let file_name = format!("{}__{attempt:03}", only.file_name);
+            // Numbered through all the shards, so that their files can be put side by side.
+            let number = self.load.shard.map_or(attempt, |it| (attempt - 1) * it.count + it.number);
+            let file_name = format!("{}__{number:03}", only.file_name);
             let work = Work::Call { scenario: self.scenario.clone(), url: url.to_owned() };
             (RunId { attempt, attempts: calls, file_name, ..only.clone() }, work)
         }));
@@ -149,7 +153,14 @@ impl Workload {
         let settings = [
             ("concurrency", json!(concurrency)),
             ("warmup", json!(warmup)),
-            ("ramp_ms", json!(if concurrency > 1 { ramp.as_millis() as u64 } else { 0 })),
+            (
+                "ramp_ms",
+                json!(if concurrency > 1 || self.load.shard.is_some() {
+                    ramp.as_millis() as u64
+                } else {
+                    0
+                }),
+            ),
             ("settle_ms", json!(settle.as_millis() as u64)),
             ("verify", json!(verify)),
             ("any_sound", json!(any_sound)),

@@ -1,22 +1,24 @@
 //! `voxcheck bench`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::value_parser;
 
+use super::bench_gates::GateFlags;
 use super::engine_flags::EngineFlags;
 use super::execute::execute_watched;
 use super::monitor::{Monitor, MonitorFlags};
 use super::run_flags::{ConnectionFlags, OutputFlags, VerdictFlags, refuse_urls};
-use super::{Exit, Refusal, TypedFlags, descriptors, phone_flags};
-use crate::bench::{
-    FEWEST_CALLS, Gates, Limit, Load, Measurements, Tolerance, Workload, differences,
+use super::{Exit, Refusal, TypedFlags, descriptors, phone_flags, start_time};
+use crate::bench::{Load, Measurements, Sweep, Workload};
+use crate::report::{
+    self, BenchReport, FolderError, OutputPaths, Reports, RunFolder, Style, SweepReport,
 };
-use crate::report::{self, BenchReport, OutputPaths, Reports, Style};
 use crate::scenario::{self, Scenario, WireKind};
-use crate::store::bench::{BENCH, Bench, CallFigures, Settings};
-use crate::suite::{CallOptions, RunEvent};
+use crate::store::bench::Settings;
+use crate::suite::{CallOptions, RunEvent, Shard};
 use crate::text::printable;
 use crate::transport::shown_url;
 
@@ -53,21 +55,22 @@ pub(super) struct Args {
     /// Also makes the scenario's checks, with Whisper and the judge if it needs them
     #[arg(long)]
     verify: bool,
-    /// The --out folder of an earlier bench; exits 1 on a regression
-    #[arg(long, value_name = "DIR")]
-    baseline: Option<PathBuf>,
-    /// A rise up to this is no regression: milliseconds, or a percentage such as 5%
-    #[arg(long, value_name = "RISE", default_value = "25ms", requires = "baseline")]
-    tolerance: Tolerance,
-    /// Compares with a baseline whose settings differ
-    #[arg(long, requires = "baseline")]
-    allow_unlike: bool,
-    /// A limit such as voice_to_voice_ms.p95=1200; exits 1 above it
-    #[arg(long, value_name = "FIGURE=MS", value_delimiter = ',')]
-    max: Vec<Limit>,
+    /// Runs one bench at each of these concurrencies, to find the highest that keeps its gates
+    #[arg(long, value_name = "C,C,...", value_delimiter = ',')]
+    #[arg(value_parser = value_parser!(u32).range(1..=MOST_AT_ONCE))]
+    #[arg(conflicts_with_all = ["concurrency", "baseline", "shard", "start_at", "metrics_file"])]
+    sweep: Vec<u32>,
+    /// Makes the I-th of N shares of --calls and --concurrency; `auto` asks Slurm or Kubernetes
+    #[arg(long, value_name = "I/N", conflicts_with = "baseline")]
+    shard: Option<Shard>,
+    /// Waits after the warm-up until this time: Unix seconds, or such as 2027-01-31T09:00:00Z
+    #[arg(long, value_name = "TIME", value_parser = start_time::parse)]
+    start_at: Option<jiff::Timestamp>,
     /// Also saves each call's timeline and audio under --out, which takes processor time
     #[arg(long, requires = "out")]
     save_calls: bool,
+    #[command(flatten)]
+    gates: GateFlags,
     #[command(flatten)]
     connection: ConnectionFlags,
     #[command(flatten)]
@@ -93,34 +96,20 @@ fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<
         timing_only: !args.verify,
         ..args.connection.options()?
     };
-    let load = Load {
-        calls: args.calls as usize,
-        concurrency: args.concurrency as usize,
-        warmup: args.warmup as usize,
-        ramp: args.ramp,
-        settle: options.settle.unwrap_or_default(),
-        verify: args.verify,
-    };
     let wire = args.connection.wire.implied_by(&args.bot_url);
     let args = Args { bot_url: wire.whole_url(&args.bot_url), ..args };
     let scenario = one_scenario(&args.path, args.scenario.as_deref(), wire, args.verify)?;
-    let name = printable(&scenario.name);
-    let workload = Workload::new(scenario, load)
-        .map_err(|why| Refusal::usage(format!("{name} cannot be benchmarked: {why}")))?;
+    let steps = BTreeSet::from_iter(args.sweep.iter().copied());
+    if !steps.is_empty() && monitor.has_daemon() {
+        return Err(Refusal::usage(
+            "a sweep places its own calls; leave out --daemon and VOXCHECK_DAEMON",
+        ));
+    }
+    let workload =
+        args.workload(&scenario, steps.first().copied().unwrap_or(args.concurrency), &options)?;
     let plan = workload.plan(&args.bot_url);
     phone_flags::refuse_idle(typed, &plan)?;
     let options = monitor.admit_alone(options, &plan)?;
-    let mut settings = match monitor.remote_engines() {
-        Some(names) => {
-            workload.settings_with(options.engines.options().any_sound, || Ok(names.speech))?
-        }
-        None => workload.settings(&options.engines)?,
-    };
-    if !options.phone.sip_codecs.is_empty() {
-        settings.insert("sip_codecs".into(), serde_json::json!(options.phone.sip_codecs));
-    }
-    let (baseline, unlike) = args.baseline(&settings)?;
-    let folder = args.output.folder()?;
     descriptors::allow_many();
     if workload.drops_prohibitions {
         report::remark(
@@ -128,55 +117,138 @@ fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<
              them to each call, and --max bounds a percentile",
         );
     }
+    let mut bench = Bench { args: &args, options, monitor };
+    if steps.is_empty() { bench.once(&workload) } else { bench.sweep(&scenario, steps) }
+}
 
-    let style = Style { is_summed_up: true, ..args.output.style() };
-    let mut place_calls = |plan, paths, is_warmup| {
-        monitor.set_warmup(is_warmup);
-        let (mut measurements, mut warmup_events) = (Measurements::default(), Vec::new());
-        let watch = |event: &RunEvent| {
-            measurements.read(&workload, event);
-            monitor.read(event);
-            if is_warmup && !matches!(event, RunEvent::Progress { .. }) {
-                warmup_events.push(event.clone());
-            }
+/// A command that is ready to place its calls.
+struct Bench<'a> {
+    args: &'a Args,
+    options: CallOptions,
+    monitor: &'a mut Monitor,
+}
+
+impl Bench<'_> {
+    fn once(&mut self, workload: &Workload) -> Result<Exit, Refusal> {
+        let (args, settings) = (self.args, self.settings(workload)?);
+        let out = args.output.out.as_deref();
+        let (gates, unlike) = args.gates.gates(&settings, workload.load.calls, out)?;
+        let measurements = self.measure(workload, args.output.folder()?)?;
+        let verdict = gates.judge(&measurements);
+        let report = BenchReport {
+            bot: &shown_url(&args.bot_url),
+            scenario: &workload.scenario.name,
+            shard: args.shard,
+            settings: &settings,
+            unlike: &unlike,
+            measurements: &measurements,
+            gates: &gates,
+            verdict: &verdict,
         };
-        execute_watched(plan, options.clone(), args.verdict.gate(), paths, style, watch)
-            .map(|_| (measurements, warmup_events))
-    };
-    let paths = OutputPaths::new(folder, args.save_calls);
-    let warmup = (load.warmup > 0)
-        .then(|| place_calls(workload.warmup_plan(&args.bot_url), OutputPaths::default(), true));
-    let measurements = match warmup.transpose()? {
-        // The warm-up's calls are then the result, and are saved as any others.
-        Some((warmup, events)) if warmup.rules_out_more_calls() => {
-            Reports::new(paths, Style { verbose: false, ..style }).read_all(events, || {})?;
-            warmup
-        }
-        _ => place_calls(plan, paths, false)?.0,
-    };
-
-    let gates = Gates { limits: args.max, baseline, tolerance: args.tolerance };
-    let verdict = gates.judge(&measurements);
-    let report = BenchReport {
-        bot: &shown_url(&args.bot_url),
-        workload: &workload,
-        settings: &settings,
-        unlike: &unlike,
-        measurements: &measurements,
-        gates: &gates,
-        verdict: &verdict,
-    };
-    monitor.read_bench(&report);
-    let printed = report.print(style.json);
-    if let Some(out) = &args.output.out {
-        if measurements.can_be_a_baseline() {
-            let bench = Bench { settings: settings.clone(), calls: measurements.calls.clone() };
-            bench.save(out).map_err(Refusal::undecided)?;
-        }
-        report.save(out)?;
+        self.monitor.read_bench(&report);
+        let printed = report.print(args.output.style().json);
+        out.map(|out| report.save(out)).transpose()?;
+        printed?;
+        Ok(verdict.conclusion.into())
     }
-    printed?;
-    Ok(verdict.conclusion.into())
+
+    /// Each step is a whole bench, with a run folder of its own.
+    fn sweep(&mut self, scenario: &Scenario, steps: BTreeSet<u32>) -> Result<Exit, Refusal> {
+        let (args, bot) = (self.args, &shown_url(&self.args.bot_url));
+        let out = args.output.out.as_deref();
+        if let Some(out) = out.filter(|out| {
+            SweepReport::files(out).iter().any(|it| it.exists()) && !args.output.overwrite
+        }) {
+            return Err(FolderError::Taken(out.into()).into());
+        }
+        let (mut sweep, (mut gates, _)) =
+            (Sweep::default(), args.gates.gates(&Settings::new(), 0, None)?);
+        for concurrency in steps {
+            let workload = args.workload(scenario, concurrency, &self.options)?;
+            report::remark(&format!("{} calls, {concurrency} at a time", workload.load.calls));
+            let dir = out.map(|out| out.join(format!("at-{concurrency}")));
+            let folder = dir.as_ref().map(|dir| RunFolder::claim(dir, args.output.overwrite));
+            let measurements = self.measure(&workload, folder.transpose()?)?;
+            if gates.limits.is_empty() {
+                gates.limits = Sweep::usual_limits(&measurements);
+            }
+            let verdict = gates.judge(&measurements);
+            let report = BenchReport {
+                bot,
+                scenario: &scenario.name,
+                shard: None,
+                settings: &self.settings(&workload)?,
+                unlike: &[],
+                measurements: &measurements,
+                gates: &gates,
+                verdict: &verdict,
+            };
+            dir.map(|dir| report.save(&dir)).transpose()?;
+            for (calls, first) in measurements.failures.values() {
+                report::remark(&format!("  {calls} of them: {}", printable(&first.reason)));
+            }
+            sweep.add(concurrency as usize, &measurements, &verdict);
+            if measurements.rules_out_more_calls() {
+                break;
+            }
+        }
+        let report =
+            SweepReport { bot, scenario: &scenario.name, limits: &gates.limits, sweep: &sweep };
+        out.map(|out| report.save(out)).transpose()?;
+        report.print(args.output.style().json)?;
+        Ok(sweep.conclusion().into())
+    }
+
+    fn settings(&self, workload: &Workload) -> Result<Settings, Refusal> {
+        let CallOptions { engines, phone, .. } = &self.options;
+        let mut settings = match self.monitor.remote_engines() {
+            Some(names) => {
+                workload.settings_with(engines.options().any_sound, || Ok(names.speech))?
+            }
+            None => workload.settings(engines)?,
+        };
+        if !phone.sip_codecs.is_empty() {
+            settings.insert("sip_codecs".into(), serde_json::json!(phone.sip_codecs));
+        }
+        Ok(settings)
+    }
+
+    fn measure(
+        &mut self,
+        workload: &Workload,
+        folder: Option<RunFolder>,
+    ) -> Result<Measurements, Refusal> {
+        let Self { args, options, monitor } = self;
+        let style = Style { is_summed_up: true, ..args.output.style() };
+        let mut place_calls = |plan, paths, is_warmup| {
+            monitor.set_warmup(is_warmup);
+            let (mut measurements, mut warmup_events) = (Measurements::default(), Vec::new());
+            let watch = |event: &RunEvent| {
+                measurements.read(workload, event);
+                monitor.read(event);
+                if is_warmup && !matches!(event, RunEvent::Progress { .. }) {
+                    warmup_events.push(event.clone());
+                }
+            };
+            execute_watched(plan, options.clone(), args.verdict.gate(), paths, style, watch)
+                .map(|_| (measurements, warmup_events))
+        };
+        let paths = OutputPaths::new(folder, args.save_calls);
+        let warmup = (workload.load.warmup > 0).then(|| {
+            place_calls(workload.warmup_plan(&args.bot_url), OutputPaths::default(), true)
+        });
+        match warmup.transpose()? {
+            // The warm-up's calls are then the result, and are saved as any others.
+            Some((warmup, events)) if warmup.rules_out_more_calls() => {
+                Reports::new(paths, Style { verbose: false, ..style }).read_all(events, || {})?;
+                Ok(warmup)
+            }
+            _ => {
+                args.start_at.map(start_time::wait_until).transpose()?;
+                Ok(place_calls(workload.plan(&args.bot_url), paths, false)?.0)
+            }
+        }
+    }
 }
 
 impl Args {
@@ -187,49 +259,44 @@ impl Args {
                 "without --verify",
             )?;
         }
-        if self.concurrency.min(self.calls) == 1 && !self.ramp.is_zero() {
+        if self.concurrency.min(self.calls) == 1 && self.sweep.is_empty() && !self.ramp.is_zero() {
             typed.refuse(&["ramp"], "on one call at a time, which --concurrency would raise")?;
         }
         self.output.check()
     }
 
-    /// The baseline's calls, and how its settings differ. All that could refuse it comes before
-    /// the first call.
-    fn baseline(
+    /// This machine's calls, with `concurrency` at once on all machines together.
+    fn workload(
         &self,
-        settings: &Settings,
-    ) -> Result<(Option<Vec<CallFigures>>, Vec<String>), Refusal> {
-        let Some(path) = &self.baseline else { return Ok((None, Vec::new())) };
-        let baseline = Bench::open(path).map_err(Refusal::usage)?;
-        let out = self.output.out.as_ref().and_then(|out| out.canonicalize().ok());
-        let kept_in = path.canonicalize().ok();
-        if out
-            .zip(kept_in)
-            .is_some_and(|(out, kept_in)| kept_in == out || kept_in == out.join(BENCH))
-        {
-            return Err(Refusal::usage(
-                "--out would replace the baseline, even with a regression; name another folder",
-            ));
-        }
-        if baseline.calls.len().min(self.calls as usize) < FEWEST_CALLS {
+        scenario: &Scenario,
+        concurrency: u32,
+        options: &CallOptions,
+    ) -> Result<Workload, Refusal> {
+        let calls = if self.sweep.is_empty() { self.calls } else { self.calls.max(concurrency) };
+        let share =
+            |total: u32| self.shard.map_or(total as usize, |it| it.share_of(total as usize));
+        if let Some(shard) = self.shard.filter(|shard| shard.count > calls as usize) {
             return Err(Refusal::usage(format!(
-                "a comparison needs {FEWEST_CALLS} calls on each side, and 20 are better; the \
-                 baseline has {}, and --calls is {}",
-                baseline.calls.len(),
-                self.calls
+                "{} shards need as many --calls, or more",
+                shard.count
             )));
+        } else if self.shard.is_some_and(|shard| shard.count > concurrency as usize) {
+            report::remark(
+                "note: each shard makes one call at a time, which is more than --concurrency",
+            );
         }
-        if baseline.calls.iter().all(CallFigures::is_unanswered) {
-            return Err(Refusal::usage("the bot answered no call of the baseline; make another"));
-        }
-        let unlike = differences(&baseline.settings, settings);
-        if !unlike.is_empty() && !self.allow_unlike {
-            return Err(Refusal::usage(format!(
-                "the baseline was made with other settings: {}; match them, or pass --allow-unlike",
-                printable(&unlike.join("; "))
-            )));
-        }
-        Ok((Some(baseline.calls), unlike))
+        let load = Load {
+            calls: share(calls),
+            concurrency: share(concurrency).max(1),
+            warmup: self.warmup as usize,
+            ramp: self.ramp,
+            settle: options.settle.unwrap_or_default(),
+            verify: self.verify,
+            shard: self.shard,
+        };
+        let name = printable(&scenario.name);
+        Workload::new(scenario.clone(), load)
+            .map_err(|why| Refusal::usage(format!("{name} cannot be benchmarked: {why}")))
     }
 }
 

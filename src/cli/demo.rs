@@ -34,7 +34,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
     let start = Bot::start(DemoOptions { port: 0, engines: engines.clone(), timing_only: None });
     let bot = runtime.map_err(Refusal::undecided)?.block_on(start)?;
 
-    let plan = Plan::against(&bot.url(), scenarios).map_err(Refusal::usage)?;
+    let plan = Plan::against(&bot.url(), scenarios, None).map_err(Refusal::usage)?;
     let options =
         CallOptions { engines, fail_when_unsure: args.unsure.fails(), ..CallOptions::default() };
     options.check(&plan)?;

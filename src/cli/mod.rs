@@ -1,8 +1,10 @@
 //! Turns arguments into a plan. Each command has a file of its own.
 
 mod bench;
+mod bench_gates;
 mod calibrate;
 mod check;
+mod compare;
 mod demo;
 mod demo_bot;
 mod descriptors;
@@ -13,7 +15,9 @@ mod exit;
 mod freeze;
 mod hear;
 mod help_files;
+mod init;
 mod judge;
+mod merge;
 mod models;
 mod monitor;
 mod phone_flags;
@@ -23,9 +27,13 @@ mod run;
 mod run_flags;
 mod say;
 mod score;
+mod select_flags;
 mod serve;
 mod signals;
+mod start_time;
+mod status;
 mod suite;
+mod talk;
 mod typed_flags;
 mod warm;
 
@@ -48,6 +56,10 @@ struct Cli {
 enum Command {
     /// Holds a spoken, judged call with the built-in bot
     Demo(demo::Args),
+    /// Writes a small project to start from
+    Init(init::Args),
+    /// Sends each line that you type to a bot, and shows its replies
+    Talk(talk::Args),
     /// Runs scenario files, or folders of them, against a bot
     Run(run::Args),
     /// Spawns bots and runs a manifest
@@ -58,6 +70,10 @@ enum Command {
     Replay(replay::Args),
     /// Makes one HTML report of run folders, such as shards
     Report(report::Args),
+    /// Says what changed between two run folders
+    Compare(compare::Args),
+    /// Joins the shards of a run or a bench into one run folder
+    Merge(merge::Args),
     /// Judges saved conversations on a rubric
     Judge(judge::Args),
     /// Scores recordings of real calls on a rubric
@@ -78,6 +94,8 @@ enum Command {
     Models(models::Args),
     /// Keeps the models loaded, and places calls for --daemon
     Serve(serve::Args),
+    /// Shows the daemon's checks, with their last results
+    Status(status::Args),
     /// Serves the built-in bot
     DemoBot(demo_bot::Args),
     /// Writes the man pages, and completions for bash, fish and zsh
@@ -97,6 +115,11 @@ pub fn main() -> ExitCode {
     }
     let result = match cli.command {
         Command::Demo(args) => demo::run(args),
+        Command::Init(args) => init::run(args),
+        Command::Talk(args) => talk::run(args, &typed),
+        Command::Compare(args) => compare::run(args),
+        Command::Merge(args) => merge::run(args),
+        Command::Status(args) => status::run(args),
         Command::Run(args) => run::run(args, &typed),
         Command::Suite(args) => suite::run(args, &typed),
         Command::Check(args) => check::run(args, &typed),

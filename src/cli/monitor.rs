@@ -159,6 +159,10 @@ impl Monitor {
     }
 
     /// The engines that the daemon has for the plan's first scenario.
+    pub(super) fn has_daemon(&self) -> bool {
+        self.client.is_some()
+    }
+
     pub(super) fn remote_engines(&self) -> Option<EngineNames> {
         self.client.as_ref()?.first_engines()
     }

@@ -105,6 +105,7 @@ fn saved(dir: &Path) -> Result<(Runs, Option<PlanEnding>), Refusal> {
             label: run.name.clone(),
             scenario: run.scenario.clone(),
             kind: run.kind,
+            variables: run.matrix.clone(),
             attempt: run.attempt,
             retry: 0,
             attempts: attempts[&(&run.name, &run.scenario)],

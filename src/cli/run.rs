@@ -6,6 +6,8 @@ use super::engine_flags::EngineFlags;
 use super::execute::execute_watched;
 use super::monitor::{Monitor, MonitorFlags};
 use super::run_flags::{CallFlags, OutputFlags, VerdictFlags, refuse_urls};
+use super::select_flags::SelectFlags;
+use super::suite::MOST_COUNT;
 use super::{Exit, Refusal, TypedFlags, phone_flags};
 use crate::report::{self, OutputPaths, RunFolder};
 use crate::scenario::{self, Feature, WireKind};
@@ -14,7 +16,7 @@ use crate::suite::{CallOptions, Plan};
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// Scenario files, or folders of them
-    #[arg(required = true, value_name = "PATH")]
+    #[arg(required_unless_present = "failed", value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The bot's URL: ws://, sip: or as --wire has it; credentials in it are never shown or saved
     #[arg(long, value_name = "URL", default_value = "ws://localhost:7860/ws")]
@@ -31,6 +33,16 @@ pub(super) struct Args {
     /// Has no effect, as in Pipecat: every call ends the bot's session
     #[arg(long)]
     stop_bot: bool,
+    /// Runs each scenario N times and reports rates; all must pass, or --min-pass-rate of them
+    #[arg(short, long, value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=MOST_COUNT))]
+    repeat: Option<u16>,
+    /// How many calls go at once, for a bot that takes several
+    #[arg(short, long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=MOST_COUNT))]
+    concurrency: u16,
+    #[command(flatten)]
+    select: SelectFlags,
     #[command(flatten)]
     calls: CallFlags,
     #[command(flatten)]
@@ -80,13 +92,19 @@ fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<
     };
     args.refuse_idle_flags(typed)?;
     refuse_urls(&args.paths)?;
-    let loaded = scenario::load_paths(&args.paths, args.wire()).map_err(Refusal::usage)?;
+    let selection = args.select.selection()?;
+    let paths =
+        if args.paths.is_empty() { args.select.failed_files()? } else { args.paths.clone() };
+    let loaded = scenario::load_paths(&paths, args.wire()).map_err(Refusal::usage)?;
     loaded.warnings.iter().for_each(|warning| report::warn(warning));
     let scenarios = loaded.files.into_iter().flat_map(|(_, scenarios)| scenarios);
-    let plan = Plan::against(&args.wire().whole_url(&args.bot_url), scenarios.collect())
-        .map_err(Refusal::usage)?;
+    let scenarios = scenarios.filter(|scenario| selection.takes(None, scenario)).collect();
+    let (url, repeat) = (args.wire().whole_url(&args.bot_url), args.repeat.map(usize::from));
+    let mut plan = Plan::against(&url, scenarios, repeat).map_err(Refusal::usage)?;
+    plan.concurrency = args.concurrency.into();
+    args.select.warn_of_lost(&selection, &plan);
     phone_flags::refuse_idle(typed, &plan)?;
-    let plan = args.calls.share_of(plan, "these paths hold no scenario")?;
+    let plan = args.calls.share_of(plan, "no scenario of these paths is selected")?;
     let options = monitor.admit(options, &plan)?;
 
     let folder = args.output.folder()?;

@@ -169,7 +169,7 @@ pub(super) struct CallFlags {
     /// Seeds a simulated caller's first run; each further run takes the next number [default: random]
     #[arg(long, value_name = "N")]
     pub(super) seed: Option<u32>,
-    /// Makes only the I-th of N equal shares of the runs
+    /// Makes only the I-th of N equal shares of the runs; `auto` asks Slurm or Kubernetes
     #[arg(long, value_name = "I/N")]
     pub(super) shard: Option<Shard>,
     /// Also saves the audio of each spoken call as NAME.wav, with the other recordings
@@ -217,6 +217,7 @@ impl CallFlags {
         if self.audio && !scenarios.iter().any(is_spoken) {
             report::remark("note: no scenario is in audio, so --audio saves nothing");
         }
+        plan.redact(&self.connection.redact.redaction());
         if let Some(shard) = self.shard {
             plan.keep_shard(shard);
             if plan.is_empty() {

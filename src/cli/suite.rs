@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::engine_flags::EngineFlags;
 use super::monitor::{Monitor, MonitorFlags};
 use super::run_flags::{CallFlags, OutputFlags, VerdictFlags};
+use super::select_flags::SelectFlags;
 use super::{Exit, Refusal, TypedFlags, phone_flags};
 use crate::engines::Engines;
 use crate::report::{self, FolderError, OutputPaths, RunFolder};
@@ -15,7 +16,7 @@ use crate::suite::{CallOptions, Plan, ScenarioKind, Selection};
 /// How long a spawned bot has to start listening.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 /// The limit of a manifest's `repeat` and `concurrency`.
-const MOST_COUNT: i64 = 10_000;
+pub(super) const MOST_COUNT: i64 = 10_000;
 const DEFAULT_RUNS_DIR: &str = "eval-runs";
 
 #[derive(clap::Args)]
@@ -25,15 +26,14 @@ pub(super) struct Args {
     /// Only the entries whose name or bot holds this text
     #[arg(short, long, value_name = "TEXT")]
     pattern: Option<String>,
-    /// Only this scenario: FILE/NAME, or either half
-    #[arg(short, long, value_name = "NAME")]
-    scenario: Option<String>,
     /// Only the scenarios of this kind
     #[arg(short, long, value_enum)]
     kind: Option<ScenarioKind>,
     /// The run folder's name within --runs-dir [default: the time in UTC]
     #[arg(short, long, conflicts_with = "out")]
     name: Option<PathBuf>,
+    #[command(flatten)]
+    select: SelectFlags,
     #[command(flatten)]
     overrides: Overrides,
     #[command(flatten)]
@@ -105,8 +105,10 @@ fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<
     let options = args.calls.connection.options()?;
     let manifest = args.overrides.load(&args.manifest, args.calls.connection.wire)?;
     manifest.warnings.iter().for_each(|warning| report::warn(warning));
-    let selection = Selection { pattern: args.pattern, scenario: args.scenario, kind: args.kind };
+    let selection =
+        Selection { pattern: args.pattern, kind: args.kind, ..args.select.selection()? };
     let plan = Plan::suite(&manifest, &selection).map_err(Refusal::usage)?;
+    args.select.warn_of_lost(&selection, &plan);
     if args.output.out.is_none() && args.name.is_none() {
         typed.refuse(&["overwrite"], "without --out or --name")?;
     }

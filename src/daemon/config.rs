@@ -19,7 +19,7 @@ use crate::scenario::identity;
 use crate::text::{self, printable};
 
 const DEFAULT_FILE: &str = "/etc/voxcheck/voxcheck.toml";
-pub(super) const DEFAULT_SOCKET: &str = "/run/voxcheck/voxcheck.sock";
+pub(crate) const DEFAULT_SOCKET: &str = "/run/voxcheck/voxcheck.sock";
 const MOST_BYTES: u64 = 1 << 20;
 
 #[derive(Debug, Default, PartialEq, Deserialize)]

@@ -7,6 +7,7 @@
 mod access;
 mod api;
 mod call_files;
+mod checks;
 mod client;
 mod config;
 mod connections;
@@ -29,7 +30,8 @@ mod state;
 mod stored_plans;
 
 pub(crate) use api::{BenchFigures, EngineChoices, PlanRequest, PlanResult};
+pub(crate) use checks::CheckStatus;
 pub(crate) use client::{Client, ClientError};
-pub(crate) use config::{Config, Listen};
+pub(crate) use config::{Config, DEFAULT_SOCKET, Listen};
 pub(crate) use error::ServeError;
 pub(crate) use service::serve;

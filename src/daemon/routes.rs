@@ -20,7 +20,7 @@ use super::history::RunStage;
 use super::live_plan::LivePlan;
 use super::lock::lock;
 use super::state::{Daemon, Shared};
-use super::{error_page, health, intake, pages, plan, run, stored_plans};
+use super::{checks, error_page, health, intake, pages, plan, run, stored_plans};
 use crate::report::metrics::check_name;
 use crate::suite::Conclusion;
 
@@ -51,6 +51,7 @@ fn reading() -> Router<Arc<Daemon>> {
         .route("/plans/{id}/runs/{number}", get(pages::run))
         .route("/healthz", get(healthz))
         .route("/metrics", get(metrics))
+        .route("/v1/checks", get(checks::list))
         .route("/v1/plans", get(stored_plans::list))
         .route("/v1/plans/{id}", get(stored_plans::show))
         .route("/v1/plans/{id}/runs/{number}/{file}", get(stored_plans::file))

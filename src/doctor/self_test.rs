@@ -47,8 +47,15 @@ pub(super) async fn self_test(engines: &Engines, calls: usize) -> Result<SelfTes
     let bot = Bot::start(options).await.map_err(|error| error.to_string())?;
     let mut scenario = Scenario::scripted("doctor", vec![Turn::saying("Okay."); TURNS]);
     (scenario.user.modality, scenario.judge.modality) = (Modality::Audio, Modality::Audio);
-    let load =
-        Load { calls, concurrency: calls, warmup: 0, ramp: RAMP, settle: SETTLE, verify: false };
+    let load = Load {
+        shard: None,
+        calls,
+        concurrency: calls,
+        warmup: 0,
+        ramp: RAMP,
+        settle: SETTLE,
+        verify: false,
+    };
     let workload = Workload::new(scenario, load)?;
 
     let call = async |number: usize| {

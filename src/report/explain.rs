@@ -17,14 +17,14 @@ const MAX_CHARS: usize = 2000;
 const INPUT_CHARS: usize = 60;
 
 /// `text` on one line, cut to about `max_chars`.
-pub(super) fn clip(text: &str, max_chars: usize) -> String {
+pub(crate) fn clip(text: &str, max_chars: usize) -> String {
     match text.char_indices().nth(max_chars) {
         Some((end, _)) => format!("{}...", printable(&text[..end])),
         None => printable(text),
     }
 }
 
-pub(super) fn shown(text: &str) -> String {
+pub(crate) fn shown(text: &str) -> String {
     clip(text, MAX_CHARS)
 }
 

@@ -13,7 +13,7 @@ use crate::store::call_folder::{self, OUTCOME, TIMELINE};
 use crate::store::whole_file;
 use crate::suite::Conclusion;
 
-const JUNIT: &str = "junit.xml";
+pub(super) const JUNIT: &str = "junit.xml";
 pub(super) const PAGE: &str = "report.html";
 /// The files that are written when a run ends.
 const CLOSING_FILES: [(&str, FileKind); 4] = [

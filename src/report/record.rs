@@ -28,6 +28,8 @@ pub(super) struct Record<'a> {
     name: &'a str,
     scenario: &'a str,
     kind: ScenarioKind,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    matrix: &'a BTreeMap<String, String>,
     attempt: usize,
     status: Status,
     passed: bool,
@@ -133,6 +135,7 @@ impl<'a> Record<'a> {
             name: &id.label,
             scenario: &id.scenario,
             kind: id.kind,
+            matrix: &id.variables,
             attempt: id.attempt,
             status,
             passed: outcome.passed(),

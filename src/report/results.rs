@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufReader};
+use std::io::{self, BufRead, BufReader};
 use std::path::{Component, Path, PathBuf};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
-use crate::outcome::FailureKind;
+use crate::outcome::{FailureKind, Status};
+use crate::store::StoreError;
 use crate::suite::ScenarioKind;
 use crate::transport::shown_url;
 
@@ -26,7 +28,10 @@ pub(crate) struct SavedRun {
     pub(crate) name: String,
     pub(crate) scenario: String,
     pub(crate) kind: ScenarioKind,
+    #[serde(default)]
+    pub(crate) matrix: BTreeMap<String, String>,
     pub(crate) attempt: usize,
+    pub(crate) status: Option<Status>,
     pub(crate) skipped: Option<String>,
     #[serde(default)]
     pub(crate) failures: Vec<SavedFailure>,
@@ -70,4 +75,48 @@ pub(crate) fn saved_runs(dir: &Path) -> io::Result<Option<Vec<SavedRun>>> {
 pub(crate) fn call_within(dir: &Path, call: Option<&Path>) -> Option<PathBuf> {
     let is_within = |call: &&Path| call.components().all(|it| matches!(it, Component::Normal(_)));
     Some(dir.join(call.filter(is_within)?))
+}
+
+/// Hands each record of the run folder `dir` to `take`.
+pub(crate) fn each_record<T: DeserializeOwned>(
+    dir: &Path,
+    mut take: impl FnMut(T) -> io::Result<()>,
+) -> Result<(), StoreError> {
+    each_line(dir, |line| {
+        let record: serde_json::Value =
+            serde_json::from_str(line).map_err(|why| why.to_string())?;
+        if record["schema"].as_u64() > Some(SCHEMA.into()) {
+            return Err("a newer voxcheck wrote it".into());
+        }
+        let record = T::deserialize(record).map_err(|why| why.to_string())?;
+        take(record).map_err(|why| why.to_string())
+    })
+}
+
+/// Hands each line that is not blank to `take`, whose error is then placed at that line.
+pub(super) fn each_line(
+    dir: &Path,
+    mut take: impl FnMut(&str) -> Result<(), String>,
+) -> Result<(), StoreError> {
+    let path = dir.join(RESULTS);
+    let file = File::open(&path).map_err(|error| unopened(dir, &error))?;
+    for (line, number) in BufReader::new(file).lines().zip(1..) {
+        let damaged = |why: String| StoreError::at_line(&path, number, why);
+        let line = line.map_err(|error| damaged(error.to_string()))?;
+        let line = line.trim_start_matches('\u{feff}').trim();
+        if !line.is_empty() {
+            take(line).map_err(damaged)?;
+        }
+    }
+    Ok(())
+}
+
+fn unopened(dir: &Path, error: &io::Error) -> StoreError {
+    let why = match error.kind() {
+        io::ErrorKind::NotFound if dir.is_dir() => format!("it holds no {RESULTS}"),
+        io::ErrorKind::NotFound => "there is no such folder".to_owned(),
+        io::ErrorKind::NotADirectory => "it is not a folder".to_owned(),
+        _ => return StoreError::new(&dir.join(RESULTS), error),
+    };
+    StoreError::new(dir, format!("{why}; name a folder that --out wrote"))
 }

@@ -10,6 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::explain::{self, clip, shown};
 use super::recordings::Recordings;
+use super::variables::Variables;
 use super::{WriteError, print};
 use crate::outcome::{FailureKind, Status};
 use crate::session::Progress;
@@ -77,6 +78,7 @@ pub(super) struct Terminal {
     unsure: usize,
     untrusted: usize,
     invalid: usize,
+    variables: Variables,
     /// Where there are too many recordings to show each in full.
     recordings: Option<Recordings>,
 }
@@ -94,6 +96,7 @@ impl Terminal {
             unsure: 0,
             untrusted: 0,
             invalid: 0,
+            variables: Variables::default(),
             recordings: None,
         }
     }
@@ -199,6 +202,7 @@ impl Terminal {
     fn finished(&mut self, run: usize, id: &RunId, result: &RunResult) -> Vec<String> {
         let outcome = &result.outcome;
         self.spinner.inc(1);
+        self.variables.add(&id.variables, outcome.status());
         self.unsure += usize::from(outcome.unsure());
         self.untrusted += usize::from(!outcome.clock.trusted);
         let heading = format!("{} {}", badge(outcome.status()), self.name(id));
@@ -250,6 +254,7 @@ impl Terminal {
                 }
             }
         }
+        lines.extend(self.by_variable());
         lines.extend([String::new(), self.totals(summary)]);
         lines.extend(conclusion(summary));
         let places = self
@@ -257,6 +262,23 @@ impl Terminal {
             .iter()
             .map(|(what, dir)| format!("{what}: {}", shown(&dir.to_string_lossy())));
         lines.extend(places);
+        lines
+    }
+
+    /// Only where something failed, since the rest is then all that there is to say.
+    fn by_variable(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for group in self.variables.groups() {
+            if group.values.iter().any(|(_, tally)| tally.failed > 0) {
+                lines.extend([String::new(), format!("By {}:", shown(group.name))]);
+                let line = |(value, tally): &(&str, Tally)| {
+                    format!("{:>16}  {}", rate(tally), clip(value, LIVE_CHARS))
+                };
+                lines.extend(group.values.iter().map(line));
+            }
+        }
+        let only = self.variables.fails_only_with();
+        lines.extend(only.map(|values| format!("\nIt fails only with {}", shown(&values))));
         lines
     }
 
@@ -328,7 +350,7 @@ pub(super) fn badge(status: Status) -> String {
     }
 }
 
-pub(super) fn paint(color: AnsiColor, text: &str) -> String {
+pub(crate) fn paint(color: AnsiColor, text: &str) -> String {
     let style = color.on_default().bold();
     format!("{style}{text}{style:#}")
 }

@@ -17,6 +17,7 @@ mod scoring;
 mod scripted;
 mod settings;
 mod simulated;
+mod talk;
 mod transcription;
 mod validity;
 mod verdict;
@@ -33,6 +34,7 @@ pub(crate) use off_thread::harness_error;
 pub use progress::Progress;
 pub(crate) use replay::replay;
 pub(crate) use scoring::Scorer;
+pub(crate) use talk::Talk;
 
 use crate::engines::{EngineError, EngineOptions, Engines, Speech, Transcriber};
 use crate::judge::Judge;

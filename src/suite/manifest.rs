@@ -6,32 +6,11 @@ use std::sync::Arc;
 
 use super::plan::{MAX_RUNS, PlanError, Run, RunGroup};
 use super::spawn::{BotCommand, Template};
-use super::{Plan, RunId, ScenarioKind, Work};
+use super::{Plan, RunId, Selection, Work};
 use crate::scenario::{Manifest, RunnerBody, Scenario, SuiteEntry};
 
 const DEFAULT_BASE_PORT: u16 = 7900;
 const DEFAULT_PYTHON: &str = "python3";
-
-/// Which of a manifest's runs to make.
-#[derive(Debug, Default)]
-pub(crate) struct Selection {
-    /// Text in an entry's name or bot.
-    pub(crate) pattern: Option<String>,
-    /// A scenario's `file/name`, or either half.
-    pub(crate) scenario: Option<String>,
-    pub(crate) kind: Option<ScenarioKind>,
-}
-
-impl Selection {
-    fn takes(&self, entry: &SuiteEntry, scenario: &Scenario) -> bool {
-        let in_entry = |text: &str| entry.label().contains(text) || entry.bot.contains(text);
-        let names =
-            |name: &str| scenario.name == name || scenario.name.split('/').any(|x| x == name);
-        self.pattern.as_deref().is_none_or(in_entry)
-            && self.scenario.as_deref().is_none_or(names)
-            && self.kind.is_none_or(|kind| kind == ScenarioKind::of(scenario))
-    }
-}
 
 impl Plan {
     /// The selected runs of `manifest`. Every pair has its first attempt before any has its
@@ -43,7 +22,8 @@ impl Plan {
             let template = Template::parse(spawn)
                 .map_err(|problem| PlanError::Spawn { command: spawn.into(), problem })?;
             let scenarios = entry.files.iter().flat_map(|(_, scenarios)| scenarios);
-            let selected: Vec<_> = scenarios.filter(|one| selection.takes(entry, one)).collect();
+            let selected: Vec<_> =
+                scenarios.filter(|one| selection.takes(Some(entry), one)).collect();
             if selected.is_empty() {
                 continue;
             }

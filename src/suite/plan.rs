@@ -2,22 +2,21 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsStr;
-use std::fmt;
 use std::path::PathBuf;
-use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
-use super::RunId;
 use super::file_names::FileNames;
 use super::spawn::BotCommand;
+use super::{RunId, Shard};
 use crate::outcome::Outcome;
 use crate::recorded::Source;
+use crate::redact::Redaction;
 use crate::scenario::{Plot, Scenario, WireKind};
 use crate::session::Scorer;
 use crate::store::call_folder::{self, OUTCOME};
+use crate::text::Locale;
+use crate::timeline::Timeline;
 
 /// The most runs in one plan.
 pub(super) const MAX_RUNS: usize = 100_000;
@@ -79,14 +78,19 @@ pub(crate) enum Work {
 }
 
 impl Plan {
-    /// Each of `scenarios`, as often as it asks, one at a time, against the bot at `url`.
-    pub(crate) fn against(url: &str, scenarios: Vec<Scenario>) -> Result<Self, PlanError> {
-        if scenarios.iter().map(Scenario::runs).sum::<usize>() > MAX_RUNS {
+    /// Each of `scenarios`, `repeat` times or as often as it asks, one at a time, against the bot at `url`.
+    pub(crate) fn against(
+        url: &str,
+        scenarios: Vec<Scenario>,
+        repeat: Option<usize>,
+    ) -> Result<Self, PlanError> {
+        let runs = |scenario: &Scenario| repeat.unwrap_or(scenario.runs());
+        if scenarios.iter().map(runs).sum::<usize>() > MAX_RUNS {
             return Err(PlanError::TooManyRuns);
         }
         let shown = crate::transport::shown_url(url);
         Ok(Self::in_turn(scenarios.into_iter().flat_map(|scenario| {
-            let (only, attempts) = (RunId::only(&shown, &scenario), scenario.runs());
+            let (only, attempts) = (RunId::only(&shown, &scenario), runs(&scenario));
             let work = Work::Call { scenario: scenario.into(), url: url.to_owned() };
             (1..=attempts).map(move |attempt| {
                 let number = if attempts > 1 { format!("__{attempt:03}") } else { String::new() };
@@ -127,6 +131,20 @@ impl Plan {
     pub(super) fn push(&mut self, mut run: Run) {
         run.id.file_name = self.file_names.claim(&run.id.file_name);
         self.runs.push(run);
+    }
+
+    /// Masks the matrices' values where they name a run, which no call's own redaction reaches.
+    pub(crate) fn redact(&mut self, redaction: &Redaction) {
+        let redactor = redaction.of_call(&Timeline::default(), Locale::default());
+        for RunId { scenario, variables, file_name, .. } in
+            self.runs.iter_mut().map(|run| &mut run.id)
+        {
+            variables.values_mut().for_each(|value| *value = redactor.text(value));
+            if redactor.text(scenario) != *scenario {
+                *scenario = redactor.text(scenario);
+                *file_name = self.file_names.claim(&scenario.replace('/', "__"));
+            }
+        }
     }
 
     /// Keeps one shard's share. A pair's attempts stay together, so that its pass rate is whole,
@@ -194,33 +212,6 @@ impl Plan {
     }
 }
 
-/// One of several equal parts of a plan, written `2/4`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Shard {
-    pub(crate) number: usize,
-    pub(crate) count: usize,
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let whole = |part: &str| part.trim().parse().ok();
-        match text.split_once('/').map(|(number, count)| (whole(number), whole(count))) {
-            Some((Some(number), Some(count))) if (1..=count).contains(&number) => {
-                Ok(Self { number, count })
-            }
-            _ => Err("write I/N with I from 1 to N, such as 1/4"),
-        }
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.number, self.count)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -229,18 +220,11 @@ mod tests {
     fn shards_share_out_every_run_once() {
         let file_names = |shard: &str| {
             let scenarios = (0..5).map(|_| Scenario::scripted("a/b", Vec::new()));
-            let mut plan = Plan::against("ws://127.0.0.1/ws", scenarios.collect()).unwrap();
+            let mut plan = Plan::against("ws://127.0.0.1/ws", scenarios.collect(), None).unwrap();
             plan.keep_shard(shard.parse().unwrap());
             plan.runs.into_iter().map(|run| run.id.file_name).collect::<Vec<_>>()
         };
         assert_eq!(file_names("1/2"), ["a__b", "a__b-3", "a__b-5"]);
         assert_eq!(file_names("2/2"), ["a__b-2", "a__b-4"]);
-    }
-
-    #[test]
-    fn a_shard_counts_from_one() {
-        for bad in ["0/2", "3/2", "1/0", "1", "a/b", "-1/2", ""] {
-            assert!(bad.parse::<Shard>().is_err(), "{bad}");
-        }
     }
 }

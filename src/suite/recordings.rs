@@ -1,6 +1,6 @@
 //! The recordings under some paths, each with the run that scores it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -47,18 +47,19 @@ impl Recordings {
                 }
             }
         }
+        let sides =
+            HashMap::<_, _>::from_iter(files.keys().filter_map(|it| Some((side_of(it)?, it))));
         let mut calls = Vec::new();
         for (file, name) in &files {
-            let partner = |side: usize| other_side(file, side).filter(|it| files.contains_key(it));
-            match (partner(0), partner(1)) {
-                (Some(second), _) => {
-                    calls.push((
-                        name.replace(&format!("{}.", SIDES[0]), "."),
-                        vec![file.clone(), second],
-                    ));
+            let partner =
+                side_of(file).and_then(|(call, side)| Some((side, *sides.get(&(call, 1 - side))?)));
+            match partner {
+                Some((0, second)) => {
+                    let name = name.replace(&format!("{}.", SIDES[0]), ".");
+                    calls.push((name, vec![file.clone(), second.clone()]));
                 }
-                (None, Some(_)) => {}
-                (None, None) => calls.push((name.clone(), vec![file.clone()])),
+                Some(_) => {}
+                None => calls.push((name.clone(), vec![file.clone()])),
             }
         }
         calls.sort();
@@ -135,8 +136,10 @@ fn name_of(file: &Path, root: &Path) -> String {
     below.unwrap_or(file).to_string_lossy().into_owned()
 }
 
-/// If `file` is named as `side` of a call, the file of the other.
-fn other_side(file: &Path, side: usize) -> Option<PathBuf> {
-    let call = file.file_stem()?.to_str()?.strip_suffix(SIDES[side])?;
-    Some(file.with_file_name(format!("{call}{}.{}", SIDES[1 - side], file.extension()?.to_str()?)))
+/// The call that `file` is named as one side of, and which side.
+fn side_of(file: &Path) -> Option<(PathBuf, usize)> {
+    let (stem, format) = (file.file_stem()?.to_str()?, file.extension()?.to_ascii_lowercase());
+    let (call, ending) = stem.split_at(stem.rfind('-')?);
+    let side = SIDES.iter().position(|side| side.eq_ignore_ascii_case(ending))?;
+    Some((file.with_file_name(call).with_added_extension(format), side))
 }

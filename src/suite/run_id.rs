@@ -1,5 +1,7 @@
 //! What tells one run of a plan from the others.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::scenario::{Plot, Scenario};
@@ -13,6 +15,9 @@ pub(crate) struct RunId {
     pub(crate) label: String,
     pub(crate) scenario: String,
     pub(crate) kind: ScenarioKind,
+    /// The row of the scenario's matrix.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) variables: BTreeMap<String, String>,
     /// From 1.
     pub(crate) attempt: usize,
     /// How many calls of this attempt were invalid before this one.
@@ -57,6 +62,7 @@ impl RunId {
             label: bot.to_owned(),
             scenario: scenario.name.clone(),
             kind: ScenarioKind::of(scenario),
+            variables: scenario.variables.clone(),
             attempt: 1,
             retry: 0,
             attempts: 1,

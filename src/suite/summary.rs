@@ -1,6 +1,8 @@
 //! What a whole plan came to.
 
 use std::collections::BTreeMap;
+use std::fmt;
+use std::iter::Sum;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -31,6 +33,28 @@ pub(crate) enum Conclusion {
     Undecided,
     Failed,
     Interrupted,
+}
+
+impl Conclusion {
+    /// Of a plan that ended, from the attempts of each bot at each scenario.
+    pub(crate) fn of(pairs: impl Iterator<Item = Tally> + Clone, gate: Gate) -> Self {
+        match pairs.clone().any(|it| it.decided() + it.errors + it.skipped + it.not_run > 1) {
+            true => pairs.map(|tally| tally.against(gate)).fold(Self::NothingRan, Self::max),
+            false => pairs.sum::<Tally>().against(gate),
+        }
+    }
+}
+
+impl fmt::Display for Conclusion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NothingRan => "nothing ran",
+            Self::Passed => "passed",
+            Self::Undecided => "undecided",
+            Self::Failed => "failed",
+            Self::Interrupted => "interrupted",
+        })
+    }
 }
 
 /// What the runs must achieve.
@@ -109,6 +133,18 @@ impl Tally {
     }
 }
 
+impl Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
+        tallies.fold(Self::default(), |a, b| Self {
+            passed: a.passed + b.passed,
+            failed: a.failed + b.failed,
+            errors: a.errors + b.errors,
+            skipped: a.skipped + b.skipped,
+            not_run: a.not_run.saturating_add(b.not_run),
+        })
+    }
+}
+
 impl Summary {
     /// `statuses` has an entry for each of `runs`: `None` if it was never begun.
     pub(super) fn new(
@@ -125,13 +161,9 @@ impl Summary {
             pairs.entry(run.pair).or_insert((index, Tally::default())).1.count(status);
         }
         let pairs: Vec<_> = pairs.into_values().collect();
-        let conclusion = if interrupted {
-            Conclusion::Interrupted
-        } else if pairs.len() < runs.len() {
-            let conclusions = pairs.iter().map(|(_, tally)| tally.against(gate));
-            conclusions.fold(Conclusion::NothingRan, Conclusion::max)
-        } else {
-            total.against(gate)
+        let conclusion = match interrupted {
+            true => Conclusion::Interrupted,
+            false => Conclusion::of(pairs.iter().map(|pair| pair.1), gate),
         };
         Self { conclusion, total, pairs, gate, duration }
     }

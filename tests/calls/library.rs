@@ -85,31 +85,6 @@ async fn a_spoken_call_needs_no_model_when_the_program_brings_its_engines() {
 }
 
 #[tokio::test]
-async fn pings_are_answered_while_the_judge_thinks_for_30_seconds() {
-    let pongs = Arc::new((Mutex::new(0), Condvar::new()));
-    let counted = pongs.clone();
-    let (url, _) = mock::answering(move |mut bot| {
-        bot.wait_for("send-text");
-        bot.write("Berlin.");
-        while bot.0.send(Message::Ping("".into())).is_ok() {
-            while bot.0.read().is_ok_and(|message| !message.is_pong()) {}
-            *counted.0.lock().unwrap() += 1;
-            counted.1.notify_all();
-            std::thread::sleep(Duration::from_secs(1));
-        }
-    });
-    // It says yes only once thirty pings have been answered during its own work.
-    let judge = JudgeBy(move |_: &Question| {
-        let count = pongs.0.lock().unwrap();
-        let enough = *count + 30;
-        let waited = pongs.1.wait_timeout_while(count, Duration::from_secs(60), |it| *it < enough);
-        Ok(Verdict::certain(if waited.unwrap().1.timed_out() { Answer::No } else { Answer::Yes }))
-    });
-    let outcome = Session::new(judged_question(), &url).unwrap().judge(Arc::new(judge)).run().await;
-    assert!(outcome.passed(), "{outcome:#?}");
-}
-
-#[tokio::test]
 async fn a_judge_that_fails_is_an_error_and_no_verdict() {
     let (url, _) = mock::answering(|mut bot| {
         bot.wait_for("send-text");
@@ -164,4 +139,40 @@ async fn a_session_that_is_dropped_stops_dialling() {
 
     let next_bot = tokio::net::TcpListener::bind(("127.0.0.1", port)).await.unwrap();
     assert!(tokio::time::timeout(Duration::from_millis(500), next_bot.accept()).await.is_err());
+}
+
+mod slow {
+    use super::*;
+
+    #[tokio::test]
+    #[ignore = "slow"]
+    async fn pings_are_answered_while_the_judge_thinks_for_30_seconds() {
+        let pongs = Arc::new((Mutex::new(0), Condvar::new()));
+        let counted = pongs.clone();
+        let (url, _) = mock::answering(move |mut bot| {
+            bot.wait_for("send-text");
+            bot.write("Berlin.");
+            while bot.0.send(Message::Ping("".into())).is_ok() {
+                while bot.0.read().is_ok_and(|message| !message.is_pong()) {}
+                *counted.0.lock().unwrap() += 1;
+                counted.1.notify_all();
+                std::thread::sleep(Duration::from_secs(1));
+            }
+        });
+        // It says yes only once thirty pings have been answered during its own work.
+        let judge = JudgeBy(move |_: &Question| {
+            let count = pongs.0.lock().unwrap();
+            let enough = *count + 30;
+            let waited =
+                pongs.1.wait_timeout_while(count, Duration::from_secs(60), |it| *it < enough);
+            Ok(Verdict::certain(if waited.unwrap().1.timed_out() {
+                Answer::No
+            } else {
+                Answer::Yes
+            }))
+        });
+        let outcome =
+            Session::new(judged_question(), &url).unwrap().judge(Arc::new(judge)).run().await;
+        assert!(outcome.passed(), "{outcome:#?}");
+    }
 }

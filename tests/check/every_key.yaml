@@ -71,6 +71,7 @@ scenarios:
   - name: simulation
     user: {modality: audio, speech: {model: en_US-ljspeech-medium}}
     line: {noise: {file: wait.wav, snr_db: 20}}
+    tags: [booking]
     persona: A diner.
     goal: Book a table.
     behavior: {interrupt: 0.2, backchannel: 0.2, hesitate: 0.2, go_silent: 0.1, aside: 0.1}

@@ -197,3 +197,19 @@ fn idle_connections_make_way_for_a_scrape() {
     let _idle = Vec::from_iter((0..300).map(idle));
     assert_eq!(exchange(connect(), "GET /metrics", "Host: localhost", "").0, 200);
 }
+
+#[test]
+fn status_gives_each_checks_last_result_and_its_age() {
+    let desk = Desk::new();
+    let status =
+        |flags: &[&str]| desk.sandbox.voxcheck([&["status", "--daemon", SOCKET], flags].concat());
+    status(&[]).expect_exit(3).expect_output("cannot reach the daemon");
+    let _daemon = Daemon::start(&desk.sandbox, COLD);
+    desk.run("pass.yaml --check good").expect_exit(0);
+    status(&[]).expect_exit(0).expect_output("passed").expect_output(" s ago");
+    desk.run("fail.yaml --check bad").expect_exit(1);
+    let checks = status(&["--json"]).expect_exit(1).json()["checks"].clone();
+    let bad = checks.as_array().unwrap().iter().find(|check| check["name"] == "bad").unwrap();
+    assert_eq!(json!([bad["conclusion"], bad["last_pass"]]), json!(["failed", null]));
+    assert!(bad["reason"].as_str().unwrap().contains("Sydney"), "{bad}");
+}

@@ -12,47 +12,6 @@ const FREE: [&str; 2] = ["duration_ms", "reason"];
 /// Lists whose length turns on timing.
 const TIMED: [&str; 2] = ["bot_metrics", "events_seen"];
 
-#[test]
-fn our_record_holds_all_of_pipecats() {
-    let _alone = support::real_time();
-    let (theirs, ours) = (Sandbox::new(), Sandbox::new());
-    let manifest = json!({
-        "concurrency": 1,
-        "spawn": "{python} {bot} -t eval --port {port}",
-        "bots_dir": PipecatBot::script().parent(),
-        "suite": [{
-            "bot": "bot.py",
-            "name": "blue/garden",
-            "scenarios": [scenario("weather"), scenario("stops_at_failure")],
-        }],
-    });
-    let python = Pipecat::V1_19.python();
-    let suite = |sandbox: &Sandbox, mut command: Command| {
-        sandbox.write("manifest.yaml", format!("{manifest:#}"));
-        command.args(["suite", "manifest.yaml", "-n", "same", "--python"]).arg(&python);
-        Run::of(command.args(["--base-port", &support::free_port().to_string()])).expect_exit(1);
-        sandbox.read_json_lines("eval-runs/same/results.jsonl")
-    };
-    let mut pipecat = Command::new(python.with_file_name("pipecat"));
-    pipecat
-        .arg("eval")
-        .current_dir(theirs.dir())
-        .env("BOT_MODELS", support::tools_dir().join("bot-models"));
-    let (their_records, our_records) = (suite(&theirs, pipecat), suite(&ours, ours.command()));
-
-    assert_eq!((their_records.len(), our_records.len()), (2, 2));
-    for (their_record, our_record) in their_records.iter().zip(&our_records) {
-        assert_holds("", our_record, their_record);
-        assert_eq!(
-            our_record.get("events_seen").is_some(),
-            their_record.get("events_seen").is_some()
-        );
-        for path in their_record["artifacts"].as_object().unwrap().values() {
-            assert!(ours.path(path.as_str().unwrap()).is_file(), "{path}");
-        }
-    }
-}
-
 /// `ours` has all that `theirs` has, and may have more fields.
 fn assert_holds(field: &str, ours: &Value, theirs: &Value) {
     match (ours, theirs) {
@@ -83,5 +42,52 @@ fn assert_holds(field: &str, ours: &Value, theirs: &Value) {
             );
         }
         _ => assert_eq!(ours, theirs, "{field}"),
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "slow"]
+    fn our_record_holds_all_of_pipecats() {
+        let _alone = support::real_time();
+        let (theirs, ours) = (Sandbox::new(), Sandbox::new());
+        let manifest = json!({
+            "concurrency": 1,
+            "spawn": "{python} {bot} -t eval --port {port}",
+            "bots_dir": PipecatBot::script().parent(),
+            "suite": [{
+                "bot": "bot.py",
+                "name": "blue/garden",
+                "scenarios": [scenario("weather"), scenario("stops_at_failure")],
+            }],
+        });
+        let python = Pipecat::V1_19.python();
+        let suite = |sandbox: &Sandbox, mut command: Command| {
+            sandbox.write("manifest.yaml", format!("{manifest:#}"));
+            command.args(["suite", "manifest.yaml", "-n", "same", "--python"]).arg(&python);
+            Run::of(command.args(["--base-port", &support::free_port().to_string()]))
+                .expect_exit(1);
+            sandbox.read_json_lines("eval-runs/same/results.jsonl")
+        };
+        let mut pipecat = Command::new(python.with_file_name("pipecat"));
+        pipecat
+            .arg("eval")
+            .current_dir(theirs.dir())
+            .env("BOT_MODELS", support::tools_dir().join("bot-models"));
+        let (their_records, our_records) = (suite(&theirs, pipecat), suite(&ours, ours.command()));
+
+        assert_eq!((their_records.len(), our_records.len()), (2, 2));
+        for (their_record, our_record) in their_records.iter().zip(&our_records) {
+            assert_holds("", our_record, their_record);
+            assert_eq!(
+                our_record.get("events_seen").is_some(),
+                their_record.get("events_seen").is_some()
+            );
+            for path in their_record["artifacts"].as_object().unwrap().values() {
+                assert!(ours.path(path.as_str().unwrap()).is_file(), "{path}");
+            }
+        }
     }
 }

@@ -92,18 +92,6 @@ const AUDIO: &[Batch] = &[
     ),
 ];
 
-#[test]
-fn text_verdicts_agree() {
-    let _alone = support::real_time();
-    // The calls are mostly waiting, so the tools run side by side, each with a bot of its own.
-    let (pipecat, ours) = std::thread::scope(|scope| {
-        let pipecat = scope.spawn(|| verdicts(TEXT, pipecat_verdicts));
-        let ours = verdicts(TEXT, our_verdicts);
-        (pipecat.join().expect("Pipecat's harness ran"), ours)
-    });
-    compare(TEXT, &pipecat, &ours);
-}
-
 mod slow {
     use super::*;
 
@@ -112,6 +100,19 @@ mod slow {
     fn audio_verdicts_agree() {
         let _alone = support::real_time();
         compare(AUDIO, &verdicts(AUDIO, pipecat_verdicts), &verdicts(AUDIO, our_verdicts));
+    }
+
+    #[test]
+    #[ignore = "slow"]
+    fn text_verdicts_agree() {
+        let _alone = support::real_time();
+        // The calls are mostly waiting, so the tools run side by side, each with a bot of its own.
+        let (pipecat, ours) = std::thread::scope(|scope| {
+            let pipecat = scope.spawn(|| verdicts(TEXT, pipecat_verdicts));
+            let ours = verdicts(TEXT, our_verdicts);
+            (pipecat.join().expect("Pipecat's harness ran"), ours)
+        });
+        compare(TEXT, &pipecat, &ours);
     }
 }
 

@@ -55,11 +55,6 @@ fn pass_on_1_7(scenarios: &[&str]) {
     }
 }
 
-#[test]
-fn a_typed_and_a_spoken_scenario_pass_on_1_7() {
-    pass_on_1_7(&["booking_text", "capital_audio"]);
-}
-
 fn assert_stages_sum_to_the_latency(timing: &serde_json::Value) {
     let ms = |measure: &str| timing[format!("{measure}_ms")].as_f64();
     let parts =
@@ -72,10 +67,18 @@ fn assert_stages_sum_to_the_latency(timing: &serde_json::Value) {
 }
 
 mod slow {
+    use super::*;
+
     #[test]
     #[ignore = "slow"]
     fn the_six_scenarios_pass_on_1_7() {
-        super::pass_on_1_7(&super::SCENARIOS);
+        pass_on_1_7(&SCENARIOS);
+    }
+
+    #[test]
+    #[ignore = "slow"]
+    fn a_typed_and_a_spoken_scenario_pass_on_1_7() {
+        pass_on_1_7(&["booking_text", "capital_audio"]);
     }
 }
 

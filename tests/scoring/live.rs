@@ -50,7 +50,7 @@ fn a_card_number_is_checked_and_then_saved_neither_as_text_nor_as_sound() {
     let (bot, sandbox) = (PipecatBot::start(Pipecat::V1_19, &[]), Sandbox::new());
     let turns = "turns:\n- expect: [{event: response}]\n\
                  - user: My card number is 4539 1488 0343 6467.\n  expect: [{event: response}]\n\
-                 - dtmf: '4539148803436467#'\n  expect: [{event: response, text_contains: '4539'}]";
+                 - dtmf: '4539148803436467#'\n  expect: [{event: response, text_contains: '4539148803436467', within_ms: 25000}]";
     sandbox.write("live.yaml", format!("{IN_AUDIO}\n{turns}"));
     let flags = "--out out --redact card -a -d --connect-timeout 60 --json";
     let called = voxcheck(&sandbox, &format!("run live.yaml {flags} --bot-url {}", bot.url()));

@@ -17,42 +17,6 @@ fn call(sandbox: &Sandbox, file: &str, url: &str, fault: &str, flags: &[&str]) -
 }
 
 #[test]
-fn a_key_press_a_hang_up_and_a_barge_in_pass_and_planted_faults_fail() {
-    let _alone = real_time();
-    let bot = PipecatBot::start(Pipecat::V1_19, &[]);
-    let (url, barge_in) = (bot.url(), PipecatBot::scenario("barge_in_audio"));
-    let run = |file: &str, fault| call(&Sandbox::new(), file, &url, fault, &["--threads", "1"]);
-    let asking = |check: &str, fault| {
-        let turns = format!(
-            "[expect: [event: bot_stopped_speaking], \
-              {{user: What is the capital of Germany?, {check}}}]"
-        );
-        call(&with_turns(&turns), "s.yaml", &url, fault, &["--threads", "1"])
-    };
-    // Alone, since a bot that is busy with other calls is slow to yield.
-    let result = run(&barge_in, "").expect_exit(0).json();
-    assert!(result["timings"][1]["barge_in_stop_ms"].is_f64(), "{result}");
-    thread::scope(|scope| {
-        scope.spawn(|| run(&ready("keypad"), "").expect_exit(0).json());
-        scope.spawn(|| {
-            expect_failure(&run(&barge_in, "no-interrupt"), "timeout", "bot_interrupted")
-        });
-        scope.spawn(|| {
-            let berlin = "expect: [{event: response, text_contains: Berlin, within_ms: 20000}]";
-            expect_failure(&asking(berlin, "wrong-answer"), "text_mismatch", "capital of Germany")
-        });
-        let greeting = with_turns("[expect: [{event: response, within_ms: 6000}]]");
-        expect_failure(
-            &call(&greeting, "s.yaml", &url, "mute", &[]),
-            "timeout",
-            "no audible audio",
-        );
-        let budget = "budgets: {voice_to_voice_ms: 3000}, expect: [event: bot_stopped_speaking]";
-        expect_failure(&asking(budget, "slow"), "over_budget", "voice_to_voice_ms");
-    });
-}
-
-#[test]
 fn a_webhook_that_checks_signatures_with_twilios_library_takes_both_requests() {
     let _alone = real_time();
     let bot = PipecatBot::start_with(Pipecat::V1_19, |command| {
@@ -100,5 +64,51 @@ metrics: [{measure: voice_to_voice_ms, max_value: 20000}]
         sandbox.write("faulty.yaml", format!("{IN_AUDIO}{SIMULATION}max_turns: 1"));
         let misled = simulate("faulty.yaml", "wrong-answer");
         assert_eq!(misled.expect_exit(1).expect_output("Germany is").json()["succeeded"], false);
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "slow"]
+    fn a_key_press_a_hang_up_and_a_barge_in_pass_and_planted_faults_fail() {
+        let _alone = real_time();
+        let bot = PipecatBot::start(Pipecat::V1_19, &[]);
+        let (url, barge_in) = (bot.url(), PipecatBot::scenario("barge_in_audio"));
+        let run = |file: &str, fault| call(&Sandbox::new(), file, &url, fault, &["--threads", "1"]);
+        let asking = |check: &str, fault| {
+            let turns = format!(
+                "[expect: [event: bot_stopped_speaking], \
+              {{user: What is the capital of Germany?, {check}}}]"
+            );
+            call(&with_turns(&turns), "s.yaml", &url, fault, &["--threads", "1"])
+        };
+        // Alone, since a bot that is busy with other calls is slow to yield.
+        let result = run(&barge_in, "").expect_exit(0).json();
+        assert!(result["timings"][1]["barge_in_stop_ms"].is_f64(), "{result}");
+        thread::scope(|scope| {
+            scope.spawn(|| run(&ready("keypad"), "").expect_exit(0).json());
+            scope.spawn(|| {
+                expect_failure(&run(&barge_in, "no-interrupt"), "timeout", "bot_interrupted")
+            });
+            scope.spawn(|| {
+                let berlin = "expect: [{event: response, text_contains: Berlin, within_ms: 20000}]";
+                expect_failure(
+                    &asking(berlin, "wrong-answer"),
+                    "text_mismatch",
+                    "capital of Germany",
+                )
+            });
+            let greeting = with_turns("[expect: [{event: response, within_ms: 6000}]]");
+            expect_failure(
+                &call(&greeting, "s.yaml", &url, "mute", &[]),
+                "timeout",
+                "no audible audio",
+            );
+            let budget =
+                "budgets: {voice_to_voice_ms: 3000}, expect: [event: bot_stopped_speaking]";
+            expect_failure(&asking(budget, "slow"), "over_budget", "voice_to_voice_ms");
+        });
     }
 }

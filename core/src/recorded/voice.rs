@@ -25,6 +25,7 @@ const CLOSURE: usize = 50;
 /// Silero waits for a vowel, and lets go before a last consonant.
 const LONGEST_LEAD: usize = 100;
 const LONGEST_TAIL: usize = 100;
+const SHORTEST_MUSIC: usize = 300;
 /// Silero's own frame, and its makers' thresholds.
 const SILERO_FRAME: usize = 8;
 const VOICE_BEGINS: f32 = 0.5;
@@ -119,9 +120,14 @@ impl<'a> Side<'a> {
             run.len() >= if is_sure { SHORT_AND_SURE.0 } else { LONG }
         };
         let place = |at: usize| (frames.start + at * SILERO_FRAME).min(frames.end);
-        let found =
-            runs(&voice).into_iter().filter(is_enough).map(|it| place(it.start)..place(it.end));
-        Ok(found.filter(|run| !self.is_music(run)).collect())
+        // A steady vowel is a held note too. Music goes on, and seldom convinces Silero for long.
+        let is_voice = |run: &Range<usize>| {
+            frames.len() < SHORTEST_MUSIC
+                || chances[run.clone()].iter().filter(|&&it| it >= SHORT_AND_SURE.1).count() >= LONG
+                || !self.is_music(&(place(run.start)..place(run.end)))
+        };
+        let found = runs(&voice).into_iter().filter(is_enough).filter(is_voice);
+        Ok(found.map(|it| place(it.start)..place(it.end)).collect())
     }
 
     /// Whether a note is held at each of three places in `run`.

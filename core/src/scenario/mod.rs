@@ -16,6 +16,8 @@ mod simulation;
 mod uncarried;
 mod wire;
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -65,6 +67,12 @@ pub struct Scenario {
     /// The protocol that the call is made over. A scenario file does not say: the bot decides it.
     #[serde(default)]
     pub wire: WireKind,
+    /// Words to choose it by.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    /// The row of its matrix, with each value in one line.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: BTreeMap<String, String>,
     /// Where it was written.
     pub location: Option<Location>,
 }
@@ -83,6 +91,8 @@ impl Scenario {
             line: None,
             session: SessionSettings::default(),
             wire: WireKind::default(),
+            tags: Vec::new(),
+            variables: BTreeMap::new(),
             location: None,
         }
     }

@@ -25,6 +25,7 @@ use super::api::{
     Admission, Amendment, CALL_FILES, FalseStart, MOST_REQUEST_BYTES, PlanRequest, PlanResult,
     PlanUpdate, RunRequest, RunUpdate,
 };
+use super::checks::CheckStatus;
 use super::lock::lock;
 use crate::outcome::{EngineNames, Outcome};
 use crate::scenario::Scenario;
@@ -91,6 +92,12 @@ impl Client {
         ticket.ok_or_else(left)?.map(drop)
     }
 
+    pub(crate) fn checks(&self) -> Result<Vec<CheckStatus>, ClientError> {
+        let asked =
+            async { self.send(Method::GET, "/v1/checks".into(), Bytes::new()).await?.next().await };
+        self.runtime.block_on(patiently(asked))
+    }
+
     pub(crate) fn first_engines(&self) -> Option<EngineNames> {
         let QueuePlace::Held { admission, .. } = &*lock(&self.turn) else { return None };
         admission.engines.first().cloned()
@@ -125,8 +132,7 @@ impl Client {
     }
 
     async fn note(&self, method: Method, route: String, body: Bytes) -> Result<(), ClientError> {
-        let late = |_| ClientError::Failed(format!("it gave no answer in {PATIENCE:?}"));
-        timeout(PATIENCE, self.send(method, route, body)).await.map_err(late)?.map(drop)
+        patiently(self.send(method, route, body)).await.map(drop)
     }
 
     fn held_ticket(&self) -> Option<String> {
@@ -268,6 +274,13 @@ fn encode(value: &impl Serialize) -> Result<Bytes, ClientError> {
     let unsendable =
         |error| ClientError::Usage(format!("this cannot be sent to a daemon: {error}"));
     serde_json::to_vec(value).map(Into::into).map_err(unsendable)
+}
+
+async fn patiently<T>(
+    answer: impl Future<Output = Result<T, ClientError>>,
+) -> Result<T, ClientError> {
+    let late = |_| ClientError::Failed(format!("it gave no answer in {PATIENCE:?}"));
+    timeout(PATIENCE, answer).await.map_err(late)?
 }
 
 fn attach_files(request: &mut PlanRequest) -> Result<(), ClientError> {

@@ -38,7 +38,7 @@ impl BenchReport<'_> {
         let mut summary = json!({
             "schema": SCHEMA,
             "bot": self.bot,
-            "scenario": self.workload.scenario.name,
+            "scenario": self.scenario,
             "conclusion": verdict.conclusion,
             "passed": verdict.conclusion == Conclusion::Passed,
             "regressed": verdict.regressed(),

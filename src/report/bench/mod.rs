@@ -2,6 +2,7 @@
 
 mod histogram;
 mod json;
+mod sweep;
 mod text;
 
 use std::io;
@@ -9,15 +10,19 @@ use std::path::Path;
 
 use super::reports::complete_folder;
 use super::{PlanEnding, WriteError, print};
-use crate::bench::{Distribution, GateResults, Gates, Measurements, Series, Workload};
-use crate::store::bench::Settings;
+use crate::bench::{Distribution, GateResults, Gates, Measurements, Series};
+use crate::store::bench::{BENCH, Bench, Settings};
+use crate::suite::Shard;
 
 pub(super) use histogram::round_width;
+pub(crate) use sweep::SweepReport;
+pub(crate) use text::table;
 
 pub(crate) struct BenchReport<'a> {
     /// The bot's URL, without credentials.
     pub(crate) bot: &'a str,
-    pub(crate) workload: &'a Workload,
+    pub(crate) scenario: &'a str,
+    pub(crate) shard: Option<Shard>,
     pub(crate) settings: &'a Settings,
     /// How these differ from the baseline's.
     pub(crate) unlike: &'a [String],
@@ -37,8 +42,13 @@ impl BenchReport<'_> {
         print(io::stdout().lock(), &format!("{}\n", self.json(&all)))
     }
 
-    /// Writes the summary and the page of the run folder `dir`.
+    /// Writes the figures, the summary and the page of the run folder `dir`.
     pub(crate) fn save(&self, dir: &Path) -> Result<(), WriteError> {
+        if self.measurements.can_be_a_baseline() {
+            let bench =
+                Bench { settings: self.settings.clone(), calls: self.measurements.calls.clone() };
+            bench.save(dir).map_err(io::Error::other).map_err(WriteError::at(&dir.join(BENCH)))?;
+        }
         complete_folder(dir, &self.ending(), &[])
     }
 
@@ -47,7 +57,7 @@ impl BenchReport<'_> {
         let calls =
             self.measurements.summary.as_ref().map_or_else(PlanEnding::unknown, PlanEnding::new);
         let bench = Some(self.json(&self.distributions()));
-        PlanEnding { conclusion: self.verdict.conclusion, bench, ..calls }
+        PlanEnding { conclusion: self.verdict.conclusion, bench, shard: self.shard, ..calls }
     }
 
     fn distributions(&self) -> Vec<(Series, Distribution)> {

@@ -25,10 +25,10 @@ impl BenchReport<'_> {
         let (answered, turns) = self.measurements.answered_turns();
         let counts = format!(
             "{} against {}: {}, {} at a time; {answered} of {} answered",
-            shown(&self.workload.scenario.name),
+            shown(self.scenario),
             shown(self.bot),
             count(self.measurements.calls.len(), "call"),
-            self.workload.load.concurrency,
+            self.settings["concurrency"],
             count(turns, "turn"),
         );
         let notes = self.measurements.stand_ins.iter().map(|note| format!("note: {}", shown(note)));
@@ -127,7 +127,7 @@ fn figures(all: &[(Series, Distribution)]) -> Vec<String> {
 }
 
 /// Names to the left and all else to the right; nothing if there are no rows.
-fn table(head: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Vec<String> {
+pub(crate) fn table(head: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Vec<String> {
     let mut rows = Vec::from_iter(rows);
     if rows.is_empty() {
         return Vec::new();

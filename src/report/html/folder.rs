@@ -1,14 +1,12 @@
 //! Reads a run folder into a report, wherever the folder now lies.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use super::Report;
 use super::saved::SavedRecord;
 use crate::report::PlanEnding;
 use crate::report::ending::SUMMARY;
-use crate::report::results::{RESULTS, call_within};
+use crate::report::results::{call_within, each_line};
 use crate::store::StoreError;
 use crate::store::bench::{BENCH, Bench};
 
@@ -21,22 +19,15 @@ impl Report {
         dir: &Path,
         replayed: &[Option<PathBuf>],
     ) -> Result<(), StoreError> {
-        let path = dir.join(RESULTS);
-        let file = File::open(&path).map_err(|error| unopened(dir, &error))?;
         let mut count = 0;
-        for (line, number) in BufReader::new(file).lines().zip(1..) {
-            let damaged = |why: String| StoreError::at_line(&path, number, why);
-            let line = line.map_err(|error| damaged(error.to_string()))?;
-            let line = line.trim_start_matches('\u{feff}').trim();
-            if line.is_empty() {
-                continue;
-            }
-            let record = SavedRecord::parse(line).map_err(damaged)?;
+        each_line(dir, |line| {
+            let record = SavedRecord::parse(line)?;
             let own = call_within(dir, record.call.as_deref());
             let call_dir = own.or_else(|| replayed.get(count)?.clone());
             self.add(record, call_dir);
             count += 1;
-        }
+            Ok(())
+        })?;
 
         let Some(ending) = PlanEnding::open(dir, count)? else {
             self.add_gap(format!(
@@ -55,14 +46,4 @@ impl Report {
         self.add_ending(ending);
         Ok(())
     }
-}
-
-fn unopened(dir: &Path, error: &io::Error) -> StoreError {
-    let why = match error.kind() {
-        io::ErrorKind::NotFound if dir.is_dir() => format!("it holds no {RESULTS}"),
-        io::ErrorKind::NotFound => "there is no such folder".to_owned(),
-        io::ErrorKind::NotADirectory => "it is not a folder".to_owned(),
-        _ => return StoreError::new(&dir.join(RESULTS), error),
-    };
-    StoreError::new(dir, format!("{why}; name a folder that --out wrote"))
 }

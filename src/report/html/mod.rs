@@ -24,6 +24,7 @@ mod run;
 mod saved;
 mod sound;
 mod strip;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod transcript;
@@ -33,7 +34,9 @@ mod turns;
 use serde::Serialize;
 
 pub(crate) use error::error_page;
+pub(crate) use page::render;
 pub(crate) use report::Report;
+pub(crate) use sweep::sweep_page;
 pub(crate) use trend::{Check, RunLink, TrendLatency, TrendPoint, index_page, trend_page};
 
 /// A way out of a page, shown above its title.

@@ -15,10 +15,12 @@ use crate::report::explain::shown;
 
 const STYLE: &str = include_str!("templates/style.css");
 const SCRIPT: &str = include_str!("templates/script.js");
-const TEMPLATES: [(&str, &str); 11] = [
+const TEMPLATES: [(&str, &str); 13] = [
     ("base.html", include_str!("templates/base.html")),
     ("bench.html", include_str!("templates/bench.html")),
     ("check.html", include_str!("templates/check.html")),
+    ("compare.html", include_str!("templates/compare.html")),
+    ("sweep.html", include_str!("templates/sweep.html")),
     ("error.html", include_str!("templates/error.html")),
     ("index.html", include_str!("templates/index.html")),
     ("parts.html", include_str!("templates/parts.html")),
@@ -53,7 +55,7 @@ static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
     environment
 });
 
-pub(super) fn render(template: &str, view: &impl Serialize) -> String {
+pub(crate) fn render(template: &str, view: &impl Serialize) -> String {
     let filled = ENVIRONMENT.get_template(template).and_then(|it| it.render(Serde(view)));
     filled.unwrap_or_else(|error| panic!("a built-in template is wrong: {error:#}"))
 }

@@ -19,6 +19,7 @@ use super::sound::{self, Sound};
 use super::{Link, page};
 use crate::outcome::Status;
 use crate::report::terminal::count;
+use crate::report::variables::{Group, Variables};
 use crate::report::{PlanEnding, WriteError};
 use crate::store::bench::CallFigures;
 use crate::store::whole_file;
@@ -37,6 +38,7 @@ pub(crate) struct Report {
     runs: Vec<ListedRun>,
     total: Tally,
     pairs: PairTallies,
+    variables: Variables,
     unsure: usize,
     untrusted: usize,
     latencies_ms: Vec<f64>,
@@ -89,6 +91,8 @@ struct ReportView<'a> {
     benches: &'a [BenchView],
     is_all_benches: bool,
     rates: Vec<Rate<'a>>,
+    groups: Vec<Group<'a>>,
+    fails_only_with: Option<String>,
     /// Finished markup: the runs that did not pass, and the rest.
     troubled: Vec<String>,
     others: Vec<String>,
@@ -156,6 +160,7 @@ impl Report {
             Status::Skipped => pair.skipped,
         };
         self.total.count(Some(record.status));
+        self.variables.add(&record.matrix, record.status);
         self.unsure += usize::from(record.unsure);
         self.untrusted += usize::from(!record.clock.trusted);
         self.latencies_ms.extend(record.latencies());
@@ -226,6 +231,8 @@ impl Report {
             benches: &self.benches,
             is_all_benches: self.is_all_benches(),
             rates,
+            groups: self.variables.groups(),
+            fails_only_with: self.variables.fails_only_with(),
             troubled: runs,
             others,
             runs_not_listed: made(&self.total) - self.runs.len(),
@@ -305,16 +312,19 @@ impl Report {
         }
         let of_plan = |plan: &PlanResults| {
             let not_run = Tally { not_run: plan.ending.total.not_run, ..Tally::default() };
-            plan.pairs.values().copied().fold(not_run, sum)
+            plan.pairs.values().copied().chain([not_run]).sum::<Tally>()
         };
-        self.plans.iter().filter(|plan| !plan.is_bench).map(of_plan).fold(Tally::default(), sum)
+        self.plans.iter().filter(|plan| !plan.is_bench).map(of_plan).sum()
     }
 
     /// The pass rates outside benchmarks, lowest first, if any scenario there was repeated.
     fn rates(&self) -> Vec<Rate<'_>> {
         let mut pairs = BTreeMap::<_, Tally>::new();
         for (pair, &tally) in self.plans.iter().filter(|it| !it.is_bench).flat_map(|it| &it.pairs) {
-            pairs.entry(pair).and_modify(|so_far| *so_far = sum(*so_far, tally)).or_insert(tally);
+            pairs
+                .entry(pair)
+                .and_modify(|so_far| *so_far = [*so_far, tally].into_iter().sum())
+                .or_insert(tally);
         }
         if pairs.values().all(|tally| made(tally) == 1) {
             return Vec::new();
@@ -342,15 +352,5 @@ impl Report {
         let more = missing.next().map_or("", |_| " and more");
         let noun = if named.len() == 1 { "shard" } else { "shards" };
         (!named.is_empty()).then(|| format!("this report lacks {noun} {}{more}", named.join(", ")))
-    }
-}
-
-fn sum(a: Tally, b: Tally) -> Tally {
-    Tally {
-        passed: a.passed + b.passed,
-        failed: a.failed + b.failed,
-        errors: a.errors + b.errors,
-        skipped: a.skipped + b.skipped,
-        not_run: a.not_run.saturating_add(b.not_run),
     }
 }

@@ -1,5 +1,6 @@
 //! A line of `results.jsonl` and its saved call, as far as a page shows them.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -43,6 +44,8 @@ pub(super) struct SavedRecord {
     #[serde(deserialize_with = "masked_if_url")]
     pub(super) name: String,
     pub(super) scenario: String,
+    #[serde(default, skip_serializing)]
+    pub(super) matrix: BTreeMap<String, String>,
     pub(super) attempt: usize,
     pub(super) status: Status,
     skipped: Option<String>,

@@ -69,6 +69,8 @@ impl BotProcess {
         if std::env::var_os("OMP_NUM_THREADS").is_none() {
             command.env("OMP_NUM_THREADS", how.threads.to_string());
         }
+        // So that a bot's script can start the built-in bot, wherever voxcheck lies.
+        command.envs(std::env::current_exe().map(|path| ("VOXCHECK_PROGRAM", path)));
         command.stderr(output.try_clone().map_err(SpawnError::Output)?).stdout(output);
 
         let (guard, group) = spawn_guard().map_err(SpawnError::Guard)?;

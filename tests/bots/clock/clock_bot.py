@@ -59,6 +59,7 @@ def option(default: Any, text: str) -> Any:
 @dataclass(frozen=True)
 class Options:
     delay_ms: int = option(800, "from the end of the user's speech to the first reply frame")
+    knee: int = option(0, "past this many calls at once, each adds 50 ms to every delay")
     lead_ms: int = option(0, "silence at the start of the reply's audio; adds to the gap")
     burst: bool = option(False, "send all of the audio at once instead of in real time")
     repeat: int = option(1, "play the reply this many times in a row, for barge-in tests")
@@ -323,7 +324,8 @@ class Call:
         await self.send("user-llm-text", {"text": text})
 
     async def wait(self, turn: Turn) -> None:
-        due = turn.end + self.options.delay_ms / 1000
+        excess = len(self.socket.server.connections) - (self.options.knee or math.inf)
+        due = turn.end + (self.options.delay_ms + 50 * max(0, excess)) / 1000
         # Commit to the answer a little early, so that its text is out of the way.
         early_s = 0 if self.skip_tts else self.options.bot_started_early_ms / 1000 + 0.01
         await sleep_until(due - early_s)

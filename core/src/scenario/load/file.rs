@@ -1,11 +1,13 @@
 //! Reads a scenario file: applies its defaults, and tells each entry's kind.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
+use std::rc::Rc;
 
 use super::field::Field;
 use super::format::SCENARIO_FILE;
 use super::limits::MAX_WEIGHT;
+use super::matrix::{self, Variant};
 use super::node::Node;
 use super::place::{Place, folder_of};
 use super::problem::{Problems, quoted};
@@ -72,19 +74,27 @@ impl Kind {
 
 pub(super) fn read(
     path: &Path,
-    root: &Node,
+    root: &Rc<Node>,
     faults: &mut FaultCache,
     problems: &mut Problems,
 ) -> Contents {
-    let file = SCENARIO_FILE.read_root(root, problems);
-    let file_name = file.text("name").unwrap_or_default();
+    let whole =
+        || vec![Variant { root: root.clone(), variables: Default::default(), suffix: "".into() }];
+    let variants = matrix::expand(root, problems).unwrap_or_else(whole);
+    let files =
+        Vec::from_iter(variants.iter().map(|it| SCENARIO_FILE.read_root(&it.root, problems)));
+    let Some(file) = files.first() else { return Contents::default() };
     let is_listed = file.has("scenarios");
-    let entries = if is_listed { file.items("scenarios") } else { vec![&file] };
+    let entries = files.iter().zip(&variants).flat_map(|(file, variant)| {
+        let entries = if is_listed { file.items("scenarios") } else { vec![file] };
+        entries.into_iter().map(move |own| (own, file, variant))
+    });
     let mut contents = Contents::default();
     let (mut names, mut kinds) = (HashSet::new(), HashSet::new());
     let (mut may_barge_in, mut simulation_inherits) = (false, false);
-    for own in entries.into_iter().filter(|entry| !entry.is_invalid()) {
-        let entry = settings::with_defaults(own, &file);
+    for (own, file, Variant { variables, suffix, .. }) in entries.filter(|it| !it.0.is_invalid()) {
+        let entry = settings::with_defaults(own, file);
+        let file_name = file.text("name").unwrap_or_default();
         contents.weight += entry.weight + file_name.len();
         if contents.weight > MAX_WEIGHT {
             let message =
@@ -93,8 +103,8 @@ pub(super) fn read(
             return contents;
         }
         let own_name = own.text("name").unwrap_or_default();
-        let name = if is_listed { format!("{file_name}/{own_name}") } else { file_name.clone() };
-        if !own_name.is_empty() && !names.insert(own_name) {
+        let name = if is_listed { format!("{file_name}/{own_name}") } else { file_name } + suffix;
+        if !own_name.is_empty() && !names.insert(name.clone()) {
             let message = format!("two scenarios are named {}", quoted(&name));
             problems.error(&own.get("name").unwrap_or(own).place, message, "rename this one");
         }
@@ -149,7 +159,11 @@ pub(super) fn read(
         let mut budgets = reader.budgets(&entry);
         let waits = matches!(&plot, Plot::Simulation(it) if it.behavior.interrupt == 0.0);
         budgets.retain(|budget| !waits || budget.measure != Measure::BargeInStop);
+        let tags =
+            [file, own].into_iter().flat_map(|it| it.items("tags")).filter_map(Field::as_text);
         contents.scenarios.push(Scenario {
+            tags: BTreeSet::from_iter(tags).into_iter().map(Into::into).collect(),
+            variables: variables.clone(),
             budgets,
             line: reader.line(&entry, user.speech.sample_rate),
             session: reader.session(&entry),

@@ -74,6 +74,12 @@ fn scenario_keys() -> Vec<Key> {
         key("line", line(), "what happens to the caller's audio on its way to the bot"),
         key("session", session(), "the client's half of the bot, where the server is only a model"),
         key("tools", any_list(canned_tool()), "what each tool returns, where the client runs it"),
+        key("tags", either(Text, any_list(Text)), "words to choose scenarios by, with --tag"),
+        key(
+            "matrix",
+            either(Text, either(Data, list(Data))),
+            "values for each {{name}}: lists to combine, a list of rows, or a CSV file",
+        ),
         key("persona", Text, "who a simulated caller is"),
         key("goal", Text, "what the simulated caller wants"),
         key("success", Text, "what the bot must have done by the end, for the judge"),

@@ -12,6 +12,7 @@ mod limits;
 mod line;
 mod loader;
 mod manifest;
+mod matrix;
 mod node;
 mod place;
 mod problem;
@@ -20,6 +21,7 @@ mod schema;
 mod session;
 mod settings;
 mod shape;
+mod sheet;
 mod simulation;
 mod survey;
 #[cfg(test)]

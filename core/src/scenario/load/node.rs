@@ -19,6 +19,7 @@ pub(super) struct Node {
     pub(super) depth: usize,
 }
 
+#[derive(Clone)]
 pub(super) enum Content {
     /// Text as it was typed. Only a plain scalar, with no quotes, may stand for more than text.
     Scalar {

@@ -295,7 +295,7 @@ impl<'a> Builder<'a> {
         let event = self.next()?;
         let value = self.node(event)?;
         let Some(name) = key.text() else {
-            let help = "quote text that starts with `{` or `[`";
+            let help = "quote text that starts with `{` or `[`, such as \"{{city}}\"";
             self.files.problems.error(&key.place, "a key must be text", help);
             return Ok(None);
         };

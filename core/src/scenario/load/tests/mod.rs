@@ -2,6 +2,7 @@
 
 mod coverage;
 mod folders;
+mod matrices;
 mod reading;
 mod refusals;
 
