@@ -98,7 +98,11 @@ fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<
     };
     let wire = args.connection.wire.implied_by(&args.bot_url);
     let args = Args { bot_url: wire.whole_url(&args.bot_url), ..args };
-    let scenario = one_scenario(&args.path, args.scenario.as_deref(), wire, args.verify)?;
+    let mut scenario = one_scenario(&args.path, args.scenario.as_deref(), wire, args.verify)?;
+    let redactor = options.redact.of_call(&Default::default(), Default::default());
+    for named in scenario.variables.values_mut().chain([&mut scenario.name]) {
+        *named = redactor.text(named);
+    }
     let steps = BTreeSet::from_iter(args.sweep.iter().copied());
     if !steps.is_empty() && monitor.has_daemon() {
         return Err(Refusal::usage(

@@ -23,7 +23,7 @@ pub(super) fn execute_watched(
     plan: Plan,
     options: CallOptions,
     gate: Gate,
-    paths: OutputPaths,
+    mut paths: OutputPaths,
     style: Style,
     watch: impl FnMut(&RunEvent) + Send,
 ) -> Result<Exit, Refusal> {
@@ -36,6 +36,7 @@ pub(super) fn execute_watched(
     let logs_dir = paths.logs_dir().unwrap_or(Path::new(".")).to_owned();
     let runner = Runner { options, gate, calls_dir, logs_dir, events, cancel: cancel.clone() };
 
+    paths.plan.clone_from(&plan.whole);
     let reports = Reports::new(paths, style);
     std::thread::scope(|scope| {
         let events = inbox.into_iter().inspect(watch);

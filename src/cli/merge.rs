@@ -39,9 +39,10 @@ impl From<ShardError> for Refusal {
     fn from(error: ShardError) -> Self {
         let message = printable(&error.to_string());
         match error {
-            ShardError::Missing(_) | ShardError::Unfinished(_) | ShardError::Apart(..) => {
-                Self::undecided(message)
-            }
+            ShardError::Missing(_)
+            | ShardError::Untimed(..)
+            | ShardError::Unfinished(_)
+            | ShardError::Apart(..) => Self::undecided(message),
             _ => Self::usage(message),
         }
     }
@@ -69,7 +70,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Refusal> {
         ));
     }
     let conclusion = Conclusion::of(pairs.into_iter(), gate);
-    let ending = PlanEnding { conclusion, total, gate, shard: None, bench: None };
+    let ending = PlanEnding { conclusion, total, gate, ..PlanEnding::unknown() };
     let mut folder = RunFolder::claim(&args.out, args.overwrite)?;
     shards.copy_to(&mut folder)?;
     Shards::complete(&folder, &ending)?;
@@ -92,10 +93,8 @@ fn merge_bench(args: Args, shards: &Shards, summary: Summary) -> Result<Exit, Re
             |why: String| Refusal::usage(printable(&format!("{:?}: {why}", shard.dir)));
         let own = ShardSummary::deserialize(shard.ending.bench.as_ref().unwrap_or_default());
         let own = own.map_err(|why| unreadable(why.to_string()))?;
-        // A shard that never reached its bot has no figures.
-        let saved = shard.dir.join(BENCH).exists().then(|| Bench::open(&shard.dir)).transpose();
-        let calls = saved.map_err(Refusal::usage)?.unwrap_or_default().calls;
-        if calls.len() != own.calls && shard.ending.conclusion == Conclusion::Passed {
+        let calls = Bench::open(&shard.dir).map_err(Refusal::usage)?.calls;
+        if calls.len() != own.calls {
             return Err(unreadable(format!("its {BENCH} lacks calls; copy it again")));
         }
         measurements.add_shard(&own, calls);

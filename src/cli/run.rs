@@ -102,7 +102,7 @@ fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<
     let (url, repeat) = (args.wire().whole_url(&args.bot_url), args.repeat.map(usize::from));
     let mut plan = Plan::against(&url, scenarios, repeat).map_err(Refusal::usage)?;
     plan.concurrency = args.concurrency.into();
-    args.select.warn_of_lost(&selection, &plan);
+    SelectFlags::refuse_lost(&selection, &plan)?;
     phone_flags::refuse_idle(typed, &plan)?;
     let plan = args.calls.share_of(plan, "no scenario of these paths is selected")?;
     let options = monitor.admit(options, &plan)?;

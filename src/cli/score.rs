@@ -58,6 +58,11 @@ pub(super) fn run(args: Args, typed: &TypedFlags) -> Result<Exit, Refusal> {
     args.output.check()?;
     let rubric = rubric(&args)?;
     let recordings = Recordings::find(&args.paths, args.pair).map_err(Refusal::usage)?;
+    let saved =
+        args.output.out.iter().flat_map(|out| ["calls", "recordings"].map(|name| out.join(name)));
+    if saved.into_iter().any(|dir| recordings.has_any_under(&dir)) {
+        return Err(Refusal::usage("--out holds the recordings to score; name another folder"));
+    }
     if let Some(only) = recordings.only() {
         Sides::open(&only).map_err(Refusal::usage)?;
     }

@@ -51,15 +51,29 @@ impl SelectFlags {
         files.map(Vec::from_iter).ok_or_else(unknown)
     }
 
-    /// Warns of each failure that `plan` does not try again.
-    pub(super) fn warn_of_lost(&self, selection: &Selection, plan: &Plan) {
+    /// Refuses a `plan` that would pass without trying a failure again, unless the user chose so.
+    pub(super) fn refuse_lost(selection: &Selection, plan: &Plan) -> Result<(), Refusal> {
+        let Selection {
+            pattern: None,
+            scenario: None,
+            kind: None,
+            tags,
+            skipped_tags,
+            failed: Some(failed),
+        } = selection
+        else {
+            return Ok(());
+        };
         let scenarios = plan.scenarios();
-        let planned = BTreeSet::from_iter(scenarios.iter().map(|it| it.name.as_str()));
-        let is_narrowed =
-            self.scenario.is_some() || !self.tag.is_empty() || !self.skip_tag.is_empty();
-        let failed = selection.failed.iter().flatten().map(|(_, name)| name.as_str());
-        for name in BTreeSet::from_iter(failed).difference(&planned).filter(|_| !is_narrowed) {
-            report::warn(&format!("{name:?} failed, and is not among these scenarios"));
+        let is_lost =
+            |saved: &&String| !scenarios.iter().any(|it| Selection::was_saved_as(&it.name, saved));
+        match failed.iter().map(|(_, name)| name).filter(is_lost).min() {
+            Some(name) if tags.is_empty() && skipped_tags.is_empty() => {
+                Err(Refusal::usage(format!(
+                    "{name:?} failed, and is not among these scenarios; name its file, or choose with -s"
+                )))
+            }
+            _ => Ok(()),
         }
     }
 }

@@ -108,7 +108,7 @@ fn run_watched(args: Args, typed: &TypedFlags, monitor: &mut Monitor) -> Result<
     let selection =
         Selection { pattern: args.pattern, kind: args.kind, ..args.select.selection()? };
     let plan = Plan::suite(&manifest, &selection).map_err(Refusal::usage)?;
-    args.select.warn_of_lost(&selection, &plan);
+    SelectFlags::refuse_lost(&selection, &plan)?;
     if args.output.out.is_none() && args.name.is_none() {
         typed.refuse(&["overwrite"], "without --out or --name")?;
     }

@@ -14,8 +14,10 @@ use crate::suite::{Conclusion, Tally};
 pub(crate) use side::{Runs, Side};
 pub(crate) use view::ComparisonView;
 
-/// A change of pass rate is real if chance would give it less often than this.
+/// A change of pass rate is real if chance would give it less often than this. Less is asked where
+/// one side was all of a kind, since that side is no sign of a flaky scenario.
 const SIGNIFICANCE: f64 = 0.01;
+const SIGNIFICANCE_IF_UNIFORM: f64 = 0.05;
 /// With one call on a side, a rise must pass this share and this many tolerances. More calls
 /// divide both.
 const LONE_RISE: f64 = 0.5;
@@ -25,7 +27,7 @@ const LONE_TOLERANCES: f64 = 3.0;
 pub(crate) struct Comparison {
     pub(crate) newly_failed: Vec<Difference>,
     pub(crate) slower: Vec<Difference>,
-    /// The new side has runs that voxcheck could not decide, and no failure.
+    /// The new side has runs that voxcheck could not decide, or skipped.
     pub(crate) undecided: Vec<Difference>,
     pub(crate) flaky: Vec<Difference>,
     pub(crate) fixed: Vec<Difference>,
@@ -33,7 +35,7 @@ pub(crate) struct Comparison {
     pub(crate) gone: Vec<Difference>,
     pub(crate) added: Vec<Difference>,
     pub(crate) unchanged: usize,
-    /// Whether the new run did not come to its end.
+    /// Whether the new run did not come to its end, or is one shard of the old.
     pub(crate) incomplete: bool,
 }
 
@@ -61,14 +63,14 @@ pub(crate) struct Rise {
 impl Comparison {
     /// `None` if the sides have no scenario in common.
     pub(crate) fn of(old: Side, new: Side, tolerance: Tolerance) -> Option<Self> {
-        let mut comparison = Self { incomplete: !new.is_whole, ..Self::default() };
+        let mut comparison = Self {
+            incomplete: !new.is_whole || (new.shard.is_some() && new.shard != old.shard),
+            ..Self::default()
+        };
         // One bot's address may change between runs, and it is still the same bot.
         let names_bots = old.bots() > 1 || new.bots() > 1;
         let [mut old, mut new] = [old, new].map(|side| {
-            let ran = side
-                .runs
-                .into_iter()
-                .filter(|(_, runs)| runs.tally.decided() + runs.tally.errors > 0);
+            let ran = side.runs.into_iter();
             BTreeMap::from_iter(
                 ran.map(|((bot, name), runs)| ((name, names_bots.then_some(bot)), runs)),
             )
@@ -90,10 +92,14 @@ impl Comparison {
             [&difference.old, &difference.new].map(|it| it.as_ref().map(|it| it.tally));
         let list = match (old.filter(|old| old.decided() > 0), new) {
             (_, None) => &mut self.gone,
-            (_, Some(new)) if new.failed == 0 && new.errors > 0 => &mut self.undecided,
+            (None, Some(new)) if new.decided() + new.errors == 0 => return,
+            (_, Some(new)) if new.failed == 0 && (new.errors > 0 || new.passed == 0) => {
+                &mut self.undecided
+            }
             (None, Some(new)) if new.failed > 0 => &mut self.newly_failed,
             (None, Some(_)) => &mut self.added,
             (Some(old), Some(new)) if has_worsened(old, new) => &mut self.newly_failed,
+            (Some(old), Some(new)) if new.errors > 0 && old.passed > 0 => &mut self.undecided,
             (Some(old), Some(new)) if has_worsened(new, old) => &mut self.fixed,
             (Some(old), Some(new)) if old.passed + new.passed == 0 => &mut self.still_failing,
             (Some(old), Some(new)) if old.failed + new.failed > 0 => &mut self.flaky,
@@ -115,7 +121,12 @@ impl Comparison {
 
 /// From always passing to never, or else by more than chance would give.
 fn has_worsened(old: Tally, new: Tally) -> bool {
-    (old.failed == 0 && new.passed == 0) || chance_of_so_many_failures(old, new) < SIGNIFICANCE
+    let chance = chance_of_so_many_failures(old, new);
+    match (old.failed, new.passed) {
+        (0, 0) => true,
+        (0, _) | (_, 0) => chance < SIGNIFICANCE_IF_UNIFORM,
+        _ => chance < SIGNIFICANCE,
+    }
 }
 
 /// Fisher's exact test, on one side: that `new` gets at least its share of all the failures.

@@ -12,13 +12,14 @@ use crate::outcome::Status;
 use crate::report::{self, PlanEnding, SavedRun};
 use crate::scenario::Measure;
 use crate::store::{StoreError, call_folder};
-use crate::suite::{Conclusion, ScenarioKind, Tally};
+use crate::suite::{Conclusion, ScenarioKind, Shard, Tally};
 
 #[derive(Default)]
 pub(crate) struct Side {
     /// By bot and scenario.
     pub(super) runs: BTreeMap<(String, String), Runs>,
     pub(super) is_whole: bool,
+    pub(super) shard: Option<Shard>,
 }
 
 /// All attempts at one scenario.
@@ -57,6 +58,7 @@ impl Side {
             Ok(())
         })?;
         let ending = PlanEnding::open(dir, count)?;
+        side.shard = ending.as_ref().and_then(|it| it.shard);
         side.is_whole = ending.is_some_and(|it| it.conclusion != Conclusion::Interrupted);
         Ok(side)
     }

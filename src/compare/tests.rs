@@ -16,7 +16,7 @@ fn lists(old: Option<Runs>, new: Option<Runs>) -> String {
     let side = |bot: &str, own: Option<Runs>| {
         let named = [("a", own), ("steady", Some(runs([1, 0, 0], &[])))].into_iter();
         let runs = named.filter_map(|(name, runs)| Some(((bot.into(), name.into()), runs?)));
-        Side { runs: runs.collect(), is_whole: true }
+        Side { runs: runs.collect(), is_whole: true, shard: None }
     };
     let all =
         serde_json::json!(Comparison::of(side("ws://a", old), side("ws://b", new), TOLERANCE));
@@ -29,6 +29,9 @@ fn each_scenario_is_in_the_list_that_its_counts_prove() {
     for (old, new, expected) in [
         (Some([1, 0, 0]), Some([0, 1, 0]), "newly_failed"),
         (Some([10, 0, 0]), Some([3, 7, 0]), "newly_failed"),
+        (Some([5, 0, 0]), Some([1, 4, 0]), "newly_failed"),
+        (Some([10, 0, 0]), Some([1, 1, 8]), "undecided"),
+        (Some([1, 0, 0]), Some([0, 0, 0]), "undecided"),
         (None, Some([0, 1, 0]), "newly_failed"),
         (Some([0, 0, 1]), Some([0, 1, 0]), "newly_failed"),
         (Some([5, 0, 0]), Some([4, 1, 0]), "flaky"),

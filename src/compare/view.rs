@@ -91,7 +91,7 @@ impl ComparisonView {
             }
             lines.push(String::new());
         }
-        lines.extend(self.incomplete.then(|| "the new run did not come to its end".into()));
+        lines.extend(self.incomplete.then(|| "the new folder holds only a part of its run".into()));
         lines.push(self.headline.clone());
         lines.join("\n") + "\n"
     }
@@ -100,7 +100,9 @@ impl ComparisonView {
         // In a code span, a bot's words can neither format, link nor mention anyone.
         let code = |text: &String| format!("`{}`", text.replace('`', "'").replace('|', "¦"));
         let mut lines = vec![format!("### voxcheck: {}", self.headline)];
-        lines.extend(self.incomplete.then(|| "\nThe new run did not come to its end.".into()));
+        lines.extend(
+            self.incomplete.then(|| "\nThe new folder holds only a part of its run.".into()),
+        );
         for Section { title, items, .. } in &self.sections {
             lines.push(format!("\n#### {}{}", title[..1].to_uppercase(), &title[1..]));
             for Item { name, counts, notes, rows } in items {

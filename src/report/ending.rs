@@ -22,6 +22,9 @@ pub(crate) struct PlanEnding {
     pub(crate) total: Tally,
     pub(crate) gate: Gate,
     pub(crate) shard: Option<Shard>,
+    /// A digest of the whole plan that the shard is of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) plan: Option<String>,
     /// What `bench --json` prints.
     pub(crate) bench: Option<Value>,
 }
@@ -29,13 +32,20 @@ pub(crate) struct PlanEnding {
 impl PlanEnding {
     pub(crate) fn new(summary: &Summary) -> Self {
         let Summary { conclusion, total, gate, .. } = *summary;
-        Self { conclusion, total, gate, shard: None, bench: None }
+        Self { conclusion, total, gate, shard: None, plan: None, bench: None }
     }
 
     /// Of a plan that was killed, or is still going.
     pub(crate) fn unknown() -> Self {
         let (total, gate) = Default::default();
-        Self { conclusion: Conclusion::Interrupted, total, gate, shard: None, bench: None }
+        Self {
+            conclusion: Conclusion::Interrupted,
+            total,
+            gate,
+            shard: None,
+            plan: None,
+            bench: None,
+        }
     }
 
     /// The one in the run folder `dir`, which holds `results` results, if its plan came to an end.

@@ -20,6 +20,8 @@ pub(crate) struct OutputPaths {
     pub(super) folder: Option<RunFolder>,
     /// Which part of its plan the folder holds.
     pub(crate) shard: Option<Shard>,
+    /// A digest of the whole plan that the shard is of.
+    pub(crate) plan: Option<String>,
     /// In a replay, the saved call of each run, for the page to show.
     pub(crate) replayed: Vec<Option<PathBuf>>,
     calls: Option<Calls>,

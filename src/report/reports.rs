@@ -76,7 +76,11 @@ impl Reports {
         if self.is_summed_up || self.has_lost_a_result {
             return junit;
         }
-        let ending = PlanEnding { shard: self.paths.shard, ..PlanEnding::new(summary) };
+        let ending = PlanEnding {
+            shard: self.paths.shard,
+            plan: self.paths.plan.clone(),
+            ..PlanEnding::new(summary)
+        };
         junit.and(complete_folder(folder.dir(), &ending, &self.replayed))
     }
 

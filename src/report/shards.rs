@@ -15,6 +15,7 @@ use super::results::{SavedRun, call_within, each_record};
 use super::{PlanEnding, RunFolder, WriteError};
 use crate::outcome::Status;
 use crate::store::StoreError;
+use crate::store::bench::BENCH;
 use crate::suite::{Conclusion, Shard, Tally};
 
 /// Why these folders are not one whole plan.
@@ -32,6 +33,8 @@ pub(crate) enum ShardError {
     Missing(Shard),
     #[error("the run in {0:?} did not come to its end")]
     Unfinished(PathBuf),
+    #[error("{0:?} has no {BENCH}: {1}")]
+    Untimed(PathBuf, String),
     #[error(
         "{0:?} began when {1:?} was half done or more, so the bot never had the whole load; \
          line the shards up with --start-at, and their machines' clocks with NTP"
@@ -75,6 +78,10 @@ impl ShardFolder {
             PlanEnding::open(dir, count)?.filter(|it| it.conclusion != Conclusion::Interrupted);
         let ending = ending.ok_or_else(|| ShardError::Unfinished(dir.into()))?;
         let shard = ending.shard.ok_or_else(|| ShardError::NoShard(dir.into()))?;
+        if let Some(bench) = ending.bench.as_ref().filter(|_| !dir.join(BENCH).exists()) {
+            let reason = bench["failures"][0]["reason"].as_str().unwrap_or("copy the folder again");
+            return Err(ShardError::Untimed(dir.into(), reason.into()));
+        }
         Ok(Self { dir: dir.into(), ending, shard, pairs, period: [first, last] })
     }
 
@@ -101,6 +108,8 @@ impl Shards {
                 return Err(one.unlike(next, format!("they are {} and {}", one.shard, next.shard)));
             } else if name(one) != name(next) {
                 return Err(one.unlike(next, "they are not benches of one scenario"));
+            } else if one.ending.plan.iter().zip(&next.ending.plan).any(|(a, b)| a != b) {
+                return Err(one.unlike(next, "they were given other scenarios, tags or repeats"));
             } else if one.ending.gate != next.ending.gate {
                 return Err(one.unlike(next, "their --min-pass-rate differs"));
             }

@@ -22,9 +22,9 @@ pub(super) type Line = (usize, String, Arc<Pcm>);
 
 /// Whether the bot failed in a way that no caller could have brought about.
 pub(super) fn stands_regardless(outcome: &Outcome) -> bool {
-    use FailureKind::{BotEnded, OneWayAudio, ProtocolError};
+    use FailureKind::{BotEnded, OneWayAudio, ProtocolError, TextPresent};
     let mut kinds = outcome.failures.iter().map(|failure| failure.kind);
-    kinds.any(|kind| matches!(kind, BotEnded | OneWayAudio | ProtocolError))
+    kinds.any(|kind| matches!(kind, BotEnded | OneWayAudio | ProtocolError | TextPresent))
         || outcome.simulation.as_ref().is_none_or(|simulated| simulated.turns == 0)
 }
 

@@ -41,6 +41,8 @@ pub(crate) struct Plan {
     pub(crate) ramp: Duration,
     /// Whether these are only the runs that an interrupted plan got to.
     pub(crate) is_incomplete: bool,
+    /// A digest of all the runs, if these are only one shard's.
+    pub(crate) whole: Option<String>,
     file_names: FileNames,
 }
 
@@ -150,6 +152,8 @@ impl Plan {
     /// Keeps one shard's share. A pair's attempts stay together, so that its pass rate is whole,
     /// and file names stay as they were, so that shards' files can be put side by side.
     pub(crate) fn keep_shard(&mut self, shard: Shard) {
+        let names = Vec::from_iter(self.file_names()).join("\n");
+        self.whole = Some(crate::models::sha256_hex(names.as_bytes()));
         self.runs.retain(|run| run.pair % shard.count == shard.number - 1);
     }
 

@@ -70,6 +70,12 @@ impl Recordings {
         }
     }
 
+    pub(crate) fn has_any_under(&self, dir: &Path) -> bool {
+        let Ok(dir) = dir.canonicalize() else { return false };
+        let mut files = self.0.iter().flat_map(|(_, files)| files);
+        files.any(|file| file.canonicalize().is_ok_and(|file| file.starts_with(&dir)))
+    }
+
     /// The call, if there is just one.
     pub(crate) fn only(&self) -> Option<Source> {
         let [(_, files)] = &self.0[..] else { return None };
@@ -88,14 +94,15 @@ impl Recordings {
     ) -> Vec<(RunId, Work)> {
         let redactor = redaction.of_call(&Timeline::default(), Locale::default());
         let mut uses = BTreeMap::new();
-        let run = |(name, files): (String, Vec<PathBuf>)| {
+        let run = |(place, (name, files)): (usize, (String, Vec<PathBuf>))| {
             let stamps = Vec::from_iter(
                 files
                     .iter()
                     .map(|file| fs::metadata(file).ok().map(|it| (it.len(), it.modified().ok()))),
             );
             let fingerprint = sha256_hex(format!("{settings} {stamps:?}").as_bytes());
-            let name = redactor.text(&name);
+            let masked = redactor.text(&name);
+            let name = if masked == name { name } else { format!("{masked} (call {place})") };
             let count = *uses.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
             let name = if count > 1 { format!("{name} ({count})") } else { name };
             let scenario = Arc::new(rubric.for_recording(name, fingerprint));
@@ -103,7 +110,7 @@ impl Recordings {
                 (RunId::only(&rubric.name, &scenario), Source { files, bot_channel });
             (id, Work::Score { scenario, source, scorer: scorer.clone() })
         };
-        self.0.into_iter().map(run).collect()
+        (1..).zip(self.0).map(run).collect()
     }
 }
 

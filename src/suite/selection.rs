@@ -20,6 +20,12 @@ pub(crate) struct Selection {
 }
 
 impl Selection {
+    /// A saved name may have been redacted, which masks it byte for byte.
+    pub(crate) fn was_saved_as(name: &str, saved: &str) -> bool {
+        name.len() == saved.len()
+            && name.bytes().zip(saved.bytes()).all(|(a, b)| a == b || b == b'*')
+    }
+
     /// Without an `entry` there is one bot, whose address may have changed since a failure.
     pub(crate) fn takes(&self, entry: Option<&SuiteEntry>, scenario: &Scenario) -> bool {
         let in_entry =
@@ -31,9 +37,10 @@ impl Selection {
         };
         let has =
             |tag: &String| scenario.tags.iter().any(|it| it.to_lowercase() == tag.to_lowercase());
-        let failed = |failed: &HashSet<(String, String)>| match entry {
-            Some(entry) => failed.contains(&(entry.label().into(), scenario.name.clone())),
-            None => failed.iter().any(|(_, name)| *name == scenario.name),
+        let failed = |failed: &HashSet<(String, String)>| {
+            let mut own =
+                failed.iter().filter(|(label, _)| entry.is_none_or(|it| it.label() == label));
+            own.any(|(_, saved)| Self::was_saved_as(&scenario.name, saved))
         };
         self.pattern.as_deref().is_none_or(in_entry)
             && self.scenario.as_deref().is_none_or(names)

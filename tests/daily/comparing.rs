@@ -11,8 +11,9 @@ const MARKUP: &str = "<b>@all</b> | `x`";
 
 /// Twenty scenarios, of which the seventh says `seventh`.
 fn write_matrix(sandbox: &Sandbox, seventh: &str) {
-    let row =
-        |n: usize| format!("{n};{};{}\r\n", ["even", "odd"][n % 2], if n == 7 { seventh } else { MARKUP });
+    let row = |n: usize| {
+        format!("{n};{};{}\r\n", ["even", "odd"][n % 2], if n == 7 { seventh } else { MARKUP })
+    };
     sandbox.write("rows.csv", format!("N;Kind;Words\r\n{}", String::from_iter((1..=20).map(row))));
     let turns = "turns: [{user: '{{words}}', expect: [{event: response, within_ms: 1000}]}]";
     sandbox.write(

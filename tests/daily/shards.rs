@@ -48,7 +48,7 @@ fn a_benchs_shards_are_pooled_if_all_are_there_and_ran_together() {
         let mut command = sandbox.command();
         command.args(format!("bench ask.yaml --shard auto {flags} --bot-url {url}").split(' '));
         command.env("SLURM_PROCID", task.to_string()).env("SLURM_NTASKS", "2");
-        command.stdout(Stdio::null()).spawn().unwrap()
+        command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
     };
     for mut child in [shard(0, "a"), shard(1, "b")] {
         assert!(child.wait().unwrap().success());
@@ -77,6 +77,8 @@ fn a_benchs_shards_are_pooled_if_all_are_there_and_ran_together() {
         let merged = voxcheck(&sandbox, &format!("merge {arguments} --out other --overwrite"));
         merged.expect_exit(code).expect_output(words);
     }
+    std::fs::remove_file(sandbox.path("b/bench.json")).unwrap();
+    voxcheck(&sandbox, "merge a b --out partial").expect_exit(3).expect_output("has no bench.json");
 }
 
 #[test]
@@ -88,8 +90,12 @@ fn a_runs_shards_become_one_folder_that_is_gated_as_a_whole() {
         let flags = format!("m.yaml --shard {number}/2 --min-pass-rate 0.7 --out s{number}");
         Run::of(&mut bot.run_from(&sandbox, &flags)).expect_exit(code);
     }
+    Run::of(&mut bot.run_from(&sandbox, "m.yaml -r 2 --shard 1/2 --out other")).expect_exit(0);
+    voxcheck(&sandbox, "merge other s2 --out all").expect_exit(2).expect_output("other scenarios");
+    voxcheck(&sandbox, "compare s1 other").expect_exit(0);
     voxcheck(&sandbox, "merge s1 s2 --out strict --min-pass-rate 1").expect_exit(1);
     voxcheck(&sandbox, "merge s1 s2 --out all").expect_exit(0).expect_output("3 passed, 1 failed");
+    voxcheck(&sandbox, "compare all s1").expect_exit(3).expect_output("only a part");
     std::fs::remove_dir_all(sandbox.path("s2")).unwrap();
     assert_eq!(voxcheck(&sandbox, "replay all --json").expect_exit(1).json_lines().len(), 4);
     assert_eq!(sandbox.read("all/junit.xml").matches("<testcase").count(), 4);

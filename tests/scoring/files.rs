@@ -84,6 +84,7 @@ fn a_folder_is_scored_past_a_bad_file_and_each_other_command_reads_the_result() 
     }
     assert_eq!(statuses(&voxcheck("replay out --json").json_lines()), statuses(&records));
     voxcheck("report out").expect_exit(0);
+    voxcheck("score timing.yaml out --bot-channel 2 --out out --overwrite").expect_exit(2);
     let shard = voxcheck("score timing.yaml calls --bot-channel 2 --shard 1/3 --json");
     assert_eq!(gap(&shard.expect_exit(0).json()), gap(&records[0]));
 

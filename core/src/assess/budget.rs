@@ -8,6 +8,9 @@ use crate::outcome::{Failure, FailureKind};
 use crate::scenario::{Budget, Measure};
 use crate::timeline::{LAST_WORD_WAIT, Sent, Timeline};
 
+/// About how long a caller's last word lasts.
+const LAST_WORD: Duration = Duration::from_millis(600);
+
 /// Whether the bot should have answered a turn.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Reply {
@@ -114,7 +117,12 @@ impl TimedTurn<'_> {
         // A recording runs on for a while after the last goodbye.
         let left = self.timeline.hung_up.unwrap_or_default().saturating_sub(LAST_WORD_WAIT);
         let waited = if end < Duration::MAX { end } else { left };
+        // A reply that begins over the caller's last word is early, which `talk_over_ms` bounds.
+        let last = self.sent.last_sound();
+        let mut begun = self.timeline.reply_stretches(self.sent, last);
+        let was_early = begun.any(|it| it.onset + LAST_WORD > last && it.end > last + LAST_WORD);
         gap.is_a_missing_reply()
+            && !was_early
             && self.reply == Reply::CutOff
             && matches!(measure, Measure::VoiceToVoice | Measure::Answer)
             && millis(waited.saturating_sub(self.sent.last_sound())) > limit

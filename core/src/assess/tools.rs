@@ -72,26 +72,47 @@ pub(super) fn hides(call: &ToolCall, wanted: &ExpectedCall) -> bool {
 
 /// Whether `call` has the name that is `wanted`, and its arguments among others.
 pub(super) fn fits(call: &ToolCall, wanted: &ExpectedCall) -> bool {
-    let has_arg =
-        |(name, value)| same_value(call.args.get::<String>(name).unwrap_or(&Value::Null), value);
+    let has_arg = |(name, value)| {
+        same_value(call.args.get::<String>(name).unwrap_or(&Value::Null), value, wanted.is_untyped)
+    };
     has_name(call, wanted) && wanted.args.iter().all(has_arg)
 }
 
 /// Equality in which 4 is 4.0, as in the languages that bots are written in.
-fn same_value(one: &Value, other: &Value) -> bool {
+fn same_value(one: &Value, other: &Value, is_untyped: bool) -> bool {
     match (one, other) {
+        (Value::Number(_) | Value::Bool(_), Value::String(text)) if is_untyped => {
+            text.to_lowercase().parse().is_ok_and(|typed| same_value(one, &typed, false))
+        }
         (Value::Number(one), Value::Number(other)) if one.is_f64() || other.is_f64() => {
             one.as_f64() == other.as_f64()
         }
         (Value::Array(one), Value::Array(other)) => {
             one.len() == other.len()
-                && one.iter().zip(other).all(|(one, other)| same_value(one, other))
+                && one.iter().zip(other).all(|(one, other)| same_value(one, other, is_untyped))
         }
         (Value::Object(one), Value::Object(other)) => {
-            let in_other =
-                |(name, one)| other.get::<String>(name).is_some_and(|other| same_value(one, other));
+            let in_other = |(name, one)| {
+                other.get::<String>(name).is_some_and(|other| same_value(one, other, is_untyped))
+            };
             one.len() == other.len() && one.iter().all(in_other)
         }
         _ => one == other,
     }
+}
+
+#[test]
+fn a_cell_of_a_sheet_is_its_text_or_its_number() {
+    use serde_json::json;
+    let meets = |made, cell: &str, is_untyped| same_value(&made, &json!(cell), is_untyped);
+    assert!(
+        meets(json!(4.0), "4", true)
+            && meets(json!("4"), "4", true)
+            && meets(json!(true), "TRUE", true)
+    );
+    assert!(
+        !meets(json!(4), "4", false)
+            && !meets(json!(7), "007", true)
+            && !meets(json!(5), "4", true)
+    );
 }

@@ -116,6 +116,11 @@ pub fn freeze(
         }
     }
     place_overlaps(timeline, &mut exchanges);
+    for cut in exchanges.iter().filter(|one| one.is_cut) {
+        let said =
+            cut.excludes.iter().filter(|it| mentions_written(cut.reply.unwrap_or_default(), it));
+        left_out.extend(said.map(|phrase| format!("{phrase:?} in a reply that is talked over")));
+    }
     let turns = turns(scenario, timeline, &exchanges, recording_of);
     if !exchanges.iter().filter_map(|one| one.sent).any(|it| it.intent == Intent::Interruption) {
         budgets.shift_remove(Measure::BargeInStop.name());

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::turn::TurnMeasures;
 use crate::scenario::{EventKind, Intent, Measure};
-use crate::timeline::{Sent, Stretch, Timeline};
+use crate::timeline::{LAST_WORD_WAIT, Sent, Stretch, Timeline};
 
 /// A bot that yields has fallen silent this long after the caller began.
 pub(crate) const TIME_TO_YIELD: Duration = Duration::from_millis(1_500);
@@ -88,14 +88,22 @@ fn stopped_by(timeline: &Timeline, sent: &Sent, stretch: &Stretch, time: Duratio
 }
 
 /// The longest that neither side spoke, between the call's first words and its last. The time that
-/// a simulated caller took to think is left out.
-pub fn longest_silence(timeline: &Timeline) -> Option<Duration> {
+/// a simulated caller took to think is left out. A recording's caller may also have waited in vain
+/// at the end, where a live call has a backstop.
+pub fn longest_silence(timeline: &Timeline, is_recording: bool) -> Option<Duration> {
     let callers = timeline.sends.iter().filter_map(|sent| {
         let speech = sent.utterance()?;
         Some((speech.first_audible, speech.last_audible, sent.wait()))
     });
     let bots = timeline.speech.pieces.iter().map(|piece| (piece.onset, piece.end, Duration::ZERO));
     let mut sounds = Vec::from_iter(callers.chain(bots));
+    let heard_until = timeline.speech.pieces.last().map(|piece| piece.end);
+    let is_owed = timeline.sends.last().is_some_and(|sent| Some(sent.end()) > heard_until);
+    let left = timeline
+        .hung_up
+        .filter(|_| is_recording && is_owed)
+        .map(|at| at.saturating_sub(LAST_WORD_WAIT));
+    sounds.extend(left.map(|at| (at, at, Duration::ZERO)));
     sounds.sort();
     let mut reached = sounds.first()?.0;
     let gaps = sounds.into_iter().map(|(onset, end, thought)| {

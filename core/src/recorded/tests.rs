@@ -96,6 +96,36 @@ fn a_bot_must_stop_for_an_interruption_and_need_not_for_a_backchannel() {
 }
 
 #[test]
+fn speech_that_overlaps_by_a_word_is_an_answer_and_an_early_reply() {
+    let rubric = "budgets: {voice_to_voice_ms: 1500}";
+    let caller = [(1_000, 2_000, "Hello."), (4_850, 5_200, "Yes."), (20_000, 21_000, "Bye.")];
+    for (reply, passes) in [(6_500, true), (14_000, false)] {
+        let bot = [(2_500, 5_000, "Shall I book it?"), (reply, reply + 2_000, "Done.")];
+        assert_eq!(scored(rubric, &caller, &bot).passed(), passes);
+    }
+    let caller =
+        [(1_000, 2_000, "Hello."), (6_000, 8_000, "Book it, please."), (20_000, 21_000, "Bye.")];
+    assert_eq!(
+        kinds(&scored(rubric, &caller, &[(2_500, 4_000, "Yes?"), (7_900, 12_000, "Done.")])),
+        []
+    );
+}
+
+#[test]
+fn a_caller_who_waits_in_vain_at_the_end_is_in_a_silence() {
+    let seconds = Duration::from_secs;
+    for (bot_ends, silence) in [(2, 31), (7, 0)] {
+        let talk = Talk::new(
+            [vec![seconds(3)..seconds(4)], vec![seconds(0)..seconds(bot_ends)]],
+            seconds(40),
+        );
+        let mut timeline = Timeline::default();
+        talk.entries().into_iter().for_each(|entry| timeline.push(entry));
+        assert_eq!(crate::measure::longest_silence(&timeline, true), Some(seconds(silence)));
+    }
+}
+
+#[test]
 fn words_are_demanded_and_forbidden_of_the_bot_alone() {
     let rubric = "metrics: [text_contains: is recorded, text_excludes: [guarantee]]";
     let caller = [(3_000, 4_000, "Is there a guarantee, and this is recorded?")];

@@ -19,6 +19,8 @@ const LONGEST_PART: Duration = Duration::from_secs(27);
 const AROUND_SPEECH: Duration = Duration::from_millis(250);
 /// Untranscribed, a shorter sound over the bot is a backchannel.
 const LONGEST_BACKCHANNEL: Duration = Duration::from_millis(600);
+/// A bot that ends sooner after the caller began had finished, and the caller is answering early.
+const QUICKEST_STOP: Duration = Duration::from_millis(250);
 const ACKNOWLEDGMENTS: &str = "ah aha alright bien bon claro d'accord genau good got great gut hm \
     hmm huh i it ja mhm mm mmhmm mmm oh ok okay oui right see si sure sí uh um vale yeah yep yes yup";
 /// Stands for the words of a caller who was not transcribed.
@@ -113,7 +115,9 @@ impl Talk {
             let words =
                 words.collect::<Option<Vec<_>>>().map(|all| all.join(" ").trim().to_owned());
             let over = &stretches[stretches.partition_point(|it| it.0.end < span.start)..];
-            let is_over_bot = over.first().is_some_and(|it| it.0.start <= span.start);
+            let is_over_bot = over.first().is_some_and(|it| {
+                it.0.start <= span.start && it.0.end > span.start + QUICKEST_STOP
+            });
             let intent = intent(is_over_bot, &span, words.as_deref());
             // A cough has a voice, and no words.
             (intent == Intent::Backchannel || words.as_deref() != Some(""))

@@ -14,6 +14,8 @@ const FOR_A_DIGIT: &str = "double for hundred o oh thousand to too triple won";
 const BETWEEN_DIGITS: &str = "and dash dot er hyphen space then uh um";
 /// In a line that may hold only part of a number, so few digits are enough.
 const FEWEST_IN_A_PART: usize = 3;
+/// The most bytes between two parts of one number, such as ", sorry, the rest is ".
+const LONGEST_ASIDE: usize = 48;
 
 /// One thing to redact: a kind by its name, or a pattern.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -44,11 +46,14 @@ impl Rule {
         match &self.finds {
             Finds::Digits(count) => {
                 let fewest = if is_part { FEWEST_IN_A_PART } else { count.start };
-                numbers(text, locale)
-                    .into_iter()
-                    .filter(|it| it.1 >= fewest)
-                    .map(|it| it.0)
-                    .collect()
+                let mut all = numbers(text, locale);
+                all.retain(|it| it.1 >= FEWEST_IN_A_PART);
+                let whole = all.chunk_by(|one, next| {
+                    one.1.max(next.1) < fewest && next.0.start - one.0.end <= LONGEST_ASIDE
+                });
+                let secret =
+                    whole.filter(|parts| parts.iter().map(|it| it.1).sum::<usize>() >= fewest);
+                secret.flatten().map(|it| it.0.clone()).collect()
             }
             // A search that gives up hides the whole text.
             Finds::Pattern(pattern) => (pattern.find_iter(text).map(|it| it.map(|it| it.range())))
@@ -64,9 +69,12 @@ impl FromStr for Rule {
     fn from_str(source: &str) -> Result<Self, String> {
         static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
             let (name, dot) = (r"[\w+%-]+", r"(?:\.| dot | punto | punkt | point )");
+            let spelt = r"(?:\b\w[,. -]{1,2})*";
             let at = r"(?: ?@ ?|,? at | arroba | arobase )";
-            Regex::new(&format!("(?i){name}(?:{dot}{name})*{at}{name}(?:{dot}[a-z][\\w-]+)+"))
-                .expect("a valid pattern")
+            Regex::new(&format!(
+                "(?i){spelt}{name}(?:{dot}{name})*{at}{name}(?:{dot}[a-z][\\w-]+)+"
+            ))
+            .expect("a valid pattern")
         });
         let finds = match source.to_lowercase().as_str() {
             // A card has 13 or more, and a transcript may drop one.

@@ -24,6 +24,7 @@ fn each_kind_is_found_as_it_is_written_or_spoken_and_the_rest_is_left() {
         ("phone, email", "415) 555-0123"),
         ("e-mail", "ann.lee@example.org"),
         ("email", "ann dot lee at example dot org"),
+        ("email", "a, n, n at example.org"),
         ("digits", "90210"),
         (r"[A-Z]{2}\d{3}", "AB123"),
     ] {
@@ -32,6 +33,8 @@ fn each_kind_is_found_as_it_is_written_or_spoken_and_the_rest_is_left() {
         let expected = format!("It is {}, yes{rest}", "*".repeat(secret.len()));
         assert_eq!(redactor.text(&format!("It is {secret}, yes{rest}")), expected);
     }
+    let redactor = redaction("card").of_call(&Timeline::default(), Locale::default());
+    assert_eq!(redactor.text("4539 1488, sorry, 0343 6467"), "*********, sorry, *********");
     assert!(Rule::list("cards").is_err() && Rule::list("(").is_err());
 }
 

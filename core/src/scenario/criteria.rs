@@ -1,6 +1,6 @@
 //! What a scenario or a rubric asks of a whole call, and the criteria that it gives the judge.
 
-use super::{Metric, Modality, Plot, Quantity, Recorded, Rubric, Scenario, Scoring};
+use super::{Measure, Metric, Modality, Plot, Quantity, Recorded, Rubric, Scenario, Scoring};
 
 impl Scenario {
     /// Each `eval`, or `success` and each judged metric's criterion.
@@ -46,7 +46,11 @@ impl Scenario {
                     Scoring::Measured { quantity: Words | Yielded | TalkedOn, .. }
                 )
         };
-        !self.success().is_empty() || self.metrics().iter().any(needs_words)
+        // Only its words tell a short "Stop!" from a backchannel.
+        let stopping = Quantity::Timing(Measure::BargeInStop);
+        let bounds_stopping = self.budgets.iter().any(|it| it.measure == Measure::BargeInStop)
+            || self.metrics().iter().any(|it| matches!(it.scoring, Scoring::Measured { quantity, .. } if quantity == stopping));
+        !self.success().is_empty() || bounds_stopping || self.metrics().iter().any(needs_words)
     }
 }
 

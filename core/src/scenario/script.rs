@@ -191,6 +191,10 @@ pub struct ExpectedCall {
     pub name: Option<String>,
     /// Arguments that it must have, among others.
     pub args: Map<String, Value>,
+    /// Whether a text among them is also met by that number or flag, since a CSV file has no types.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_untyped: bool,
 }
 
 named_enum! {

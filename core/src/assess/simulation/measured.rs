@@ -46,10 +46,12 @@ impl SimulatedCall<'_> {
             Quantity::Duration => Ok(self.duration()),
             Quantity::Words => self.longest_reply(),
             Quantity::Latency => self.slowest_reply(),
-            Quantity::Silence => match longest_silence(self.timeline).map(millis) {
-                Some(longest) => Ok((longest, format!("the longest silence was {longest} ms"))),
-                None => Err((FailureKind::NotExercised, "nobody spoke".into())),
-            },
+            Quantity::Silence => {
+                match longest_silence(self.timeline, self.ending == Ending::Recording).map(millis) {
+                    Some(longest) => Ok((longest, format!("the longest silence was {longest} ms"))),
+                    None => Err((FailureKind::NotExercised, "nobody spoke".into())),
+                }
+            }
             Quantity::Yielded => rate(manners().yielded, "yielded to", "interruptions"),
             Quantity::TalkedOn => rate(manners().talked_on, "talked on through", "backchannels"),
             Quantity::CutIn => rate(manners().cut_in, "cut into", "hesitations"),

@@ -59,7 +59,8 @@ pub(super) fn assess_whole_call(
         SimulatedCall { timeline, conversation: messages, rules, ending: simulated.ended_by };
     simulated.turns = call.turn_count();
     simulated.manners = Manners::of(timeline);
-    simulated.longest_silence_ms = longest_silence(timeline).map(millis);
+    simulated.longest_silence_ms =
+        longest_silence(timeline, simulated.ended_by == Ending::Recording).map(millis);
     simulated.caller_pauses_ms = call.caller_pauses();
     // What a call that we broke off lacks says nothing of the bot.
     if let CallEnd::BrokenOff(cause) = &finished.end {

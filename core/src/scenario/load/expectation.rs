@@ -3,7 +3,7 @@
 use super::field::Field;
 use super::place::Place;
 use super::problem::{quoted, suggest};
-use super::reader::{Reader, expected_call};
+use super::reader::Reader;
 use crate::scenario::{CheckFrom, EventKind, Expectation, Phrases};
 use crate::text::Pattern;
 
@@ -58,9 +58,10 @@ impl Reader<'_> {
             let message = format!("Pipecat reports no metric {}", quoted(name));
             self.problems.warn(&metric.place, message, suggest(name, METRICS));
         }
-        let mut calls: Vec<_> = map.items("calls").into_iter().map(expected_call).collect();
+        let mut calls: Vec<_> =
+            map.items("calls").into_iter().map(|call| self.expected_call(call)).collect();
         if map.has("name") || map.has("args") {
-            calls.push(expected_call(map));
+            calls.push(self.expected_call(map));
         }
         let phrases = |key| Phrases::new(map.items(key).into_iter().filter_map(Field::as_text));
         Some(Expectation {

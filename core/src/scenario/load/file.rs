@@ -78,9 +78,7 @@ pub(super) fn read(
     faults: &mut FaultCache,
     problems: &mut Problems,
 ) -> Contents {
-    let whole =
-        || vec![Variant { root: root.clone(), variables: Default::default(), suffix: "".into() }];
-    let variants = matrix::expand(root, problems).unwrap_or_else(whole);
+    let variants = matrix::expand(root, problems);
     let files =
         Vec::from_iter(variants.iter().map(|it| SCENARIO_FILE.read_root(&it.root, problems)));
     let Some(file) = files.first() else { return Contents::default() };
@@ -92,7 +90,9 @@ pub(super) fn read(
     let mut contents = Contents::default();
     let (mut names, mut kinds) = (HashSet::new(), HashSet::new());
     let (mut may_barge_in, mut simulation_inherits) = (false, false);
-    for (own, file, Variant { variables, suffix, .. }) in entries.filter(|it| !it.0.is_invalid()) {
+    for (own, file, Variant { variables, suffix, is_untyped, .. }) in
+        entries.filter(|it| !it.0.is_invalid())
+    {
         let entry = settings::with_defaults(own, file);
         let file_name = file.text("name").unwrap_or_default();
         contents.weight += entry.weight + file_name.len();
@@ -124,8 +124,14 @@ pub(super) fn read(
             settings::warn_of_idle_voices(&entry, problems);
         }
         let speaking = SpeakingSides::of(user.modality, judge.modality);
-        let mut reader =
-            Reader { problems, faults, folder: folder_of(path), name: &name, speaking };
+        let mut reader = Reader {
+            problems,
+            faults,
+            folder: folder_of(path),
+            name: &name,
+            speaking,
+            is_untyped: *is_untyped,
+        };
         let location = Some(own.place.heading());
         let plot = match kind {
             Kind::Script => {

@@ -2,7 +2,7 @@
 //!
 //! Values go into the parsed tree, so none can add a key or end a string.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::limits::{MAX_ITEMS, MAX_WEIGHT};
@@ -12,6 +12,7 @@ use super::sheet;
 
 const MATRIX: &str = "matrix";
 const SCENARIOS: &str = "scenarios";
+const FORMS: &str = "write `{city: [Oslo, Bern]}`, a list of rows, or the path of a CSV file";
 /// The most characters of a value in a scenario's name.
 const LONGEST_LABEL: usize = 32;
 
@@ -24,13 +25,22 @@ pub(super) struct Variant {
     pub(super) variables: BTreeMap<String, String>,
     /// What tells its name from the other rows'.
     pub(super) suffix: String,
+    /// Whether the row is a CSV file's.
+    pub(super) is_untyped: bool,
 }
 
-/// `None` for a file with no matrix, which keeps its braces.
-pub(super) fn expand(root: &Node, problems: &mut Problems) -> Option<Vec<Variant>> {
+impl Variant {
+    fn new(root: Rc<Node>, row: Option<&Row>, is_untyped: bool) -> Self {
+        let variables = row.into_iter().flatten().map(|(name, value)| (name.clone(), shown(value)));
+        Self { root, variables: variables.collect(), suffix: String::new(), is_untyped }
+    }
+}
+
+/// A file with no matrix is its own only variant, and keeps its braces.
+pub(super) fn expand(root: &Rc<Node>, problems: &mut Problems) -> Vec<Variant> {
     let listed = root.get(SCENARIOS).map(Node::items).unwrap_or_default();
     if root.get(MATRIX).is_none() && listed.iter().all(|entry| entry.get(MATRIX).is_none()) {
-        return None;
+        return vec![Variant::new(root.clone(), None, false)];
     }
     let entries = match listed {
         [] => vec![None],
@@ -40,10 +50,11 @@ pub(super) fn expand(root: &Node, problems: &mut Problems) -> Option<Vec<Variant
     for entry in entries {
         let template = Rc::new(with_only(root, entry));
         let matrix = entry.and_then(|entry| entry.get(MATRIX)).or(root.get(MATRIX));
-        let first = variants.len();
-        let matrix = matrix.filter(|matrix| !matrix.is_null());
+        let used = names_in(&template);
+        let (first, matrix) =
+            (variants.len(), matrix.filter(|it| !it.is_null() && !used.is_empty()));
         let rows = matrix.map_or(vec![None], |matrix| {
-            rows(matrix, &template, problems).into_iter().map(Some).collect()
+            rows(matrix, &used, problems).into_iter().map(Some).collect()
         });
         for row in rows {
             let filled = room.checked_sub(template.weight).and_then(|left| {
@@ -55,20 +66,42 @@ pub(super) fn expand(root: &Node, problems: &mut Problems) -> Option<Vec<Variant
                 let most = MAX_WEIGHT >> 20;
                 let message = format!("this makes over {MAX_ITEMS} scenarios, or over {most} MiB");
                 problems.error(&matrix.unwrap_or(root).place, message, "split the matrix up");
-                return Some(Vec::new());
+                return Vec::new();
             };
-            let variables = row.iter().flatten().map(|(name, value)| (name.clone(), shown(value)));
-            variants.push(Variant {
-                root: filled,
-                variables: variables.collect(),
-                suffix: "".into(),
-            });
+            variants.push(Variant::new(
+                filled,
+                row.as_ref(),
+                matrix.is_some_and(|it| it.text().is_some()),
+            ));
         }
         if matrix.is_some() {
             tell_apart(&mut variants[first..], &names(&template));
         }
+        if let Some(own) = entry.and_then(|entry| entry.get(MATRIX)) {
+            refuse_unused(own, &used, problems);
+        }
     }
-    Some(variants)
+    root.get(MATRIX).inspect(|matrix| refuse_unused(matrix, &names_in(root), problems));
+    variants
+}
+
+/// A report would name the values as tested. A row may still have notes beside its values.
+fn refuse_unused(matrix: &Node, used: &BTreeSet<&str>, problems: &mut Problems) {
+    let unused = matrix.entries().iter().find(|entry| !used.contains(&*entry.key));
+    if problems.has_errors() || matrix.is_null() {
+    } else if let Some(Entry { key, key_place, .. }) = unused {
+        problems.error(
+            key_place,
+            format!("nothing uses {}", quoted(key)),
+            format!("write \"{{{{{key}}}}}\" where it belongs"),
+        );
+    } else if used.is_empty() {
+        problems.error(
+            &matrix.place,
+            "nothing uses this matrix",
+            "write \"{{name}}\" where a value belongs",
+        );
+    }
 }
 
 /// The file with `entry` as its only scenario, and no matrix.
@@ -87,23 +120,40 @@ fn with_only(root: &Node, entry: Option<&Node>) -> Node {
     Node::new(root.place.clone(), Content::Map(keys))
 }
 
-fn rows(matrix: &Node, template: &Node, problems: &mut Problems) -> Vec<Row> {
-    let help = "write `{city: [Oslo, Bern]}`, a list of rows, or the path of a CSV file";
-    let rows = match &matrix.content {
+/// Each has only the variables that are `used`.
+fn rows(matrix: &Node, used: &BTreeSet<&str>, problems: &mut Problems) -> Vec<Row> {
+    let written = match &matrix.content {
         Content::Broken => return Vec::new(),
         Content::Scalar { text, .. } => {
-            let mut used = Vec::new();
-            gather_names(template, &mut used);
-            used.sort_unstable();
-            used.dedup();
-            return sheet::rows(&matrix.place, text, &used, problems);
+            return sheet::rows(
+                &matrix.place,
+                text,
+                &Vec::from_iter(used.iter().copied()),
+                problems,
+            );
         }
-        Content::List(items) => items.iter().map(|item| row(item.entries())).collect(),
-        Content::Map(variables) => combinations(variables),
+        Content::List(items) => items.iter().map(|item| item.entries()).collect(),
+        Content::Map(variables) => vec![&variables[..]],
     };
-    if rows.is_empty() || rows.iter().any(Row::is_empty) {
-        problems.error(&matrix.place, "this matrix lacks values", help);
-        return Vec::new();
+    let is_used = |entry: &&Entry| used.contains(&*entry.key);
+    let mut rows = Vec::new();
+    for entries in written {
+        let known = Vec::from_iter(entries.iter().map(|entry| &*entry.key));
+        if let Some(name) = used.iter().find(|name| !known.contains(name)) {
+            let place = entries.first().map_or(&matrix.place, |entry| &entry.key_place);
+            let help = if known.is_empty() { FORMS.into() } else { suggest(name, &known) };
+            problems.error(place, format!("the matrix has no {} here", quoted(name)), help);
+            return Vec::new();
+        }
+        let entries = Vec::from_iter(entries.iter().filter(is_used).cloned());
+        rows.extend(if matrix.items().is_empty() {
+            combinations(&entries)
+        } else {
+            vec![row(&entries)]
+        });
+    }
+    if rows.is_empty() {
+        problems.error(&matrix.place, "this matrix lacks values", FORMS);
     }
     rows
 }
@@ -135,10 +185,8 @@ fn combinations(variables: &[Entry]) -> Vec<Row> {
 fn parts(text: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
     text.split_inclusive("}}").map(|part| {
         let named = part.strip_suffix("}}").and_then(|open| open.rsplit_once("{{"));
-        let is_name = |name: &str| {
-            !name.trim().is_empty()
-                && name.chars().all(|c| c.is_alphanumeric() || "_- ".contains(c))
-        };
+        // JSON has quotes, and any other slip must not pass for plain text.
+        let is_name = |name: &str| !name.trim().is_empty() && !name.contains(['"', '\n']);
         match named.filter(|(_, name)| is_name(name)) {
             Some((before, name)) => (before, Some(name.trim())),
             None => (part, None),
@@ -146,10 +194,10 @@ fn parts(text: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
     })
 }
 
-fn gather_names<'a>(node: &'a Node, names: &mut Vec<&'a str>) {
-    names.extend(node.text().into_iter().flat_map(parts).filter_map(|part| part.1));
+fn names_in(node: &Node) -> BTreeSet<&str> {
+    let own = node.text().into_iter().flat_map(parts).filter_map(|part| part.1);
     let children = node.items().iter().chain(node.entries().iter().map(|entry| &entry.value));
-    children.for_each(|child| gather_names(child, names));
+    own.chain(children.flat_map(|child| names_in(child))).collect()
 }
 
 struct Filler<'a> {
@@ -184,12 +232,7 @@ impl Filler<'_> {
         for (before, name) in parts(template) {
             text += before;
             let Some(name) = name else { continue };
-            let Some(value) = self.row.get(name) else {
-                let known = Vec::from_iter(self.row.keys().map(String::as_str));
-                let message = format!("the matrix has a row with no {}", quoted(name));
-                self.problems.error(&node.place, message, suggest(name, &known));
-                return Some(Content::Broken);
-            };
+            let value = &self.row[name];
             *self.room = self.room.checked_sub(value.weight)?;
             match value.text().filter(|_| !value.is_null()) {
                 _ if is_alone && before.is_empty() => return Some(value.content.clone()),
@@ -230,15 +273,28 @@ fn tell_apart(variants: &mut [Variant], unfilled: &[Option<&str>; 2]) {
     if filled.len() == variants.len() && !filled.contains(unfilled) {
         return;
     }
-    let mut taken = HashMap::new();
-    for variant in variants {
+    let labelled = |variant: &Variant| {
         let pair = |(name, value): (&String, &String)| format!("{name}={}", label(value));
-        let values = Vec::from_iter(variant.variables.iter().map(pair)).join(", ");
-        let times = taken.entry(values.clone()).or_insert(0);
-        *times += 1;
-        let number = if *times > 1 { format!(" #{times}") } else { String::new() };
+        Vec::from_iter(variant.variables.iter().map(pair)).join(", ")
+    };
+    let (mut alike, mut taken) = (HashMap::<_, HashSet<_>>::new(), HashMap::new());
+    for variant in variants.iter() {
+        alike.entry(labelled(variant)).or_default().insert(digest(variant));
+    }
+    for variant in variants {
+        let mut values = labelled(variant);
+        // Not the row's number, which would name another row once the rows are sorted.
+        if alike[&values].len() > 1 {
+            values += &format!(" {:06x}", digest(variant) >> 8);
+        }
+        let times = *taken.entry(values.clone()).and_modify(|times| *times += 1).or_insert(1);
+        let number = if times > 1 { format!(" #{times}") } else { String::new() };
         variant.suffix = format!("[{values}{number}]");
     }
+}
+
+fn digest(variant: &Variant) -> u32 {
+    crc32fast::hash(serde_json::json!(variant.variables).to_string().as_bytes())
 }
 
 /// A long value is cut before any digit, since redaction would not know half of a number.

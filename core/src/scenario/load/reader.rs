@@ -24,6 +24,8 @@ pub(super) struct Reader<'a> {
     pub(super) folder: &'a Path,
     pub(super) name: &'a str,
     pub(super) speaking: SpeakingSides,
+    /// Whether the scenario has values from a CSV file.
+    pub(super) is_untyped: bool,
 }
 
 impl Reader<'_> {
@@ -52,10 +54,14 @@ impl Reader<'_> {
         };
         owner.get("budgets").into_iter().flat_map(Field::fields).filter_map(read).collect()
     }
-}
 
-/// A function's name alone, or a mapping with `name:` and `args:`.
-pub(super) fn expected_call(call: &Field) -> ExpectedCall {
-    let name = call.as_text().map(str::to_owned).or_else(|| call.text("name"));
-    ExpectedCall { name, args: call.data("args").unwrap_or_default() }
+    /// A function's name alone, or a mapping with `name:` and `args:`.
+    pub(super) fn expected_call(&self, call: &Field) -> ExpectedCall {
+        let name = call.as_text().map(str::to_owned).or_else(|| call.text("name"));
+        ExpectedCall {
+            name,
+            args: call.data("args").unwrap_or_default(),
+            is_untyped: self.is_untyped,
+        }
+    }
 }

@@ -34,12 +34,9 @@ pub(super) fn rows(at: &Place, name: &str, used: &[&str], problems: &mut Problem
         let header = records.by_ref().take(MOST_TITLE_ROWS).find(names_all)?;
         Some((header, records))
     });
-    let Some((header, records)) = found.filter(|_| !used.is_empty()) else {
+    let Some((header, records)) = found else {
         let wanted = Vec::from_iter(used.iter().map(|name| quoted(name))).join(", ");
-        let message = match used {
-            [] => "the scenario uses no column of this file".into(),
-            _ => format!("{} has no header with all of {wanted}", quoted(name)),
-        };
+        let message = format!("{} has no header with all of {wanted}", quoted(name));
         problems.error(at, message, "each {{name}} in the scenario is the heading of a column");
         return Vec::new();
     };
@@ -56,7 +53,10 @@ pub(super) fn rows(at: &Place, name: &str, used: &[&str], problems: &mut Problem
     let columns =
         Vec::from_iter(used.iter().flat_map(|&name| Some((name, column(&header, name).next()?))));
     let mut rows = Vec::new();
-    let mut records = records.filter(|record| *record != header).take(MAX_ITEMS + 1).peekable();
+    let mut records = records
+        .filter(|record| header.len() == 1 || *record != header)
+        .take(MAX_ITEMS + 1)
+        .peekable();
     while let Some(record) = records.next() {
         let place = place(&record);
         let rest = &source.text[place.span.start..];
@@ -100,8 +100,7 @@ fn column(header: &StringRecord, name: &str) -> impl Iterator<Item = usize> {
     header.iter().enumerate().filter(move |(_, cell)| plain(cell) == name).map(|(at, _)| at)
 }
 
-/// Text, or a number if nothing is lost by that. `no` and `007` stay as they are.
+/// Always text, so that `no` and `007` stay as they are.
 fn cell(place: &Place, text: &str) -> Rc<Node> {
-    let plain = text.parse::<serde_json::Number>().is_ok_and(|number| number.to_string() == text);
-    Rc::new(Node::new(place.clone(), Content::Scalar { text: text.into(), plain }))
+    Rc::new(Node::new(place.clone(), Content::Scalar { text: text.into(), plain: false }))
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::field::Field;
 use super::format::FUNCTION_CALLS;
 use super::problem::{Problems, quoted};
-use super::reader::{Reader, expected_call};
+use super::reader::Reader;
 use super::settings;
 use crate::scenario::modality::SpeakingSides;
 use crate::scenario::{
@@ -172,7 +172,9 @@ impl Reader<'_> {
             for call in calls.iter().filter(|call| call.as_text().is_none() && !call.has("name")) {
                 self.problems.error(&call.place, "this call has no `name`", "name its function");
             }
-            return Some(Scoring::Calls(calls.into_iter().map(expected_call).collect()));
+            return Some(Scoring::Calls(
+                calls.into_iter().map(|call| self.expected_call(call)).collect(),
+            ));
         }
         self.refuse(map, &["calls"], &why, "it belongs to `measure: function_calls`");
         self.require(map, &["min_value", "max_value"], "bound the measure on at least one side");

@@ -139,7 +139,8 @@ fn every_key_of_the_format_has_an_effect() {
             || matches!(noun, "file" | "scenario")
                 && (counted.contains(&("file", name)) || counted.contains(&("scenario", name)))
     };
-    untried.retain(|&key| !is_tried(key));
+    // A matrix is gone before the keys are read, and has tests of its own.
+    untried.retain(|&key| !is_tried(key) && key.1 != "matrix");
     assert_eq!(untried, BTreeSet::new(), "add these to the files in tests/check");
 }
 

@@ -18,8 +18,9 @@ fn from_sheet(csv: &str) -> Result<Vec<Scenario>, LoadError> {
 
 #[test]
 fn each_combination_is_a_scenario_and_a_value_is_never_yaml() {
-    let yaml =
-        format!("name: a\nmatrix: {{city: [no, '\"}}], x: {{{{n}}}} #'], n: [1, 2]}}\n{ASK}");
+    let yaml = format!(
+        "name: a\ntags: '{{{{n}}}}'\nmatrix: {{city: [no, '\"}}], x: {{{{n}}}} #'], n: [1, 2]}}\n{ASK}"
+    );
     let all = said(load(&yaml).unwrap());
     assert_eq!(all[..2], ["a[city=no, n=1]: Weather in no?", "a[city=no, n=2]: Weather in no?"]);
     assert!(all.len() == 4 && all[3].ends_with(": Weather in \"}], x: {{n}} #?"), "{all:?}");
@@ -40,14 +41,15 @@ fn a_name_that_stands_alone_takes_a_number_or_a_block() {
 
 #[test]
 fn faulty_matrices() {
-    let wide = Vec::from_iter((0..40).map(|n| format!("v{n}: [1, 2, 3]"))).join(", ");
+    let wide = Vec::from_iter((0..200).map(|n| n.to_string())).join(", ");
     for (matrix, words) in [
         ("{citty: [Oslo]}", "did you mean `citty`"),
         ("{city: []}", "lacks values"),
-        ("[Oslo, Bern]", "lacks values"),
+        ("[Oslo, Bern]", "a list of rows"),
+        ("{city: Oslo, line: [a, b]}", "nothing uses `line`"),
         ("{city: [[Oslo]]}", "not text in every row"),
         ("absent.csv", "cannot read `absent.csv`"),
-        (&format!("{{city: a, {wide}}}"), "over 10000 scenarios"),
+        (&format!("{{city: [{wide}], n: [{wide}]}}\ntags: '{{{{n}}}}'"), "over 10000 scenarios"),
     ] {
         assert_refused(load(&format!("name: a\nmatrix: {matrix}\n{ASK}")), &[words]);
     }
@@ -77,4 +79,15 @@ fn a_sheet_that_may_be_misread_is_refused_at_its_line() {
         );
     }
     assert_refused(from_sheet("n,town\n1,Rome"), &["no header with all of `home city`, `n`"]);
+}
+
+#[test]
+fn long_values_keep_their_names_when_the_rows_are_sorted() {
+    let names = |[one, two]: [u8; 2]| {
+        let rows = format!(
+            "[the town that lies at the end of road {one}, the town that lies at the end of road {two}]"
+        );
+        said(load(&format!("name: a\nmatrix: {{city: {rows}}}\n{ASK}")).unwrap())
+    };
+    assert_eq!(names([1, 2])[0], names([2, 1])[1]);
 }

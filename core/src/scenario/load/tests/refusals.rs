@@ -149,12 +149,13 @@ fn faulty_simulations() {
         ("{measure: words, min_value: 2, max_value: 1}", "is above `max_value`"),
         ("{measure: function_calls}", "has no `calls`"),
         ("{measure: function_calls, calls: [{args: {}}]}", "has no `name`"),
-        ("{measure: barge_in_stop_ms, max_value: 1}", "never interrupts"),
         ("{measure: stall_ms, max_value: 0}", "needs the bot to speak"),
     ] {
         let yaml = format!("name: a\npersona: p\ngoal: g\nsuccess: s\nmetrics: [{metrics}]");
         assert_refused(load(&yaml), &[words, "a.yaml:5:"]);
     }
+    let waits = "name: a\npersona: p\ngoal: g\nsuccess: s\nmetrics: [{measure: barge_in_stop_ms, max_value: 1}]";
+    assert_refused(load(&format!("{AUDIO}{waits}")), &["never interrupts"]);
 }
 
 #[test]
