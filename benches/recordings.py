@@ -9,6 +9,7 @@ import sys
 import wave
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -130,8 +131,8 @@ class Bench:
     def score(self, folder: str, *flags: str) -> Cost:
         rubric = Path(folder, "timing.yaml")
         rubric.write_text(TIMING)
-        command = [self.voxcheck, "score", rubric, folder, "--bot-channel", "2", "--json", *flags]
-        return run(command, exit_codes=(0, 1))  # type: ignore[arg-type]
+        usual = ["--bot-channel", "2", "--json"]
+        return run([self.voxcheck, "score", rubric, folder, *usual, *flags], exit_codes=(0, 1))
 
     def gaps(self) -> None:
         print(f"| Line | Gaps within {TOLERANCE_MS} ms | Median error | Worst | Turns miscounted |")
@@ -144,11 +145,14 @@ class Bench:
                     call.save(Path(folder, f"{number:04}.wav"))
                 records = map(json.loads, self.score(folder).stdout.splitlines())
             errors, miscounted = [], 0
-            for call, record in zip(calls, sorted(records, key=lambda it: it["scenario"])):
+            for call, record in zip(
+                calls, sorted(records, key=itemgetter("scenario")), strict=True
+            ):
                 found = [it["voice_to_voice_ms"] for it in record["timings"]]
                 miscounted += abs(len(found) - len(call.gaps_ms)) + found.count(None)
                 if len(found) == len(call.gaps_ms):
-                    errors += [abs(it - gap) for it, gap in zip(found, call.gaps_ms) if it]
+                    pairs = zip(found, call.gaps_ms, strict=True)
+                    errors += [abs(it - gap) for it, gap in pairs if it]
             within = f"{sum(it <= TOLERANCE_MS for it in errors)} of {6 * len(calls)}"
             spread = f"{np.median(errors):.0f} ms | {max(errors):.0f} ms"
             print(f"| {name} | {within} | {spread} | {miscounted} |", flush=True)

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use super::{VERSION, packed, read};
-use crate::support::Run;
+use crate::support::{Run, Sandbox, real_time};
 
 const PREFIXES: [&str; 2] = ["deb/usr", "tarball"];
 
@@ -15,6 +15,18 @@ fn the_deb_names_its_builder_and_what_it_links_and_keeps_an_edited_config() {
     let control = read(packed("deb/DEBIAN/control"));
     assert!(control.contains("\nMaintainer: Ada O'Neil & co/op <ada@example.org>\n"), "{control}");
     assert!(packed(&format!("deb{}", read(packed("deb/DEBIAN/conffiles")).trim())).is_file());
+}
+
+#[test]
+fn the_debs_starter_runs_with_voxcheck_on_no_path() {
+    let (_alone, sandbox) = (real_time(), Sandbox::new());
+    let usual = sandbox.command();
+    for words in ["init .", "check .", "suite suite.yaml -s capital"] {
+        let mut installed = Command::new(packed("deb/usr/bin/voxcheck"));
+        installed.current_dir(sandbox.dir()).env_clear();
+        installed.envs(usual.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        Run::of(installed.env("PATH", "/usr/bin:/bin").args(words.split(' '))).expect_exit(0);
+    }
 }
 
 #[test]

@@ -79,7 +79,7 @@ mod cpu_profile {
         let _alone = real_time();
         let (bot, sandbox) = (PipecatBot::start(Pipecat::V1_19, &[]), Sandbox::new());
         let simulation = "persona: An impatient traveller.\ngoal: Find out the capital of Germany.\n\
-                          success: the bot says Berlin\nbehavior: {interrupt: 1}\nmax_turns: 3\n\
+                          success: the bot says Berlin\nbehavior: {interrupt: 1}\nmax_turns: 6\n\
                           metrics: [{measure: yield_rate, min_value: 1}]";
         sandbox.write("live.yaml", format!("{IN_AUDIO}\n{simulation}"));
         for (url, code) in [(bot.url(), 0), (bot.url_with_fault("no-interrupt"), 1)] {

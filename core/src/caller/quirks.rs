@@ -76,6 +76,12 @@ impl Quirks {
         let mut dice = self.dice(timeline, 1);
         let chances = [(interrupt, Intent::Interruption), (backchannel, Intent::Backchannel)];
         let intent = draw(&mut dice, chances).filter(|_| follows_answer(timeline))?;
+        // A caller who cut every reply short would never let a good bot meet its goal.
+        let has_just_cut =
+            timeline.sends.iter().nth_back(1).is_some_and(|it| it.intent == Intent::Interruption);
+        if intent == Intent::Interruption && has_just_cut {
+            return None;
+        }
         let voice = timeline.speech.open_at(now)?.voice?;
         let due = voice.onset + Duration::from_millis(dice.random_range(OVERLAP_AFTER));
         let is_reply = timeline.sends.last().is_none_or(|sent| sent.end() <= voice.onset);

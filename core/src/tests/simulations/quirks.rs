@@ -42,6 +42,19 @@ fn an_interruption_must_be_yielded_to_and_a_backchannel_talked_through() {
 }
 
 #[test]
+fn the_reply_after_an_interruption_is_heard_out() {
+    let turns = [
+        ("", Act::at(300).signal(EventKind::BotInterrupted)),
+        ("Which city?", speaks("It is Berlin.", 6_000)),
+        ("Goodbye.#", speaks("Bye.", 300)),
+    ];
+    let case = case(&format!("{IN_AUDIO}\nbehavior: {{interrupt: 1}}"), turns);
+    let held = Case { yields: true, greeting: speaks("Hello and welcome.", 6_000), ..case }.hold();
+    let intents = Vec::from_iter(held.timeline.sends.iter().map(|sent| sent.intent));
+    assert_eq!(intents, [Intent::Interruption, Intent::Answer, Intent::Answer]);
+}
+
+#[test]
 fn the_caller_goes_on_after_a_silence_or_an_aside_that_the_bot_lets_pass() {
     for (keys, intent) in [("{go_silent: 1}", Intent::Silence), ("{aside: 1}", Intent::Aside)] {
         let held = with_quirk(&format!("behavior: {keys}"), 500, false);
