@@ -8,16 +8,13 @@ use std::rc::Rc;
 use super::limits::{MAX_ITEMS, MAX_WEIGHT};
 use super::node::{Content, Entry, Node};
 use super::problem::{Problems, quoted, suggest};
-use super::sheet;
+use super::sheet::{self, Row};
 
 const MATRIX: &str = "matrix";
 const SCENARIOS: &str = "scenarios";
 const FORMS: &str = "write `{city: [Oslo, Bern]}`, a list of rows, or the path of a CSV file";
 /// The most characters of a value in a scenario's name.
 const LONGEST_LABEL: usize = 32;
-
-/// Each variable's value.
-pub(super) type Row = BTreeMap<String, Rc<Node>>;
 
 /// A file's tree with one scenario in it, for one row.
 pub(super) struct Variant {

@@ -1,15 +1,18 @@
 //! A matrix's rows from a CSV file, as a spreadsheet saves it.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use csv::{ReaderBuilder, StringRecord, Trim};
 
 use super::limits::{MAX_FILE_BYTES, MAX_ITEMS};
-use super::matrix::Row;
 use super::node::{Content, Node};
 use super::place::{Place, Source};
 use super::problem::{Problems, quoted};
 use crate::text;
+
+/// Each variable's value.
+pub(super) type Row = BTreeMap<String, Rc<Node>>;
 
 /// The first never occurs: a sheet of one column has no delimiter, and may leave its commas bare.
 const DELIMITERS: [u8; 5] = [0x1f, b',', b';', b'\t', b'|'];
