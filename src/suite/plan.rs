@@ -105,12 +105,13 @@ impl Plan {
     /// `runs`, one at a time. Repeated ones are paired by their label and scenario.
     pub(crate) fn in_turn(runs: impl IntoIterator<Item = (RunId, Work)>) -> Self {
         let mut plan = Self::with_concurrency(1);
-        let mut repeated = HashMap::new();
-        for (place, (id, work)) in runs.into_iter().enumerate() {
+        let (mut repeated, mut pairs) = (HashMap::new(), 0);
+        for (id, work) in runs {
             let pair = match id.attempts {
-                1 => place,
-                _ => *repeated.entry((id.label.clone(), id.scenario.clone())).or_insert(place),
+                1 => pairs,
+                _ => *repeated.entry((id.label.clone(), id.scenario.clone())).or_insert(pairs),
             };
+            pairs += usize::from(pair == pairs);
             plan.push(Run { id, work, pair, group: RunGroup::default() });
         }
         plan

@@ -35,7 +35,7 @@ fn a_mute_bot_ends_the_call_in_silence_and_a_replay_agrees() {
     assert_eq!(pick(&replayed.expect_exit(1).json(), fields), pick(&called.json(), fields));
     sandbox.write("case.yaml", example_with("capital.yaml", "judge: {modality: audio}\n"));
     let edited = sandbox.voxcheck(["replay", "out", "--scenario", "case.yaml"]);
-    edited.expect_exit(3).expect_output("made with another persona, goal, backstop");
+    edited.expect_exit(3).expect_output("made with another persona, goal, behavior");
     sandbox.voxcheck(["freeze", "out"]).expect_exit(2).expect_output("said nothing to freeze");
 }
 
