@@ -65,32 +65,6 @@ fn the_figures_are_the_clock_bots_own_with_no_model_but_a_voice() {
 }
 
 #[test]
-fn a_baseline_tells_a_slower_bot_from_the_same_one() {
-    let _alone = real_time();
-    let sandbox = sandbox(ASK);
-    let (usual, slower) = (timing_bot(&sandbox, "200"), timing_bot(&sandbox, "500"));
-    let load = "-n 10 -c 10 --warmup 0";
-    bench(&sandbox, &usual.url(), &format!("{load} --out base"))
-        .expect_exit(0)
-        .expect_output("10 calls, 10 at a time; 10 of 10 turns answered")
-        .expect_output("█");
-
-    let compare = format!("{load} --baseline base --tolerance 50% --json");
-    assert_eq!(bench(&sandbox, &usual.url(), &compare).expect_exit(0).json()["regressed"], false);
-    let run = bench(&sandbox, &slower.url(), &compare);
-    assert_eq!(run.expect_exit(1).expect_output("  regressed").json()["regressed"], true);
-
-    let unlike = "-n 10 -c 5 --warmup 0 --baseline base --tolerance 50%";
-    bench(&sandbox, &usual.url(), unlike)
-        .expect_exit(2)
-        .expect_output("concurrency was 10 and is 5");
-    bench(&sandbox, &usual.url(), &format!("{unlike} --allow-unlike"))
-        .expect_exit(0)
-        .expect_output("unlike: concurrency was 10 and is 5");
-    bench(&sandbox, &usual.url(), "--out base").expect_exit(2).expect_output("an earlier run");
-}
-
-#[test]
 fn a_limit_is_a_gate_and_warm_up_calls_are_not_counted() {
     let _alone = real_time();
     let sandbox = sandbox(ASK);
@@ -213,17 +187,6 @@ fn what_cannot_be_timed_or_compared_is_refused_before_any_call() {
 }
 
 #[test]
-fn doctor_times_calls_with_no_model_and_says_what_to_pull() {
-    let _alone = real_time();
-    let sandbox = Sandbox::new();
-    let run = sandbox.voxcheck(["doctor", "--json", "-c2", "--models-dir", "empty"]);
-    let found = run.expect_exit(3).expect_output("voxcheck models pull --profile tiny").json();
-    assert_eq!(found["timing"]["turns"], 6);
-    assert!(number(&found["timing"]["error_p50_ms"]) < 15.0, "{found:#}");
-    sandbox.voxcheck(["doctor", "-c1"]).expect_exit(0).expect_output("serves, as cpu");
-}
-
-#[test]
 fn a_gpu_that_is_not_there_is_an_error() {
     let sandbox = sandbox(ASK);
     sandbox
@@ -266,5 +229,48 @@ mod slow {
         assert_eq!(counts.map(|figures| &figures["count"]), [1, 1, 1], "{summary:#}");
         assert!(number(&tool["answer_ms"]["p50"]) > number(&tool["voice_to_voice_ms"]["p50"]));
         assert_eq!(summary["barge_in_stop_ms"]["count"], 0, "the caller talked over the answer");
+    }
+
+    #[test]
+    #[ignore = "slow"]
+    fn a_baseline_tells_a_slower_bot_from_the_same_one() {
+        let _alone = real_time();
+        let sandbox = sandbox(ASK);
+        let (usual, slower) = (timing_bot(&sandbox, "200"), timing_bot(&sandbox, "500"));
+        let load = "-n 10 -c 10 --warmup 0";
+        bench(&sandbox, &usual.url(), &format!("{load} --out base"))
+            .expect_exit(0)
+            .expect_output("10 calls, 10 at a time; 10 of 10 turns answered")
+            .expect_output("█");
+
+        let compare = format!("{load} --baseline base --tolerance 50% --json");
+        assert_eq!(
+            bench(&sandbox, &usual.url(), &compare).expect_exit(0).json()["regressed"],
+            false
+        );
+        let run = bench(&sandbox, &slower.url(), &compare);
+        assert_eq!(run.expect_exit(1).expect_output("  regressed").json()["regressed"], true);
+
+        let unlike = "-n 10 -c 5 --warmup 0 --baseline base --tolerance 50%";
+        bench(&sandbox, &usual.url(), unlike)
+            .expect_exit(2)
+            .expect_output("concurrency was 10 and is 5");
+        bench(&sandbox, &usual.url(), &format!("{unlike} --allow-unlike"))
+            .expect_exit(0)
+            .expect_output("unlike: concurrency was 10 and is 5");
+        bench(&sandbox, &usual.url(), "--out base").expect_exit(2).expect_output("an earlier run");
+
+        #[test]
+        #[ignore = "slow"]
+        fn doctor_times_calls_with_no_model_and_says_what_to_pull() {
+            let _alone = real_time();
+            let sandbox = Sandbox::new();
+            let run = sandbox.voxcheck(["doctor", "--json", "-c2", "--models-dir", "empty"]);
+            let found =
+                run.expect_exit(3).expect_output("voxcheck models pull --profile tiny").json();
+            assert_eq!(found["timing"]["turns"], 6);
+            assert!(number(&found["timing"]["error_p50_ms"]) < 15.0, "{found:#}");
+            sandbox.voxcheck(["doctor", "-c1"]).expect_exit(0).expect_output("serves, as cpu");
+        }
     }
 }

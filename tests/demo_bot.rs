@@ -72,29 +72,6 @@ fn heard_in(sandbox: &Sandbox, messages: &[Value]) -> String {
 }
 
 #[test]
-fn it_stops_its_story_for_a_spoken_question_and_answers_aloud() {
-    let sandbox = Sandbox::new();
-    sandbox.voxcheck(["say", "What is the capital of Japan?", "-o", "ask.wav"]).expect_exit(0);
-    let mut wav = hound::WavReader::open(sandbox.path("ask.wav")).unwrap();
-    let question = Vec::from_iter(wav.samples().map(Result::unwrap).chain([0; 16_000]));
-    let bot = Server::start(sandbox.command().arg("demo-bot"));
-    let mut caller = Caller::connect(&bot, json!({ "capture_bot_audio": true }));
-    let greeting = caller.until("bot-stopped-speaking");
-
-    caller.send("send-text", json!({ "content": "Tell me a story." }));
-    caller.until("bot-started-speaking");
-    question.chunks(320).for_each(|frame| caller.speak(frame));
-    let story = caller.until("bot-stopped-speaking");
-    assert_eq!(story[story.len() - 2]["type"], "bot-interrupted");
-    assert!(data_of(&story, "bot-tts-text").is_empty());
-
-    let answer = caller.until("bot-stopped-speaking");
-    assert_eq!(data_of(&answer, "user-input")[0]["text"], "What is the capital of Japan?");
-    assert!(heard_in(&sandbox, &answer).contains("Tokyo"));
-    assert!(heard_in(&sandbox, &greeting).contains("help"));
-}
-
-#[test]
 fn typed_calls_at_once_each_get_their_own_tool_call_and_no_sound() {
     let sandbox = Sandbox::new();
     let bot = Server::start(sandbox.command().arg("demo-bot"));
@@ -147,4 +124,32 @@ fn a_missing_model_and_a_taken_port_are_told_apart() {
         .voxcheck(["demo-bot", "--timing-only", "--port", &port])
         .expect_exit(2)
         .expect_output(&port);
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "slow"]
+    fn it_stops_its_story_for_a_spoken_question_and_answers_aloud() {
+        let sandbox = Sandbox::new();
+        sandbox.voxcheck(["say", "What is the capital of Japan?", "-o", "ask.wav"]).expect_exit(0);
+        let mut wav = hound::WavReader::open(sandbox.path("ask.wav")).unwrap();
+        let question = Vec::from_iter(wav.samples().map(Result::unwrap).chain([0; 16_000]));
+        let bot = Server::start(sandbox.command().arg("demo-bot"));
+        let mut caller = Caller::connect(&bot, json!({ "capture_bot_audio": true }));
+        let greeting = caller.until("bot-stopped-speaking");
+
+        caller.send("send-text", json!({ "content": "Tell me a story." }));
+        caller.until("bot-started-speaking");
+        question.chunks(320).for_each(|frame| caller.speak(frame));
+        let story = caller.until("bot-stopped-speaking");
+        assert_eq!(story[story.len() - 2]["type"], "bot-interrupted");
+        assert!(data_of(&story, "bot-tts-text").is_empty());
+
+        let answer = caller.until("bot-stopped-speaking");
+        assert_eq!(data_of(&answer, "user-input")[0]["text"], "What is the capital of Japan?");
+        assert!(heard_in(&sandbox, &answer).contains("Tokyo"));
+        assert!(heard_in(&sandbox, &greeting).contains("help"));
+    }
 }

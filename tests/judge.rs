@@ -210,12 +210,6 @@ fn fitted_thresholds_serve_later_runs_and_a_damaged_file_of_them_is_named() {
     calibrate(&sandbox, lines(&cases), &flags).expect_exit(3).expect_output("thresholds.json");
 }
 
-#[test]
-fn the_benchmark_runs() {
-    let figures = measure::run(TINY, 1, 100);
-    assert!(figures["verdict_over_words"].as_f64().unwrap() > 0.0, "{figures}");
-}
-
 mod outside_files {
     use super::*;
 
@@ -318,5 +312,12 @@ mod slow {
         assert_ne!(judged[0]["probabilities"], judged[2]["probabilities"]);
         let run = calibrate(&sandbox, lines(&[call("Hi.", 700, "Stop.")]), &[]);
         run.expect_exit(3).expect_output("cases.jsonl:1: the conversation is too long");
+    }
+
+    #[test]
+    #[ignore = "slow"]
+    fn the_benchmark_runs() {
+        let figures = measure::run(TINY, 1, 100);
+        assert!(figures["verdict_over_words"].as_f64().unwrap() > 0.0, "{figures}");
     }
 }

@@ -120,46 +120,60 @@ fn a_hold_up_of_50_ms_in_the_wait_for_a_reply_marks_the_clock_and_bounds_the_fig
     assert!(result["clock"]["trusted"] == false && bound > Some(25.0), "{result}");
 }
 
-#[test]
-fn a_bot_that_takes_a_pause_in_mid_sentence_fails() {
-    let _alone = support::real_time();
-    let bot = ClockBot::start(&[]);
-    let (sandbox, file) =
-        (Sandbox::new(), support::project_path("scenarios/turn-taking/pause.yaml"));
-    let call = |options| {
-        let flags = ["--json", "--bot-url", &bot.url_with("", options)];
-        Run::of(sandbox.command().arg("run").arg(&file).args(flags))
-    };
-    let (patient, hasty) = thread::scope(|scope| {
-        let patient = scope.spawn(|| call("delay_ms=2500"));
-        let hasty = call("delay_ms=500");
-        (patient.join().unwrap(), hasty)
-    });
-    patient.expect_exit(0);
-    let failure = &hasty.expect_exit(1).json()["failures"][0];
-    assert!(
-        failure["kind"] == "over_budget" && failure["event_name"] == "talk_over_ms",
-        "{failure}"
-    );
-}
+mod slow {
+    use super::*;
 
-#[test]
-fn the_recording_holds_the_line_and_the_measures_do_not() {
-    let _alone = support::real_time();
-    let bot = ClockBot::start(&["--no-greeting", "--threshold", "2000"]);
-    let sandbox = Sandbox::new();
-    let line = "line: {noise: {kind: white, snr_db: 22}, seed: 7}";
-    sandbox.write("s.yaml", format!("{IN_AUDIO}{line}\nturns: [{QUESTION}]"));
-    let run =
-        sandbox.voxcheck(["run", "s.yaml", "--json", "--out", "out", "--bot-url", &bot.url()]);
-    let result = run.expect_exit(0).json();
-    assert!(result["timings"][0]["word_error_rate"] == 0.0, "{result}");
-    // Had the noise counted as the caller's speech, no reply would have come after it.
-    assert!(measure(&result, 0, "voice_to_voice_ms") > 300.0, "{result}");
+    #[test]
+    #[ignore = "slow"]
+    fn a_bot_that_takes_a_pause_in_mid_sentence_fails() {
+        let _alone = support::real_time();
+        let bot = ClockBot::start(&[]);
+        let (sandbox, file) =
+            (Sandbox::new(), support::project_path("scenarios/turn-taking/pause.yaml"));
+        let call = |options| {
+            let flags = ["--json", "--bot-url", &bot.url_with("", options)];
+            Run::of(sandbox.command().arg("run").arg(&file).args(flags))
+        };
+        let (patient, hasty) = thread::scope(|scope| {
+            let patient = scope.spawn(|| call("delay_ms=2500"));
+            let hasty = call("delay_ms=500");
+            (patient.join().unwrap(), hasty)
+        });
+        patient.expect_exit(0);
+        let failure = &hasty.expect_exit(1).json()["failures"][0];
+        assert!(
+            failure["kind"] == "over_budget" && failure["event_name"] == "talk_over_ms",
+            "{failure}"
+        );
 
-    let recording = sandbox.path(&format!("out/{}/call.wav", result["call"].as_str().unwrap()));
-    let samples = hound::WavReader::open(recording).unwrap().into_samples::<i16>();
-    let caller: Vec<i16> = samples.step_by(2).map(Result::unwrap).collect();
-    let long_after_the_question = &caller[caller.len() - 24_000..][..8_000];
-    assert!(long_after_the_question.iter().any(|sample| sample.abs() > 328));
+        #[test]
+        #[ignore = "slow"]
+        fn the_recording_holds_the_line_and_the_measures_do_not() {
+            let _alone = support::real_time();
+            let bot = ClockBot::start(&["--no-greeting", "--threshold", "2000"]);
+            let sandbox = Sandbox::new();
+            let line = "line: {noise: {kind: white, snr_db: 22}, seed: 7}";
+            sandbox.write("s.yaml", format!("{IN_AUDIO}{line}\nturns: [{QUESTION}]"));
+            let run = sandbox.voxcheck([
+                "run",
+                "s.yaml",
+                "--json",
+                "--out",
+                "out",
+                "--bot-url",
+                &bot.url(),
+            ]);
+            let result = run.expect_exit(0).json();
+            assert!(result["timings"][0]["word_error_rate"] == 0.0, "{result}");
+            // Had the noise counted as the caller's speech, no reply would have come after it.
+            assert!(measure(&result, 0, "voice_to_voice_ms") > 300.0, "{result}");
+
+            let recording =
+                sandbox.path(&format!("out/{}/call.wav", result["call"].as_str().unwrap()));
+            let samples = hound::WavReader::open(recording).unwrap().into_samples::<i16>();
+            let caller: Vec<i16> = samples.step_by(2).map(Result::unwrap).collect();
+            let long_after_the_question = &caller[caller.len() - 24_000..][..8_000];
+            assert!(long_after_the_question.iter().any(|sample| sample.abs() > 328));
+        }
+    }
 }

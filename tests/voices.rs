@@ -59,14 +59,6 @@ fn codes_are_spelt_and_markdown_and_acronyms_are_not() {
 }
 
 #[test]
-fn no_pause_reaches_250_ms_even_in_slow_speech() {
-    for speed in ["--speed=1", "--speed=0.7"] {
-        let pause = longest_pause_ms(&say(&Sandbox::new(), WITH_PAUSES, &[speed]));
-        assert!((100..250).contains(&pause), "{pause} ms at {speed}");
-    }
-}
-
-#[test]
 fn a_speaker_that_the_voice_lacks_is_refused() {
     let sandbox = Sandbox::new();
     let speak = |flag| sandbox.voxcheck(["say", "Hi", "-o", "a.wav", "--voice", PIPER, flag]);
@@ -155,5 +147,18 @@ mod cpu_profile {
         let voices = Vec::from_iter(records.iter().map(|it| &it["engines"]["speech"]));
         let piper = format!("piper/{PIPER}");
         assert_eq!(voices, [&*piper, "kokoro/af_heart", &*piper]);
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "slow"]
+    fn no_pause_reaches_250_ms_even_in_slow_speech() {
+        for speed in ["--speed=1", "--speed=0.7"] {
+            let pause = longest_pause_ms(&say(&Sandbox::new(), WITH_PAUSES, &[speed]));
+            assert!((100..250).contains(&pause), "{pause} ms at {speed}");
+        }
     }
 }

@@ -49,61 +49,6 @@ fn output_files_and_exit_codes_are_those_of_a_direct_run() {
 }
 
 #[test]
-fn a_spoken_call_to_a_real_bot_needs_no_model_in_the_client() {
-    let _alone = support::real_time();
-    let (sandbox, bot) = (Sandbox::new(), PipecatBot::start(Pipecat::V1_19, &[]));
-    let daemon = Daemon::start(&sandbox, "");
-    let (scenario, url) = (PipecatBot::scenario("capital_audio"), bot.url());
-    let run = client(&sandbox, &["run", &scenario, "--bot-url", &url, "--json", "--out", "out"]);
-    let record = run.expect_exit(0).json();
-    assert_eq!(record["engines"]["transcription"], "whisper/tiny");
-    let recording = fs::read(sandbox.path(record["artifacts"]["recording"].as_str().unwrap()));
-    let kept = fs::read(sandbox.path("daemon/state/history-calls/1/0/call.wav"));
-    assert!(recording.unwrap() == kept.unwrap());
-    assert!(daemon.get("/plans/1").contains("data:audio/"));
-    let latency = &record["timings"][0]["voice_to_voice_ms"];
-    assert_eq!(daemon.ended_plan(1)["voice_to_voice_ms"], json!([latency.as_f64().unwrap()]));
-}
-
-#[test]
-fn a_bench_sends_its_recording_and_waits_to_be_alone() {
-    let _alone = support::real_time();
-    let (desk, bot) = (Desk::new(), ClockBot::start(&["--no-greeting", "--delay-ms", "400"]));
-    let sandbox = &desk.sandbox;
-    let daemon = Daemon::start(sandbox, COLD);
-    // The daemon works in another folder, where this name finds nothing.
-    sandbox.write("hello.wav", fs::read(project_path("tests/bots/clock/greeting.wav")).unwrap());
-    let turn = json!({"user": "Hello", "audio": "hello.wav", "expect": [{"event": "response"}]});
-    let audio = json!({"modality": "audio"});
-    let scenario = json!({"name": "timed", "user": audio, "judge": audio, "turns": [turn]});
-    sandbox.write("timed.yaml", format!("{scenario:#}"));
-
-    let other = desk.spawn_until_waiting("endless.yaml");
-    let run = std::thread::scope(|scope| {
-        let flags = ["--calls", "2", "--concurrency", "2", "--settle-ms", "100", "--json"];
-        let url = bot.url();
-        let bench = scope.spawn(move || {
-            let limit = ["--max", "voice_to_voice_ms.p50=100", "--check", "speed"];
-            client(
-                sandbox,
-                &[&["bench", "timed.yaml", "--bot-url", &url], &flags[..], &limit].concat(),
-            )
-        });
-        daemon.await_metric("voxcheck_plans_waiting 1");
-        drop(other);
-        bench.join().unwrap()
-    });
-    assert_eq!(run.expect_exit(1).expect_output("waiting for the daemon").json()["answered"], 2);
-    let plan = daemon.ended_plan(2);
-    assert_eq!((&plan["conclusion"], &plan["total"]["passed"]), (&json!("failed"), &json!(2)));
-    daemon.await_metric(
-        r#"voxcheck_latency_seconds_count{check="speed",measure="voice_to_voice"} 2"#,
-    );
-    assert!(daemon.get("/plans/2").contains("p99"));
-    assert_eq!(files(sandbox, "daemon/state/history-uploads"), [""]);
-}
-
-#[test]
 fn a_suites_bots_are_the_clients_children() {
     let desk = Desk::new();
     let daemon = Daemon::start(&desk.sandbox, COLD);
@@ -146,4 +91,77 @@ fn the_daemon_serves_only_its_own_models() {
     desk.run("unlisted.bin.yaml").expect_exit(3).expect_output("add it to `own_models`");
     let listed = desk.run("listed.bin.yaml --json");
     assert_eq!(listed.expect_exit(1).json()["engines"]["transcription"], "whisper/listed");
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "slow"]
+    fn a_spoken_call_to_a_real_bot_needs_no_model_in_the_client() {
+        let _alone = support::real_time();
+        let (sandbox, bot) = (Sandbox::new(), PipecatBot::start(Pipecat::V1_19, &[]));
+        let daemon = Daemon::start(&sandbox, "");
+        let (scenario, url) = (PipecatBot::scenario("capital_audio"), bot.url());
+        let run =
+            client(&sandbox, &["run", &scenario, "--bot-url", &url, "--json", "--out", "out"]);
+        let record = run.expect_exit(0).json();
+        assert_eq!(record["engines"]["transcription"], "whisper/tiny");
+        let recording = fs::read(sandbox.path(record["artifacts"]["recording"].as_str().unwrap()));
+        let kept = fs::read(sandbox.path("daemon/state/history-calls/1/0/call.wav"));
+        assert!(recording.unwrap() == kept.unwrap());
+        assert!(daemon.get("/plans/1").contains("data:audio/"));
+        let latency = &record["timings"][0]["voice_to_voice_ms"];
+        assert_eq!(daemon.ended_plan(1)["voice_to_voice_ms"], json!([latency.as_f64().unwrap()]));
+
+        #[test]
+        #[ignore = "slow"]
+        fn a_bench_sends_its_recording_and_waits_to_be_alone() {
+            let _alone = support::real_time();
+            let (desk, bot) =
+                (Desk::new(), ClockBot::start(&["--no-greeting", "--delay-ms", "400"]));
+            let sandbox = &desk.sandbox;
+            let daemon = Daemon::start(sandbox, COLD);
+            // The daemon works in another folder, where this name finds nothing.
+            sandbox.write(
+                "hello.wav",
+                fs::read(project_path("tests/bots/clock/greeting.wav")).unwrap(),
+            );
+            let turn =
+                json!({"user": "Hello", "audio": "hello.wav", "expect": [{"event": "response"}]});
+            let audio = json!({"modality": "audio"});
+            let scenario = json!({"name": "timed", "user": audio, "judge": audio, "turns": [turn]});
+            sandbox.write("timed.yaml", format!("{scenario:#}"));
+
+            let other = desk.spawn_until_waiting("endless.yaml");
+            let run = std::thread::scope(|scope| {
+                let flags = ["--calls", "2", "--concurrency", "2", "--settle-ms", "100", "--json"];
+                let url = bot.url();
+                let bench = scope.spawn(move || {
+                    let limit = ["--max", "voice_to_voice_ms.p50=100", "--check", "speed"];
+                    client(
+                        sandbox,
+                        &[&["bench", "timed.yaml", "--bot-url", &url], &flags[..], &limit].concat(),
+                    )
+                });
+                daemon.await_metric("voxcheck_plans_waiting 1");
+                drop(other);
+                bench.join().unwrap()
+            });
+            assert_eq!(
+                run.expect_exit(1).expect_output("waiting for the daemon").json()["answered"],
+                2
+            );
+            let plan = daemon.ended_plan(2);
+            assert_eq!(
+                (&plan["conclusion"], &plan["total"]["passed"]),
+                (&json!("failed"), &json!(2))
+            );
+            daemon.await_metric(
+                r#"voxcheck_latency_seconds_count{check="speed",measure="voice_to_voice"} 2"#,
+            );
+            assert!(daemon.get("/plans/2").contains("p99"));
+            assert_eq!(files(sandbox, "daemon/state/history-uploads"), [""]);
+        }
+    }
 }

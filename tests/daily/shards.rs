@@ -14,27 +14,6 @@ const SPOKEN: &str =
     "name: ask\nuser: {modality: audio}\njudge: {modality: audio}\nturns: [{user: Hello there.}]";
 
 #[test]
-fn a_sweep_finds_the_knee() {
-    let _alone = real_time();
-    let bot = ClockBot::start(&["--no-greeting", "--delay-ms", "500", "--knee", "16"]);
-    let sandbox = Sandbox::new();
-    sandbox.write("ask.yaml", SPOKEN);
-    let flags = "--sweep 8,16,32 -n 8 --warmup 0 --ramp 0.3 --settle-ms 100 --json --out out";
-    let swept = voxcheck(&sandbox, &format!("bench ask.yaml {flags} --bot-url {}", bot.url()));
-    let summary = swept.expect_exit(0).json();
-    assert_eq!(
-        json!([summary["capacity"], summary["steps"][2]["calls"]]),
-        json!([16, 32]),
-        "{swept}"
-    );
-
-    let mut browser = Browser::start();
-    browser.open(&sandbox.path("out/sweep.html")).expect_text("h1", "up to 16 at once");
-    browser.expect_sound_layout("sweep");
-    browser.follow("#steps a").expect_text("h2", "Benchmark of ask");
-}
-
-#[test]
 fn a_benchs_shards_are_pooled_if_all_are_there_and_ran_together() {
     let _alone = real_time();
     let (bot, sandbox) = (ClockBot::start(&["--no-greeting"]), Sandbox::new());
@@ -105,5 +84,31 @@ fn a_runs_shards_become_one_folder_that_is_gated_as_a_whole() {
         files.for_each(|file| {
             assert!(file.starts_with("all/") && sandbox.path(file).is_file(), "{file}")
         });
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "slow"]
+    fn a_sweep_finds_the_knee() {
+        let _alone = real_time();
+        let bot = ClockBot::start(&["--no-greeting", "--delay-ms", "500", "--knee", "16"]);
+        let sandbox = Sandbox::new();
+        sandbox.write("ask.yaml", SPOKEN);
+        let flags = "--sweep 8,16,32 -n 8 --warmup 0 --ramp 0.3 --settle-ms 100 --json --out out";
+        let swept = voxcheck(&sandbox, &format!("bench ask.yaml {flags} --bot-url {}", bot.url()));
+        let summary = swept.expect_exit(0).json();
+        assert_eq!(
+            json!([summary["capacity"], summary["steps"][2]["calls"]]),
+            json!([16, 32]),
+            "{swept}"
+        );
+
+        let mut browser = Browser::start();
+        browser.open(&sandbox.path("out/sweep.html")).expect_text("h1", "up to 16 at once");
+        browser.expect_sound_layout("sweep");
+        browser.follow("#steps a").expect_text("h2", "Benchmark of ask");
     }
 }

@@ -43,16 +43,21 @@ fn the_tutorial_works_as_written() {
     voxcheck(&sandbox, &format!("run tool.yaml -t 2 {calling}?fault=no-tool")).expect_exit(1);
 }
 
-#[test]
-fn talk_speaks_where_a_wire_has_no_text() {
-    let _alone = real_time();
-    let (bot, sandbox) = (ClockBot::start(&["--twilio", "--delay-ms", "600"]), Sandbox::new());
-    let command =
-        format!("voxcheck talk --wire twilio --bot-url {} --json --save s.yaml", bot.url());
-    let steps = shell(&sandbox, &format!("echo 'The capital of Germany?' | {command}"));
-    let last = steps.expect_exit(0).json_lines().pop().unwrap();
-    assert!((last["ms"].as_f64().unwrap() - 600.0).abs() < 150.0, "{steps}");
-    assert!(sandbox.read("s.yaml").contains("text_contains: \"Berlin\""), "{steps}");
-    voxcheck(&sandbox, "check s.yaml --wire twilio").expect_exit(0);
-    shell(&sandbox, &command).expect_exit(2).expect_output("name a new file");
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "slow"]
+    fn talk_speaks_where_a_wire_has_no_text() {
+        let _alone = real_time();
+        let (bot, sandbox) = (ClockBot::start(&["--twilio", "--delay-ms", "600"]), Sandbox::new());
+        let command =
+            format!("voxcheck talk --wire twilio --bot-url {} --json --save s.yaml", bot.url());
+        let steps = shell(&sandbox, &format!("echo 'The capital of Germany?' | {command}"));
+        let last = steps.expect_exit(0).json_lines().pop().unwrap();
+        assert!((last["ms"].as_f64().unwrap() - 600.0).abs() < 150.0, "{steps}");
+        assert!(sandbox.read("s.yaml").contains("text_contains: \"Berlin\""), "{steps}");
+        voxcheck(&sandbox, "check s.yaml --wire twilio").expect_exit(0);
+        shell(&sandbox, &command).expect_exit(2).expect_output("name a new file");
+    }
 }

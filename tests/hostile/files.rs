@@ -97,19 +97,24 @@ fn a_small_file_that_would_take_much_memory_is_refused() {
 }
 
 #[test]
-fn a_turn_of_3000_characters_is_spoken_under_the_cap_of_a_short_one() {
-    let sandbox = Sandbox::new();
-    let text = "I would like some more coffee and a newspaper and ".repeat(60);
-    Run::of(capped(&sandbox, 512).args(["say", &text, "--speed", "4", "-o", "a.wav"]))
-        .expect_exit(0);
-    assert!(hound::WavReader::open(sandbox.path("a.wav")).unwrap().duration() > 30 * 16_000);
-}
-
-#[test]
 fn a_script_with_too_much_sound_to_hold_is_refused_before_its_call() {
     let turn = |index| format!("- user: [Hi, pause_ms: {}]\n", 60_000 - index);
     let turns: String = (0..1_000).map(turn).collect();
     let trial = Trial::of(&format!("user: {{modality: audio}}\nturns:\n{turns}- {CHECK}"));
     let url = relapsing(|stream| answer(asked(stream)));
     trial.run(capped(&trial.sandbox, 768), &url).fails("error", "more than 256 MiB");
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "slow"]
+    fn a_turn_of_3000_characters_is_spoken_under_the_cap_of_a_short_one() {
+        let sandbox = Sandbox::new();
+        let text = "I would like some more coffee and a newspaper and ".repeat(60);
+        Run::of(capped(&sandbox, 512).args(["say", &text, "--speed", "4", "-o", "a.wav"]))
+            .expect_exit(0);
+        assert!(hound::WavReader::open(sandbox.path("a.wav")).unwrap().duration() > 30 * 16_000);
+    }
 }

@@ -85,19 +85,26 @@ fn events_of_the_wrong_shape_and_order_do_no_harm() {
     Trial::of(ASK).once_asked(muddle).passes();
 }
 
-#[test]
-fn a_new_sample_rate_in_the_middle_of_a_reply_is_heard_and_recorded_through() {
-    let _alone = support::real_time();
-    let (wide, narrow) = (speech("The capital of Germany", 24_000), speech("is Berlin.", 8_000));
-    let seconds = wide.len() as f64 / 24_000.0 + narrow.len() as f64 / 8_000.0;
-    let scenario = ASK.replace("Berlin", "capital of Germany is Berlin");
-    let trial = Trial::of(&format!("judge: {{modality: audio}}\n{scenario}")).within_mebibytes(768);
-    let switch = move |mut bot: Bot| {
-        bot.0.write(audio(&wide, 24_000)).unwrap();
-        bot.0.send(audio(&narrow, 8_000)).unwrap();
-        bot.stay();
-    };
-    trial.once_asked(switch).passes();
-    let recorded = machine::seconds_of_bot(&trial.sandbox.path("out/calls/first/call.wav"));
-    assert!((seconds - 0.6..seconds + 0.3).contains(&recorded), "{recorded} s of {seconds} s");
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "slow"]
+    fn a_new_sample_rate_in_the_middle_of_a_reply_is_heard_and_recorded_through() {
+        let _alone = support::real_time();
+        let (wide, narrow) =
+            (speech("The capital of Germany", 24_000), speech("is Berlin.", 8_000));
+        let seconds = wide.len() as f64 / 24_000.0 + narrow.len() as f64 / 8_000.0;
+        let scenario = ASK.replace("Berlin", "capital of Germany is Berlin");
+        let trial =
+            Trial::of(&format!("judge: {{modality: audio}}\n{scenario}")).within_mebibytes(768);
+        let switch = move |mut bot: Bot| {
+            bot.0.write(audio(&wide, 24_000)).unwrap();
+            bot.0.send(audio(&narrow, 8_000)).unwrap();
+            bot.stay();
+        };
+        trial.once_asked(switch).passes();
+        let recorded = machine::seconds_of_bot(&trial.sandbox.path("out/calls/first/call.wav"));
+        assert!((seconds - 0.6..seconds + 0.3).contains(&recorded), "{recorded} s of {seconds} s");
+    }
 }

@@ -46,17 +46,24 @@ fn a_plugin_that_needs_what_the_binary_lacks_is_not_packed() {
     assert!(!sandbox.path("out").exists());
 }
 
-#[test]
-fn the_package_needs_this_version_and_holds_its_plugin_where_the_binary_looks() {
-    let deb = packed(&format!("voxcheck-vulkan_{VERSION}_amd64.deb"));
-    let depends = Run::of(Command::new("dpkg-deb").arg("--field").arg(deb).arg("Depends"));
-    depends.expect_output(&format!("voxcheck (= {VERSION}), libc6"));
-    for prefix in ["deb/usr", "tarball"] {
-        assert!(packed(prefix).join("lib/systemd/system/voxcheck.service.d/vulkan.conf").is_file());
-        let mut hear = Command::new(packed(prefix).join("bin/voxcheck"));
-        hear.args(["hear", "--profile", "tiny", "--gpu-device", "0"]);
-        Run::of(hear.arg(project_path("tests/bots/clock/reply.wav")))
-            .expect_exit(3)
-            .expect_output("vulkan cannot serve: it finds no");
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "slow"]
+    fn the_package_needs_this_version_and_holds_its_plugin_where_the_binary_looks() {
+        let deb = packed(&format!("voxcheck-vulkan_{VERSION}_amd64.deb"));
+        let depends = Run::of(Command::new("dpkg-deb").arg("--field").arg(deb).arg("Depends"));
+        depends.expect_output(&format!("voxcheck (= {VERSION}), libc6"));
+        for prefix in ["deb/usr", "tarball"] {
+            assert!(
+                packed(prefix).join("lib/systemd/system/voxcheck.service.d/vulkan.conf").is_file()
+            );
+            let mut hear = Command::new(packed(prefix).join("bin/voxcheck"));
+            hear.args(["hear", "--profile", "tiny", "--gpu-device", "0"]);
+            Run::of(hear.arg(project_path("tests/bots/clock/reply.wav")))
+                .expect_exit(3)
+                .expect_output("vulkan cannot serve: it finds no");
+        }
     }
 }

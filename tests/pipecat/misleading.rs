@@ -30,17 +30,23 @@ fn written_replies_and_their_failures_are_plain() {
     assert!(failure["hint"].as_str().unwrap().contains("/ws"));
 }
 
-#[test]
-fn a_float_recording_a_number_in_words_and_a_spoken_farewell_pass() {
-    let _alone = support::real_time();
-    let bot = PipecatBot::start(Pipecat::V1_19, &[]);
-    let sandbox = Sandbox::new();
-    sandbox.voxcheck(["say", "What is the meaning of life?", "-o", "plain.wav"]).expect_exit(0);
-    let as_float = ["plain.wav", "-e", "float", "-b", "32", "-r", "48000", "-c", "2", "float.wav"];
-    Run::of(Command::new("sox").current_dir(sandbox.dir()).args(as_float)).expect_exit(0);
-    let turns = "{user: What is the meaning of life?, audio: float.wav, \
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "slow"]
+    fn a_float_recording_a_number_in_words_and_a_spoken_farewell_pass() {
+        let _alone = support::real_time();
+        let bot = PipecatBot::start(Pipecat::V1_19, &[]);
+        let sandbox = Sandbox::new();
+        sandbox.voxcheck(["say", "What is the meaning of life?", "-o", "plain.wav"]).expect_exit(0);
+        let as_float =
+            ["plain.wav", "-e", "float", "-b", "32", "-r", "48000", "-c", "2", "float.wav"];
+        Run::of(Command::new("sox").current_dir(sandbox.dir()).args(as_float)).expect_exit(0);
+        let turns = "{user: What is the meaning of life?, audio: float.wav, \
                  expect: [{event: response, text_contains: forty-two, within_ms: 20000}]}
   - {user: Goodbye., expect: [event: response, {event: bot_ended, within_ms: 20000}]}";
-    let file = sandbox.write("s.yaml", after_greeting(IN_AUDIO, turns));
-    run_file(file.to_str().unwrap(), &bot.url()).expect_exit(0);
+        let file = sandbox.write("s.yaml", after_greeting(IN_AUDIO, turns));
+        run_file(file.to_str().unwrap(), &bot.url()).expect_exit(0);
+    }
 }

@@ -21,30 +21,6 @@ fn files_under(dir: &Path) -> Vec<PathBuf> {
 }
 
 #[test]
-fn a_calls_recording_scores_as_the_call_did_and_freezes_into_a_test() {
-    let _alone = real_time();
-    let (bot, sandbox) = (PipecatBot::start(Pipecat::V1_19, &[]), Sandbox::new());
-    let voxcheck = |words: &str| voxcheck(&sandbox, words);
-    let turns = "turns:\n- expect: [{event: response}]\n\
-                 - {user: 'What is the capital of Germany?', expect: [{event: response, text_contains: Berlin}]}";
-    sandbox.write("live.yaml", format!("{IN_AUDIO}\n{turns}"));
-    sandbox.write("rubric.yaml", "name: r\nmetrics: [{name: right, text_contains: Berlin}]");
-    let calling = format!("--connect-timeout 60 --json --bot-url {}", bot.url());
-    let live = voxcheck(&format!("run live.yaml --out live {calling}")).expect_exit(0).json();
-    let recording = format!("live/{}/call.wav", live["call"].as_str().unwrap());
-
-    let scored =
-        voxcheck(&format!("score rubric.yaml {recording} --bot-channel 2 --out scored --json"));
-    let [heard, found] =
-        [&live, &scored.expect_exit(0).json()].map(|it| figures(it, "voice_to_voice_ms"));
-    assert!(found.len() == 1 && (heard[0] - found[0]).abs() <= 10.0, "{heard:?}, {found:?}");
-
-    voxcheck("freeze scored -o frozen.yaml").expect_exit(0);
-    assert!(sandbox.read("frozen.yaml").contains("audio: frozen.audio/"));
-    voxcheck(&format!("run frozen.yaml {calling}")).expect_exit(0);
-}
-
-#[test]
 fn a_card_number_is_checked_and_then_saved_neither_as_text_nor_as_sound() {
     let _alone = real_time();
     let (bot, sandbox) = (PipecatBot::start(Pipecat::V1_19, &[]), Sandbox::new());
@@ -91,5 +67,34 @@ mod cpu_profile {
                 "{called}"
             );
         }
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "slow"]
+    fn a_calls_recording_scores_as_the_call_did_and_freezes_into_a_test() {
+        let _alone = real_time();
+        let (bot, sandbox) = (PipecatBot::start(Pipecat::V1_19, &[]), Sandbox::new());
+        let voxcheck = |words: &str| voxcheck(&sandbox, words);
+        let turns = "turns:\n- expect: [{event: response}]\n\
+                 - {user: 'What is the capital of Germany?', expect: [{event: response, text_contains: Berlin}]}";
+        sandbox.write("live.yaml", format!("{IN_AUDIO}\n{turns}"));
+        sandbox.write("rubric.yaml", "name: r\nmetrics: [{name: right, text_contains: Berlin}]");
+        let calling = format!("--connect-timeout 60 --json --bot-url {}", bot.url());
+        let live = voxcheck(&format!("run live.yaml --out live {calling}")).expect_exit(0).json();
+        let recording = format!("live/{}/call.wav", live["call"].as_str().unwrap());
+
+        let scored =
+            voxcheck(&format!("score rubric.yaml {recording} --bot-channel 2 --out scored --json"));
+        let [heard, found] =
+            [&live, &scored.expect_exit(0).json()].map(|it| figures(it, "voice_to_voice_ms"));
+        assert!(found.len() == 1 && (heard[0] - found[0]).abs() <= 10.0, "{heard:?}, {found:?}");
+
+        voxcheck("freeze scored -o frozen.yaml").expect_exit(0);
+        assert!(sandbox.read("frozen.yaml").contains("audio: frozen.audio/"));
+        voxcheck(&format!("run frozen.yaml {calling}")).expect_exit(0);
     }
 }

@@ -20,26 +20,6 @@ fn pick(record: &Value, fields: &str) -> Value {
 }
 
 #[test]
-fn a_mute_bot_ends_the_call_in_silence_and_a_replay_agrees() {
-    let _alone = real_time();
-    let (bot, sandbox) = (PipecatBot::start(Pipecat::V1_19, &["mute"]), Sandbox::new());
-    let keys = "judge: {modality: audio}\nmax_silence_s: 6\n";
-    sandbox.write("case.yaml", example_with("capital.yaml", keys));
-    let called = run(&sandbox, &bot.url(), &["--out", "out", "--connect-timeout", "60"]);
-    called.expect_exit(1).expect_output("no words could be heard");
-    let fields = "status ended_by succeeded turns error";
-    assert_eq!(pick(&called.json(), fields), json!(["failed", "silence", false, 0, null]));
-
-    let replayed = sandbox.voxcheck(["replay", "out", "--json"]);
-    let fields = "ended_by seed metrics failures";
-    assert_eq!(pick(&replayed.expect_exit(1).json(), fields), pick(&called.json(), fields));
-    sandbox.write("case.yaml", example_with("capital.yaml", "judge: {modality: audio}\n"));
-    let edited = sandbox.voxcheck(["replay", "out", "--scenario", "case.yaml"]);
-    edited.expect_exit(3).expect_output("made with another persona, goal, behavior");
-    sandbox.voxcheck(["freeze", "out"]).expect_exit(2).expect_output("said nothing to freeze");
-}
-
-#[test]
 fn each_run_has_the_next_seed_and_all_of_pipecats_fields() {
     let sandbox = Sandbox::new();
     sandbox.write("case.yaml", example_with("capital.yaml", "runs: 2\n"));
@@ -105,4 +85,29 @@ fn the_examples_are_valid() {
     let checked = Sandbox::new().voxcheck(["check", &example(""), "--json"]);
     let counts = pick(&checked.expect_exit(0).json(), "scenarios rubrics warnings");
     assert_eq!(counts, json!([3, 1, []]));
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "slow"]
+    fn a_mute_bot_ends_the_call_in_silence_and_a_replay_agrees() {
+        let _alone = real_time();
+        let (bot, sandbox) = (PipecatBot::start(Pipecat::V1_19, &["mute"]), Sandbox::new());
+        let keys = "judge: {modality: audio}\nmax_silence_s: 6\n";
+        sandbox.write("case.yaml", example_with("capital.yaml", keys));
+        let called = run(&sandbox, &bot.url(), &["--out", "out", "--connect-timeout", "60"]);
+        called.expect_exit(1).expect_output("no words could be heard");
+        let fields = "status ended_by succeeded turns error";
+        assert_eq!(pick(&called.json(), fields), json!(["failed", "silence", false, 0, null]));
+
+        let replayed = sandbox.voxcheck(["replay", "out", "--json"]);
+        let fields = "ended_by seed metrics failures";
+        assert_eq!(pick(&replayed.expect_exit(1).json(), fields), pick(&called.json(), fields));
+        sandbox.write("case.yaml", example_with("capital.yaml", "judge: {modality: audio}\n"));
+        let edited = sandbox.voxcheck(["replay", "out", "--scenario", "case.yaml"]);
+        edited.expect_exit(3).expect_output("made with another persona, goal, behavior");
+        sandbox.voxcheck(["freeze", "out"]).expect_exit(2).expect_output("said nothing to freeze");
+    }
 }

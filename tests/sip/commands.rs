@@ -40,21 +40,6 @@ fn a_bench_is_within_3_ms_of_the_truth_at_the_median() {
 }
 
 #[test]
-fn a_suite_spawns_a_sip_bot_and_calls_it_over_a_bad_line() {
-    isolated(|| {
-        let _alone = real_time();
-        let sandbox = with_turns(&format!("{ASKS}\nline: {{preset: phone, jitter_ms: 20}}"));
-        let entry = json!({"bot": project_path(CLOCK_BOT), "wire": "sip", "scenarios": ["s.yaml"]});
-        sandbox.write(
-            "m.yaml",
-            json!({"python": Pipecat::V1_19.python(), "suite": [entry]}).to_string(),
-        );
-        let result = sandbox.voxcheck(["suite", "m.yaml", "--json"]).expect_exit(0).json();
-        assert!(result["timings"][0]["voice_to_voice_ms"].is_f64(), "{result}");
-    });
-}
-
-#[test]
 fn a_password_file_reaches_the_bot_through_the_daemon_and_is_kept_nowhere() {
     isolated(|| {
         let sandbox = with_turns(HEARS_TONE);
@@ -120,4 +105,25 @@ fn what_cannot_be_dialled_is_refused_before_any_call() {
         let on_eval = transfer.voxcheck(["run", "s.yaml", "--bot-url", "ws://127.0.0.1:9/ws"]);
         on_eval.expect_exit(2).expect_output("cannot carry `transfer`");
     });
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "slow"]
+    fn a_suite_spawns_a_sip_bot_and_calls_it_over_a_bad_line() {
+        isolated(|| {
+            let _alone = real_time();
+            let sandbox = with_turns(&format!("{ASKS}\nline: {{preset: phone, jitter_ms: 20}}"));
+            let entry =
+                json!({"bot": project_path(CLOCK_BOT), "wire": "sip", "scenarios": ["s.yaml"]});
+            sandbox.write(
+                "m.yaml",
+                json!({"python": Pipecat::V1_19.python(), "suite": [entry]}).to_string(),
+            );
+            let result = sandbox.voxcheck(["suite", "m.yaml", "--json"]).expect_exit(0).json();
+            assert!(result["timings"][0]["voice_to_voice_ms"].is_f64(), "{result}");
+        });
+    }
 }

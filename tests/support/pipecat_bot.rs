@@ -25,7 +25,7 @@ impl Pipecat {
             Self::V1_7 => "1.7.0",
         };
         let dir = tools_dir().join(format!("pipecat-{version}"));
-        assert!(dir.is_dir(), "{} is missing: run scripts/test to install it", dir.display());
+        assert!(dir.is_dir(), "{} is missing: see docs/development.md", dir.display());
         dir
     }
 

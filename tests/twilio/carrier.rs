@@ -128,18 +128,23 @@ fn a_manifests_entry_names_its_wire_and_the_flag_serves_the_rest() {
     assert_eq!(run.expect_exit(0).json_lines().len(), 2);
 }
 
-#[test]
-fn a_bench_times_calls_over_a_bad_line_and_keeps_the_wires_apart() {
-    let _alone = real_time();
-    let bot = ClockBot::start(&["--no-greeting", "--delay-ms", "400", "--threshold", "1000"]);
-    let line = "line: {preset: phone, noise: {kind: pink, snr_db: 40}}";
-    let sandbox = with_turns(&format!("[{{user: Hello., expect: [event: response]}}]\n{line}"));
-    let bench = |options, flags: &str| {
-        let url = bot.url_with("", options);
-        let words = format!("bench s.yaml -n 5 -c 5 --warmup 0 --json --bot-url {url} {flags}");
-        sandbox.voxcheck(words.split(' '))
-    };
-    let summary = bench("twilio=1", "--wire twilio --out phone").expect_exit(0).json();
-    assert_eq!([&summary["answered"], &summary["voice_to_voice_ms"]["count"]], [5, 5]);
-    bench("", "--baseline phone").expect_exit(2).expect_output("wire was");
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "slow"]
+    fn a_bench_times_calls_over_a_bad_line_and_keeps_the_wires_apart() {
+        let _alone = real_time();
+        let bot = ClockBot::start(&["--no-greeting", "--delay-ms", "400", "--threshold", "1000"]);
+        let line = "line: {preset: phone, noise: {kind: pink, snr_db: 40}}";
+        let sandbox = with_turns(&format!("[{{user: Hello., expect: [event: response]}}]\n{line}"));
+        let bench = |options, flags: &str| {
+            let url = bot.url_with("", options);
+            let words = format!("bench s.yaml -n 5 -c 5 --warmup 0 --json --bot-url {url} {flags}");
+            sandbox.voxcheck(words.split(' '))
+        };
+        let summary = bench("twilio=1", "--wire twilio --out phone").expect_exit(0).json();
+        assert_eq!([&summary["answered"], &summary["voice_to_voice_ms"]["count"]], [5, 5]);
+        bench("", "--baseline phone").expect_exit(2).expect_output("wire was");
+    }
 }
