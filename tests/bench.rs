@@ -259,18 +259,17 @@ mod slow {
             .expect_exit(0)
             .expect_output("unlike: concurrency was 10 and is 5");
         bench(&sandbox, &usual.url(), "--out base").expect_exit(2).expect_output("an earlier run");
+    }
 
-        #[test]
-        #[ignore = "slow"]
-        fn doctor_times_calls_with_no_model_and_says_what_to_pull() {
-            let _alone = real_time();
-            let sandbox = Sandbox::new();
-            let run = sandbox.voxcheck(["doctor", "--json", "-c2", "--models-dir", "empty"]);
-            let found =
-                run.expect_exit(3).expect_output("voxcheck models pull --profile tiny").json();
-            assert_eq!(found["timing"]["turns"], 6);
-            assert!(number(&found["timing"]["error_p50_ms"]) < 15.0, "{found:#}");
-            sandbox.voxcheck(["doctor", "-c1"]).expect_exit(0).expect_output("serves, as cpu");
-        }
+    #[test]
+    #[ignore = "slow"]
+    fn doctor_times_calls_with_no_model_and_says_what_to_pull() {
+        let _alone = real_time();
+        let sandbox = Sandbox::new();
+        let run = sandbox.voxcheck(["doctor", "--json", "-c2", "--models-dir", "empty"]);
+        let found = run.expect_exit(3).expect_output("voxcheck models pull --profile tiny").json();
+        assert_eq!(found["timing"]["turns"], 6);
+        assert!(number(&found["timing"]["error_p50_ms"]) < 15.0, "{found:#}");
+        sandbox.voxcheck(["doctor", "-c1"]).expect_exit(0).expect_output("serves, as cpu");
     }
 }

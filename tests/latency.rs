@@ -145,35 +145,27 @@ mod slow {
             failure["kind"] == "over_budget" && failure["event_name"] == "talk_over_ms",
             "{failure}"
         );
+    }
 
-        #[test]
-        #[ignore = "slow"]
-        fn the_recording_holds_the_line_and_the_measures_do_not() {
-            let _alone = support::real_time();
-            let bot = ClockBot::start(&["--no-greeting", "--threshold", "2000"]);
-            let sandbox = Sandbox::new();
-            let line = "line: {noise: {kind: white, snr_db: 22}, seed: 7}";
-            sandbox.write("s.yaml", format!("{IN_AUDIO}{line}\nturns: [{QUESTION}]"));
-            let run = sandbox.voxcheck([
-                "run",
-                "s.yaml",
-                "--json",
-                "--out",
-                "out",
-                "--bot-url",
-                &bot.url(),
-            ]);
-            let result = run.expect_exit(0).json();
-            assert!(result["timings"][0]["word_error_rate"] == 0.0, "{result}");
-            // Had the noise counted as the caller's speech, no reply would have come after it.
-            assert!(measure(&result, 0, "voice_to_voice_ms") > 300.0, "{result}");
+    #[test]
+    #[ignore = "slow"]
+    fn the_recording_holds_the_line_and_the_measures_do_not() {
+        let _alone = support::real_time();
+        let bot = ClockBot::start(&["--no-greeting", "--threshold", "2000"]);
+        let sandbox = Sandbox::new();
+        let line = "line: {noise: {kind: white, snr_db: 22}, seed: 7}";
+        sandbox.write("s.yaml", format!("{IN_AUDIO}{line}\nturns: [{QUESTION}]"));
+        let run =
+            sandbox.voxcheck(["run", "s.yaml", "--json", "--out", "out", "--bot-url", &bot.url()]);
+        let result = run.expect_exit(0).json();
+        assert!(result["timings"][0]["word_error_rate"] == 0.0, "{result}");
+        // Had the noise counted as the caller's speech, no reply would have come after it.
+        assert!(measure(&result, 0, "voice_to_voice_ms") > 300.0, "{result}");
 
-            let recording =
-                sandbox.path(&format!("out/{}/call.wav", result["call"].as_str().unwrap()));
-            let samples = hound::WavReader::open(recording).unwrap().into_samples::<i16>();
-            let caller: Vec<i16> = samples.step_by(2).map(Result::unwrap).collect();
-            let long_after_the_question = &caller[caller.len() - 24_000..][..8_000];
-            assert!(long_after_the_question.iter().any(|sample| sample.abs() > 328));
-        }
+        let recording = sandbox.path(&format!("out/{}/call.wav", result["call"].as_str().unwrap()));
+        let samples = hound::WavReader::open(recording).unwrap().into_samples::<i16>();
+        let caller: Vec<i16> = samples.step_by(2).map(Result::unwrap).collect();
+        let long_after_the_question = &caller[caller.len() - 24_000..][..8_000];
+        assert!(long_after_the_question.iter().any(|sample| sample.abs() > 328));
     }
 }

@@ -116,7 +116,11 @@ pub(super) fn asking(sheet: Sheet<'_>, asked: Asked<'_>) -> Chat {
     chat = chat.turn(Role::User, "");
     let Transcript { earlier, latest } = sheet.transcript;
     if !earlier.is_empty() {
-        chat = chat.then(format!("Earlier in the call:\n{earlier}\n\n"));
+        // In the question's own message, turns that have no bearing on it drag a right answer down.
+        chat = chat
+            .then(format!("A new call. It began:\n{earlier}"))
+            .turn(Role::Assistant, "Noted.")
+            .turn(Role::User, "");
     }
     let heading = heading(sheet.criterion, latest);
     match sheet.is_shared {

@@ -113,55 +113,49 @@ mod slow {
         assert!(daemon.get("/plans/1").contains("data:audio/"));
         let latency = &record["timings"][0]["voice_to_voice_ms"];
         assert_eq!(daemon.ended_plan(1)["voice_to_voice_ms"], json!([latency.as_f64().unwrap()]));
+    }
 
-        #[test]
-        #[ignore = "slow"]
-        fn a_bench_sends_its_recording_and_waits_to_be_alone() {
-            let _alone = support::real_time();
-            let (desk, bot) =
-                (Desk::new(), ClockBot::start(&["--no-greeting", "--delay-ms", "400"]));
-            let sandbox = &desk.sandbox;
-            let daemon = Daemon::start(sandbox, COLD);
-            // The daemon works in another folder, where this name finds nothing.
-            sandbox.write(
-                "hello.wav",
-                fs::read(project_path("tests/bots/clock/greeting.wav")).unwrap(),
-            );
-            let turn =
-                json!({"user": "Hello", "audio": "hello.wav", "expect": [{"event": "response"}]});
-            let audio = json!({"modality": "audio"});
-            let scenario = json!({"name": "timed", "user": audio, "judge": audio, "turns": [turn]});
-            sandbox.write("timed.yaml", format!("{scenario:#}"));
+    #[test]
+    #[ignore = "slow"]
+    fn a_bench_sends_its_recording_and_waits_to_be_alone() {
+        let _alone = support::real_time();
+        let (desk, bot) = (Desk::new(), ClockBot::start(&["--no-greeting", "--delay-ms", "400"]));
+        let sandbox = &desk.sandbox;
+        let daemon = Daemon::start(sandbox, COLD);
+        // The daemon works in another folder, where this name finds nothing.
+        sandbox
+            .write("hello.wav", fs::read(project_path("tests/bots/clock/greeting.wav")).unwrap());
+        let turn =
+            json!({"user": "Hello", "audio": "hello.wav", "expect": [{"event": "response"}]});
+        let audio = json!({"modality": "audio"});
+        let scenario = json!({"name": "timed", "user": audio, "judge": audio, "turns": [turn]});
+        sandbox.write("timed.yaml", format!("{scenario:#}"));
 
-            let other = desk.spawn_until_waiting("endless.yaml");
-            let run = std::thread::scope(|scope| {
-                let flags = ["--calls", "2", "--concurrency", "2", "--settle-ms", "100", "--json"];
-                let url = bot.url();
-                let bench = scope.spawn(move || {
-                    let limit = ["--max", "voice_to_voice_ms.p50=100", "--check", "speed"];
-                    client(
-                        sandbox,
-                        &[&["bench", "timed.yaml", "--bot-url", &url], &flags[..], &limit].concat(),
-                    )
-                });
-                daemon.await_metric("voxcheck_plans_waiting 1");
-                drop(other);
-                bench.join().unwrap()
+        let other = desk.spawn_until_waiting("endless.yaml");
+        let run = std::thread::scope(|scope| {
+            let flags = ["--calls", "2", "--concurrency", "2", "--settle-ms", "100", "--json"];
+            let url = bot.url();
+            let bench = scope.spawn(move || {
+                let limit = ["--max", "voice_to_voice_ms.p50=100", "--check", "speed"];
+                client(
+                    sandbox,
+                    &[&["bench", "timed.yaml", "--bot-url", &url], &flags[..], &limit].concat(),
+                )
             });
-            assert_eq!(
-                run.expect_exit(1).expect_output("waiting for the daemon").json()["answered"],
-                2
-            );
-            let plan = daemon.ended_plan(2);
-            assert_eq!(
-                (&plan["conclusion"], &plan["total"]["passed"]),
-                (&json!("failed"), &json!(2))
-            );
-            daemon.await_metric(
-                r#"voxcheck_latency_seconds_count{check="speed",measure="voice_to_voice"} 2"#,
-            );
-            assert!(daemon.get("/plans/2").contains("p99"));
-            assert_eq!(files(sandbox, "daemon/state/history-uploads"), [""]);
-        }
+            daemon.await_metric("voxcheck_plans_waiting 1");
+            drop(other);
+            bench.join().unwrap()
+        });
+        assert_eq!(
+            run.expect_exit(1).expect_output("waiting for the daemon").json()["answered"],
+            2
+        );
+        let plan = daemon.ended_plan(2);
+        assert_eq!((&plan["conclusion"], &plan["total"]["passed"]), (&json!("failed"), &json!(2)));
+        daemon.await_metric(
+            r#"voxcheck_latency_seconds_count{check="speed",measure="voice_to_voice"} 2"#,
+        );
+        assert!(daemon.get("/plans/2").contains("p99"));
+        assert_eq!(files(sandbox, "daemon/state/history-uploads"), [""]);
     }
 }

@@ -74,19 +74,18 @@ mod slow {
             .within_mebibytes(768)
             .once_asked(talk)
             .fails("timeout", "had not paused");
+    }
 
-        #[test]
-        #[ignore = "slow"]
-        fn a_bot_that_stops_reading_is_named() {
-            let trial =
-                Trial::of(&ASK.replace("user:", "image: a.png, user:")).within_mebibytes(256);
-            // More than the two sockets' buffers hold.
-            trial.sandbox.write("a.png", vec![0; 15 << 20]);
-            let deaf = |stream| {
-                let _kept_open = Bot::ready(stream);
-                thread::sleep(Duration::from_secs(120));
-            };
-            trial.against(deaf).fails("protocol_error", "read nothing for 10 s");
-        }
+    #[test]
+    #[ignore = "slow"]
+    fn a_bot_that_stops_reading_is_named() {
+        let trial = Trial::of(&ASK.replace("user:", "image: a.png, user:")).within_mebibytes(256);
+        // More than the two sockets' buffers hold.
+        trial.sandbox.write("a.png", vec![0; 15 << 20]);
+        let deaf = |stream| {
+            let _kept_open = Bot::ready(stream);
+            thread::sleep(Duration::from_secs(120));
+        };
+        trial.against(deaf).fails("protocol_error", "read nothing for 10 s");
     }
 }

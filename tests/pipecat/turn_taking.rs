@@ -27,16 +27,16 @@ mod slow {
         let backchannel = ready("turn-taking/backchannel");
         expect_failure(&run_file(&backchannel, &bot.url()), "unexpected_event", "bot_interrupted");
         run_file(&backchannel, &bot.url_with_fault("no-interrupt")).expect_exit(0);
+    }
 
-        #[test]
-        #[ignore = "slow"]
-        fn a_bot_is_understood_and_timed_over_a_bad_line() {
-            let _alone = support::real_time();
-            let bot = PipecatBot::start(Pipecat::V1_19, &[]);
-            let run = run_file(&ready("bad-line"), &bot.url());
-            let timing = &run.expect_exit(0).json()["timings"][0];
-            assert!(timing["voice_to_voice_ms"].is_f64(), "{timing}");
-            assert!(timing["word_error_rate"].as_f64().unwrap() <= 0.5, "{timing}");
-        }
+    #[test]
+    #[ignore = "slow"]
+    fn a_bot_is_understood_and_timed_over_a_bad_line() {
+        let _alone = support::real_time();
+        let bot = PipecatBot::start(Pipecat::V1_19, &[]);
+        let run = run_file(&ready("bad-line"), &bot.url());
+        let timing = &run.expect_exit(0).json()["timings"][0];
+        assert!(timing["voice_to_voice_ms"].is_f64(), "{timing}");
+        assert!(timing["word_error_rate"].as_f64().unwrap() <= 0.5, "{timing}");
     }
 }

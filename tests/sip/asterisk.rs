@@ -113,7 +113,7 @@ mod cpu_profile {
             };
             let result = call("").expect_exit(0).json();
             assert!(result["timings"][1]["barge_in_stop_ms"].is_f64(), "{result}");
-            expect_failure(&call("wrong-answer"), "judge_no", "Sydney");
+            expect_failure(&call("wrong-answer"), "judge_no", "not met");
         });
     }
 }

@@ -4,13 +4,17 @@ mod checks;
 mod edges;
 mod explanations;
 mod misbehaviour;
+mod no_evidence;
 mod own_lateness;
+mod patience;
 mod phone_calls;
+mod phrases;
 mod prohibitions;
 mod properties;
 mod replays;
 mod second_looks;
 mod sound_only;
+mod tool_calls;
 mod turns;
 
 use std::time::Duration;
