@@ -1,5 +1,6 @@
 //! The divider of criteria. Its sources are included, since its crate would build the engines.
 
+#[allow(dead_code)]
 #[path = "../../src/judge/criterion/mod.rs"]
 mod criterion;
 #[allow(dead_code)]

@@ -8,8 +8,8 @@ mod targets;
 
 use std::sync::LazyLock;
 
-// The sources that `judge` and `sip` include look for these at the root.
-use voxcheck_core::{text, timeline, wire};
+// The sources that `sip` includes look for these at the root.
+use voxcheck_core::{timeline, wire};
 
 static TARGET: LazyLock<fn(&[u8])> =
     LazyLock::new(|| targets::named(&std::env::var("FUZZ_TARGET").unwrap_or_default()));
