@@ -240,7 +240,7 @@ mod tests {
             let file = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/judge-cases/quick.jsonl");
             let cases = read_cases(file.as_ref()).unwrap();
             let questions = cases.iter().map(|case| &case.question);
-            let questions = Vec::from_iter(questions.step_by(4).take(8));
+            let questions = Vec::from_iter(questions.step_by(3).take(8));
             let options =
                 EngineOptions { profile: Profile::Cpu, no_cache: true, ..Default::default() };
             let criteria = Vec::from_iter(questions.iter().map(|it| &*it.criterion));

@@ -230,6 +230,7 @@ pub(super) fn parameters(threads: usize, size: usize) -> LlamaContextParams {
         .with_n_ubatch(BATCH as u32)
         .with_n_threads(threads as i32)
         .with_n_threads_batch(threads as i32)
+        // On two cores it made reading and writing slower, at any length of context.
         .with_flash_attention_policy(llama_cpp_sys_2::LLAMA_FLASH_ATTN_TYPE_DISABLED)
 }
 
