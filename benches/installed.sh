@@ -14,7 +14,7 @@ cd "$prefix"
 # shellcheck disable=SC2016 # the inner shell expands these
 step "Call the demo bot" unshare --net --mount bash -ec '
   ip link set lo up
-  for folder; do mount -t tmpfs none "$folder"; done
+  for folder; do [[ ! -d $folder ]] || mount -t tmpfs none "$folder"; done
   ip -brief link
   bin/voxcheck demo --no-cache
   bin/voxcheck init starter
