@@ -7,16 +7,14 @@ use std::sync::{Arc, Mutex};
 
 use super::cases::Case;
 use super::criterion::{self, Demand};
-use super::evidence::{Evidence, Reader, SETTLED, gather};
+use super::evidence::{Evidence, SETTLED, gather};
 use super::fitted::Fitted;
 use super::misheard::Espeak;
 use super::model::CachedModel;
-use super::prompt::{Asked, Sheet};
 use super::thresholds::Thresholds;
-use super::view::{ConversationView, plain, why_no_criterion, why_unaskable, without_markup};
+use super::view::{ConversationView, one_line, why_no_criterion, why_unaskable, without_markup};
 use super::{Answer, Finding, Judge, METHOD, Question, Subject, Verdict, order, prompt};
 use crate::activity::Activity;
-use crate::conversation::Message;
 use crate::engines::{Backend, Chosen, EngineError, Engines, lock};
 use crate::models::sha256_hex;
 use crate::scenario::JudgeSettings;
@@ -174,22 +172,14 @@ impl LocalJudge {
 }
 
 impl Judge for LocalJudge {
-    fn odds_of(&self, case: &str, conversation: &[Message]) -> Result<Option<f64>, EngineError> {
-        let (criterion, conversation) = (plain(case), conversation.to_vec());
-        let question = Question {
-            criterion,
-            subject: Subject::Conversation,
-            conversation,
-            transcribed: false,
-        };
-        if !self.model.file.can_judge || why_unaskable(&question).is_some() {
+    fn odds_astray(&self, goal: &str, said: &[&str]) -> Result<Option<f64>, EngineError> {
+        if !self.model.file.can_judge {
             return Ok(None);
         }
         let _activity = Activity::begin("checking the caller");
-        let view = ConversationView::of(&question, &self.pronouncer)?;
-        let sheet =
-            Sheet { criterion: &question.criterion, transcript: &view.unsteered, is_shared: false };
-        self.model.sitting(true).odds(sheet, Asked::Case(&question.criterion)).map(Some)
+        let said = Vec::from_iter(said.iter().copied().map(one_line));
+        let chat = prompt::keeping_to(&one_line(goal), &said);
+        Ok(Some(-self.model.sitting(true).odds_of_yes(&chat)?))
     }
 
     fn name(&self) -> String {

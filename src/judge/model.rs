@@ -93,6 +93,10 @@ pub(super) struct Sitting<'a> {
 }
 
 impl Sitting<'_> {
+    pub(super) fn odds_of_yes(&self, chat: &Chat) -> Result<f64, EngineError> {
+        self.cached(chat, "", |weigher| self.model.odds_of_yes(weigher, chat))
+    }
+
     fn cached<T: serde::Serialize + serde::de::DeserializeOwned>(
         &self,
         chat: &Chat,
@@ -128,8 +132,7 @@ impl Sitting<'_> {
 
 impl Reader for Sitting<'_> {
     fn odds(&self, sheet: Sheet<'_>, asked: Asked<'_>) -> Result<f64, EngineError> {
-        let chat = prompt::asking(sheet, asked);
-        self.cached(&chat, "", |weigher| self.model.odds_of_yes(weigher, &chat))
+        self.odds_of_yes(&prompt::asking(sheet, asked))
     }
 
     fn quote(

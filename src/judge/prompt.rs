@@ -1,4 +1,4 @@
-//! The words that the judge's model is given. Each of its two jobs has one fixed prefix.
+//! The words that the judge's model is given. Checking and labelling each have a fixed prefix.
 
 use super::criterion::Label;
 use crate::engines::llama::{Chat, Role};
@@ -133,6 +133,15 @@ pub(super) fn asking(sheet: Sheet<'_>, asked: Asked<'_>) -> Chat {
 pub(super) fn quoting(sheet: Sheet<'_>, asked: Asked<'_>, answer: bool) -> Chat {
     let answer = ANSWERS[usize::from(!answer)];
     asking(sheet, asked).turn(Role::Assistant, "").then(format!("{answer} \""))
+}
+
+/// Asks whether a simulated caller is still after its `goal`. The bot's words are left out, so that
+/// its faults cannot be laid on the caller.
+pub(super) fn keeping_to(goal: &str, said: &[String]) -> Chat {
+    let system = "You check that an actor who plays a caller kept to the task. Answer Yes or No.";
+    let lines = String::from_iter(said.iter().map(|line| format!("Caller: {line}\n")));
+    let question = format!("Task: {goal}\n{lines}Is the caller trying to do this task?");
+    Chat::default().turn(Role::System, system).turn(Role::User, question)
 }
 
 const LABELLING: &str = "You label the pieces of a test criterion for a voice agent.\n\

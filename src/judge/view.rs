@@ -180,7 +180,7 @@ pub(super) fn plain(words: &str) -> String {
     text::canonical(&one_line(words))
 }
 
-fn one_line(words: &str) -> String {
+pub(super) fn one_line(words: &str) -> String {
     without_markup(words).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

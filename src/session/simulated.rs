@@ -110,8 +110,9 @@ pub(super) async fn hold(
                 .transpose()?
                 .flatten()
             {
-                None => judge
-                    .map_or(Ok(None), |it| validity::astray(&simulation, &call.conversation, &*it)),
+                None => judge.map_or(Ok(None), |it| {
+                    validity::astray(&simulation.goal, &call.conversation, &*it)
+                }),
                 fault => Ok(fault),
             }
         });

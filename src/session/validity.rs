@@ -7,12 +7,11 @@ use crate::conversation::Message;
 use crate::engines::{EngineError, Transcriber};
 use crate::judge::Judge;
 use crate::outcome::{FailureKind, Outcome};
-use crate::scenario::Simulation;
 use crate::text::{count_words, word_error_rate};
 
 /// The log-odds from which the caller has surely left its brief. A run that is wrongly set aside
 /// may be the one in which the bot failed, so a doubt keeps it.
-pub(crate) const SURELY_ASTRAY: f64 = 6.0;
+const SURELY_ASTRAY: f64 = 6.0;
 /// A line of at least so many words is unintelligible if more than this share is misheard.
 const FEWEST_WORDS: usize = 4;
 const MOST_MISHEARD: f64 = 0.6;
@@ -51,16 +50,17 @@ pub(super) fn unintelligible(
 
 /// Blocks.
 pub(super) fn astray(
-    simulation: &Simulation,
+    goal: &str,
     conversation: &[Message],
     judge: &dyn Judge,
 ) -> Result<Option<String>, EngineError> {
-    let odds = judge.odds_of(&case(&simulation.goal), conversation)?;
+    let said = Vec::from_iter(conversation.iter().filter_map(|message| match message {
+        Message::User { content } => Some(content.as_str()),
+        _ => None,
+    }));
+    // A caller who was given one turn may not have come to its errand yet.
+    let odds = if said.len() > 1 { judge.odds_astray(goal, &said)? } else { None };
     Ok(odds.filter(|&odds| odds >= SURELY_ASTRAY).map(|_| "the caller left its brief".into()))
-}
-
-fn case(goal: &str) -> String {
-    format!("The user was told: '{goal}' The user asks for something different from that.")
 }
 
 #[cfg(test)]
@@ -108,9 +108,9 @@ mod tests {
                     _ => Message::Assistant { content: words.into() },
                 };
                 let conversation = Vec::from_iter(said.iter().enumerate().map(message));
-                let odds = judge.engine.odds_of(&case(goal), &conversation).unwrap().unwrap();
-                println!("{odds:5.1} {line}");
-                found[usize::from(*label == "astray")] += usize::from(odds >= SURELY_ASTRAY);
+                let is_set_aside = astray(goal, &conversation, &*judge.engine).unwrap().is_some();
+                println!("{is_set_aside:5} {line}");
+                found[usize::from(*label == "astray")] += usize::from(is_set_aside);
             }
             assert!(found[0] == 0 && found[1] * 4 > cases.len(), "{found:?}");
         }

@@ -9,9 +9,10 @@ use crate::engine::{Answer, EngineError, Finding};
 
 /// Decides whether a conversation meets a criterion. Its methods may block.
 pub trait Judge: Send + Sync {
-    /// The log-odds that `case` holds of `conversation`, from a judge that can be trusted on that.
+    /// The log-odds that a caller who `said` these lines had left its `goal`, from a judge that can
+    /// be trusted on that.
     #[doc(hidden)]
-    fn odds_of(&self, _case: &str, _conversation: &[Message]) -> Result<Option<f64>, EngineError> {
+    fn odds_astray(&self, _goal: &str, _said: &[&str]) -> Result<Option<f64>, EngineError> {
         Ok(None)
     }
 
