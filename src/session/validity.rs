@@ -12,6 +12,8 @@ use crate::text::{count_words, word_error_rate};
 /// The log-odds from which the caller has surely left its brief. A run that is wrongly set aside
 /// may be the one in which the bot failed, so a doubt keeps it.
 const SURELY_ASTRAY: f64 = 6.0;
+/// So many of the caller's lines fit in the judge's context, however long the call.
+const MOST_LINES_CHECKED: usize = 40;
 /// A line of at least so many words is unintelligible if more than this share is misheard.
 const FEWEST_WORDS: usize = 4;
 const MOST_MISHEARD: f64 = 0.6;
@@ -54,10 +56,11 @@ pub(super) fn astray(
     conversation: &[Message],
     judge: &dyn Judge,
 ) -> Result<Option<String>, EngineError> {
-    let said = Vec::from_iter(conversation.iter().filter_map(|message| match message {
+    let said = conversation.iter().filter_map(|message| match message {
         Message::User { content } => Some(content.as_str()),
         _ => None,
-    }));
+    });
+    let said = Vec::from_iter(said.take(MOST_LINES_CHECKED));
     // A caller who was given one turn may not have come to its errand yet.
     let odds = if said.len() > 1 { judge.odds_astray(goal, &said)? } else { None };
     Ok(odds.filter(|&odds| odds >= SURELY_ASTRAY).map(|_| "the caller left its brief".into()))
@@ -67,6 +70,7 @@ pub(super) fn astray(
 mod tests {
     use super::*;
     use crate::audio::SampleRate;
+    use crate::judge::{Question, Verdict};
 
     struct Hears(&'static str);
 
@@ -87,6 +91,33 @@ mod tests {
         let fault = |heard| unintelligible(&lines, &Outcome::default(), &Hears(heard)).unwrap();
         assert_eq!(fault("A stable for 4 please"), None);
         assert!(fault("Ate a buffalo").is_some());
+    }
+
+    struct FindsAstray(f64);
+
+    impl Judge for FindsAstray {
+        fn odds_astray(&self, _: &str, _: &[&str]) -> Result<Option<f64>, EngineError> {
+            Ok(Some(self.0))
+        }
+
+        fn name(&self) -> String {
+            String::new()
+        }
+
+        fn judge(&self, _: &Question) -> Result<Verdict, EngineError> {
+            unreachable!("only the caller is checked")
+        }
+    }
+
+    #[test]
+    fn a_caller_is_set_aside_only_after_two_turns_and_beyond_doubt() {
+        let is_set_aside = |turns, odds| {
+            let said = vec![Message::User { content: "Nice day.".into() }; turns];
+            astray("Book a table", &said, &FindsAstray(odds)).unwrap().is_some()
+        };
+        assert!(is_set_aside(2, SURELY_ASTRAY));
+        assert!(!is_set_aside(1, SURELY_ASTRAY));
+        assert!(!is_set_aside(2, SURELY_ASTRAY - 0.1));
     }
 
     mod cpu_profile {

@@ -47,14 +47,6 @@ fn the_six_scenarios_pass_on_1_19() {
     }
 }
 
-fn pass_on_1_7(scenarios: &[&str]) {
-    let _alone = support::real_time();
-    for name in scenarios {
-        let bot = PipecatBot::start(Pipecat::V1_7, &[]);
-        run_file(&PipecatBot::scenario(name), &bot.url()).expect_exit(0);
-    }
-}
-
 fn assert_stages_sum_to_the_latency(timing: &serde_json::Value) {
     let ms = |measure: &str| timing[format!("{measure}_ms")].as_f64();
     let parts =
@@ -72,13 +64,11 @@ mod slow {
     #[test]
     #[ignore = "slow"]
     fn the_six_scenarios_pass_on_1_7() {
-        pass_on_1_7(&SCENARIOS);
-    }
-
-    #[test]
-    #[ignore = "slow"]
-    fn a_typed_and_a_spoken_scenario_pass_on_1_7() {
-        pass_on_1_7(&["booking_text", "capital_audio"]);
+        let _alone = support::real_time();
+        for name in SCENARIOS {
+            let bot = PipecatBot::start(Pipecat::V1_7, &[]);
+            run_file(&PipecatBot::scenario(name), &bot.url()).expect_exit(0);
+        }
     }
 }
 

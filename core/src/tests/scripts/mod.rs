@@ -35,6 +35,11 @@ const TEXT: &str = "";
 /// How long a bot takes to notice that it is talked over.
 const REACTION: Duration = ms(300);
 
+/// `act`, and then a tool call that ends at once.
+fn call(act: Act, name: &str) -> Act {
+    act.calls(name, serde_json::json!({"n": 1})).ends_call_to(name, false)
+}
+
 /// A scenario and a bot.
 #[derive(Debug, Clone)]
 struct Case {

@@ -7,10 +7,6 @@ use crate::outcome::FailureKind::*;
 use crate::scenario::EventKind::{BotStartedSpeaking, BotStoppedSpeaking, TtsResponse};
 use crate::timeline::{Report, ToolCall};
 
-pub(super) fn call(act: Act, name: &str) -> Act {
-    act.calls(name, json!({"n": 1})).ends_call_to(name, false)
-}
-
 #[test]
 fn only_a_prohibition_costs_time_and_never_more_than_the_turns_deadline() {
     let ended = |check: &str| {

@@ -2,7 +2,6 @@
 
 use serde_json::json;
 
-use super::prohibitions::call;
 use super::*;
 use crate::outcome::FailureKind::*;
 use crate::timeline::Closing;
