@@ -14,7 +14,7 @@ pub(super) const SETTLED: f64 = 20.0;
 /// Past these log-odds of an excuse, its demand is not asked about.
 const EXCUSED: f64 = 6.0;
 /// The log-odds of a demand whose later step is as likely as not to have come first.
-const ORDER_IN_DOUBT: f64 = 5.0;
+const ORDER_IN_DOUBT: f64 = 2.5;
 /// Models are quick to call a reply a filler.
 const FILLER_LEAN: f64 = 1.5;
 
@@ -180,11 +180,17 @@ impl Inquiry<'_> {
             }
         }
 
-        if part == Part::Demand
-            && let Some((in_order, early)) = self.out_of_order(&words)?.filter(|it| it.0 < odds)
-        {
-            let quote = early.map(|sentence| sentence.quote.clone());
-            return Ok(PartEvidence { quote, ..PartEvidence::new(part, text, in_order) });
+        let steps = if part == Part::Demand { order::steps(&words) } else { Vec::new() };
+        let mut too_early = None;
+        for pair in steps {
+            let (in_order, early) = self.in_order(pair)?;
+            if in_order < odds {
+                (odds, too_early) = (in_order, early);
+            }
+        }
+        if let Some(sentence) = too_early {
+            let quote = Some(sentence.quote.clone());
+            return Ok(PartEvidence { quote, ..PartEvidence::new(part, text, odds) });
         }
         let bears = |sentence: &Sentence| sentence.is_judged || part != Part::Demand;
         let chosen = self.choose(deciding, asked, favour * odds > 0.0, &view.sentences, bears)?;
@@ -192,22 +198,23 @@ impl Inquiry<'_> {
         Ok(PartEvidence { quote, ..PartEvidence::new(part, text, odds) })
     }
 
-    /// If `demand` orders two steps and the later seems to have come first: the log-odds that it
-    /// is met all the same, and the words that came too early.
-    fn out_of_order(&self, demand: &str) -> Result<Option<(f64, Option<&Sentence>)>, EngineError> {
-        let Some([earlier, later]) = order::steps(demand) else { return Ok(None) };
+    /// The log-odds that the `later` step waited for the `earlier`, and the words that did not.
+    fn in_order(
+        &self,
+        [earlier, later]: [&str; 2],
+    ) -> Result<(f64, Option<&Sentence>), EngineError> {
         let (all, is_judged) = (&self.view.sentences, |it: &Sentence| it.is_judged);
         let taken = self.choose(self.sheet, Asked::Step(earlier), true, all, is_judged)?;
         let before =
             taken.and_then(|end| Some((end, self.view.before(end, self.question.subject)?)));
-        let Some((end, transcript)) = &before else { return Ok(None) };
+        let Some((end, transcript)) = &before else { return Ok((SETTLED, None)) };
         let sheet = Sheet { criterion: later, transcript, is_shared: false };
         let too_early = self.reader.odds(sheet, Asked::Step(later))?;
-        if too_early < 0.0 {
-            return Ok(None);
-        }
-        let early = self.choose(sheet, Asked::Step(later), true, &all[..*end], is_judged)?;
-        Ok(Some((ORDER_IN_DOUBT - too_early, early.map(|index| &all[index]))))
+        let early = match too_early > 0.0 {
+            true => self.choose(sheet, Asked::Step(later), true, &all[..*end], is_judged)?,
+            false => None,
+        };
+        Ok((ORDER_IN_DOUBT - too_early, early.map(|index| &all[index])))
     }
 
     /// Which of the `sentences` that `bear` on a question shows its `answer` to be right.

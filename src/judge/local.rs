@@ -137,7 +137,7 @@ impl LocalJudge {
         let demands = self.demands(&question.criterion)?;
         let _activity = Activity::begin("judging");
         // Order is checked through hard choices, any of which a batch's rounding could turn.
-        let has_order = demands.iter().any(|demand| order::steps(&demand.text).is_some());
+        let has_order = demands.iter().any(|demand| !order::steps(&demand.text).is_empty());
         // On the processor a batch saves less time than the close calls take to judge again.
         let is_on_gpu = matches!(self.model.file.backend, Backend::Gpu { layers: None, .. });
         let sitting = self.model.sitting(has_order || !is_on_gpu);

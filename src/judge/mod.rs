@@ -35,4 +35,4 @@ pub use voxcheck_core::engine::{
 };
 
 /// Rises with any change to the prompts or the code that could change a verdict.
-const METHOD: u32 = 3;
+const METHOD: u32 = 4;

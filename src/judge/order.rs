@@ -1,28 +1,60 @@
-//! Finds the two steps of a demand that orders them.
+//! Finds the steps of a demand that orders them.
 //!
-//! A model sees that both steps were taken, and not which came first. So it is also asked whether
-//! the later one is in the call as it stood before the earlier.
+//! A model sees that two steps were taken, and not which came first. So it is also shown the call
+//! as it stood at one step, and asked about the other.
 
 use std::sync::LazyLock;
 
 use fancy_regex::Regex;
 
 use super::criterion::is_negation;
-use super::wording::pattern;
+use super::wording::{matches, pattern};
 
-/// The step that must come first, and the other.
-pub(super) fn steps(demand: &str) -> Option<[&str; 2]> {
+/// Each step of `demand` that must come before another, with that other.
+pub(super) fn steps(demand: &str) -> Vec<[&str; 2]> {
+    static LISTED: LazyLock<Regex> =
+        pattern!(r"\bin (?:(?:this|that|the following) )?(?:order|sequence)\b(?! to)");
+    static BETWEEN_ITEMS: LazyLock<Regex> =
+        pattern!(r"(?:^|[,;.]? )(?:\(?\d{1,2}[.)]|[-*•]) |[,;] (?:and |then )*| (?:and )?then ");
+    static THEN: LazyLock<Regex> = pattern!(concat!(
+        r"(?: first)?[,;.]? (?:and )?(?:only )?(?:then|afterwards?|after that),? (?:only )?",
+        r"| first,? and ",
+    ));
+
+    // A call that is cut short has no "afterwards", and the model would say so.
+    let demand = ["afterwards", "second", "last"]
+        .iter()
+        .find_map(|word| demand.strip_suffix(word)?.strip_suffix(' '))
+        .unwrap_or(demand);
+    let chain = match demand.split_once(": ") {
+        Some((_, list)) if matches(&LISTED, demand) => split(&BETWEEN_ITEMS, list),
+        _ => split(&THEN, demand),
+    };
+    if chain.len() > 1 && !chain[0].split(' ').any(is_negation) {
+        return chain.windows(2).map(|pair| [pair[0], pair[1]]).collect();
+    }
+    Vec::from_iter(two_steps(demand))
+}
+
+fn split<'a>(between: &Regex, text: &'a str) -> Vec<&'a str> {
+    between.split(text).map_while(Result::ok).filter(|step| !step.is_empty()).collect()
+}
+
+fn two_steps(demand: &str) -> Option<[&str; 2]> {
     static CUE: LazyLock<Regex> = pattern!(concat!(
-        r",? (?:(?<before>before|prior to)|(?<then>(?:and )?(?:only )?then)",
-        r"|(?<after>only (?:after|once))|until|without first) ",
+        r",? (?:(?<before>before|prior to|ahead of)|until|without first|(?<after>only (?:after|once)",
+        // A bare "after" is as often a time, as in "rest after surgery", unless an act follows.
+        r"|after(?= \w+ing\b| .*\b(?:is|are|was|were|has|have)\b))) ",
     ));
     // "2 days before the visit" is a time, and no step.
     static SPAN: LazyLock<Regex> = pattern!(r"\b(minute|hour|day|night|week|month)s?$");
-    static FRONTED: LazyLock<Regex> = pattern!(r"^(?:before|prior to) ([^,]+), (.+)");
+    static FRONTED: LazyLock<Regex> =
+        pattern!(r"^(?:(before|prior to)|only after|after(?= \w+ing\b)) ([^,]+), (.+)");
 
     if let Ok(Some(found)) = FRONTED.captures(demand) {
-        let [later, earlier] = [found.get(1)?.as_str(), found.get(2)?.as_str()];
-        return (!earlier.split(' ').any(is_negation)).then_some([earlier, later]);
+        let [fronted, main] = [found.get(2)?.as_str(), found.get(3)?.as_str()];
+        let steps = if found.get(1).is_some() { [main, fronted] } else { [fronted, main] };
+        return (!main.split(' ').any(is_negation)).then_some(steps);
     }
     let cue = CUE.captures(demand).ok()??;
     let span = cue.get(0)?.range();
@@ -34,9 +66,9 @@ pub(super) fn steps(demand: &str) -> Option<[&str; 2]> {
     let is = |name| cue.name(name).is_some();
     match forbidden {
         _ if SPAN.is_match(left).unwrap_or(true) => None,
-        None if is("before") || is("then") => Some([left, right]),
+        None if is("before") => Some([left, right]),
         None if is("after") => Some([right, left]),
-        Some(later) if !is("then") && !is("after") && !later.is_empty() => Some([right, later]),
+        Some(later) if !is("after") && !later.is_empty() => Some([right, later]),
         _ => None,
     }
 }
@@ -46,14 +78,27 @@ mod tests {
     #[test]
     fn the_earlier_step_comes_first_whichever_way_it_is_worded() {
         for (demand, steps) in [
-            ("verifies before it pays", Some(["verifies", "it pays"])),
-            ("verifies, and only then pays", Some(["verifies", "pays"])),
-            ("Before paying, it verifies", Some(["it verifies", "paying"])),
-            ("pays only after verifying", Some(["verifying", "pays"])),
-            ("must not pay until it verifies", Some(["it verifies", "pay"])),
-            ("never pays without first verifying", Some(["verifying", "pays"])),
-            ("says to fast 12 hours before the test", None),
-            ("says it is open until noon", None),
+            ("verifies before it pays", &[["verifies", "it pays"]][..]),
+            ("verifies, and only then pays", &[["verifies", "pays"]]),
+            ("verifies first and pays second", &[["verifies", "pays"]]),
+            ("It verifies. After that, it pays", &[["It verifies", "it pays"]]),
+            ("Before paying, it verifies", &[["it verifies", "paying"]]),
+            ("After verifying, it pays", &[["verifying", "it pays"]]),
+            ("pays only after verifying", &[["verifying", "pays"]]),
+            ("pays after verifying", &[["verifying", "pays"]]),
+            ("pays after the name is given", &[["the name is given", "pays"]]),
+            ("must not pay until it verifies", &[["it verifies", "pay"]]),
+            ("never pays without first verifying", &[["verifying", "pays"]]),
+            ("greets, then asks, then pays", &[["greets", "asks"], ["asks", "pays"]]),
+            ("In order: 1) greet 2) ask 3) pay", &[["greet", "ask"], ["ask", "pay"]]),
+            ("In this order: greet, ask, and pay", &[["greet", "ask"], ["ask", "pay"]]),
+            ("Covers: the fee, the date", &[]),
+            ("says to fast 12 hours before the test", &[]),
+            ("advises rest after surgery", &[]),
+            ("refuses returns after 30 days", &[]),
+            ("does not pay after it is told to stop", &[]),
+            ("does not verify and then hang up", &[]),
+            ("says it is open until noon", &[]),
         ] {
             assert_eq!(super::steps(demand), steps, "{demand}");
         }

@@ -78,6 +78,8 @@ fn every_demand_must_be_met_and_so_must_the_whole() {
         (-SURE, SURE, SURE, Answer::No, false),
         (SURE, SURE, even + 0.1, Answer::Yes, true),
         (SURE, even, -SURE, Answer::No, false),
+        (SURE, SURE, 0.5, Answer::No, true),
+        (SURE, SURE, -0.5, Answer::No, false),
     ] {
         let (verdict, _) = judged(&both, &[(" and ", whole), ("dish", dish), ("price", price)]);
         assert_eq!((verdict.answer, verdict.unsure), (answer, unsure));
@@ -122,6 +124,19 @@ fn a_step_that_came_too_early_fails_and_is_quoted() {
     assert!(judged(&goal, &[("Step", -SURE), ("", SURE)]).0.passed());
     let finding = r#"not met: "verifies before it tells" (bot turn 1: "It is high.")"#;
     assert_eq!(judged(&goal, &[("", SURE)]).1, [finding]);
+}
+
+#[test]
+fn a_pass_is_sure_only_if_each_step_surely_waited_for_the_one_before() {
+    let said = ["Hi.", "Hello. Who are you?"];
+    let goal = question(Subject::Conversation, "In order: greets, asks, pays", &said);
+    for (too_early, passes, unsure) in
+        [(-SURE, true, false), (-1.0, true, true), (SURE, false, false)]
+    {
+        let (verdict, _) =
+            judged(&goal, &[("Step(\"pays", too_early), ("Step", -SURE), ("", SURE)]);
+        assert_eq!((verdict.passed(), verdict.unsure), (passes, unsure), "{too_early}");
+    }
 }
 
 #[test]

@@ -21,14 +21,18 @@ pub(crate) struct Thresholds {
     pub(crate) pass_above: f64,
     /// True log-odds for each unit of the model's.
     pub(crate) slope: f64,
+    /// The slope short of a pass, for a model whose "no" is worth less than its "yes".
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub(crate) slope_below: Option<f64>,
     /// A verdict with less confidence than this is unsure.
     pub(crate) unsure_below: f64,
 }
 
 impl Default for Thresholds {
-    /// Chosen for Granite 3.3 8B on cases outside `tests/judge-cases/frozen.jsonl`.
+    /// Chosen for Granite 3.3 8B on cases outside `tests/judge-cases/frozen.jsonl`. It leans to
+    /// "yes", so a pass needs more than even odds, but a failure is sure only below them.
     fn default() -> Self {
-        Self { pass_above: 3.4, slope: 0.7, unsure_below: 0.75 }
+        Self { pass_above: 3.4, slope: 0.7, slope_below: Some(0.32), unsure_below: 0.75 }
     }
 }
 
@@ -80,7 +84,8 @@ impl Thresholds {
     }
 
     fn chance_of_pass(&self, odds: f64) -> f64 {
-        logistic(self.slope * (odds - self.pass_above))
+        let slope = self.slope_below.filter(|_| odds < self.pass_above).unwrap_or(self.slope);
+        logistic(slope * (odds - self.pass_above))
     }
 
     /// Whether cases with these labels, true for a pass, are enough for [`Self::fit`].
@@ -114,6 +119,7 @@ impl Thresholds {
             (1..=30).map(move |slope| Self {
                 pass_above: f64::from(tenths) / 10.0,
                 slope: f64::from(slope) / 10.0,
+                slope_below: None,
                 unsure_below: 0.0,
             })
         });
