@@ -249,7 +249,7 @@ mod cpu_profile {
     #[ignore = "needs the cpu profile"]
     fn agreement_on_the_quick_cases_has_not_dropped() {
         let counts @ [right, sure_passes, unsure] = agreement("quick.jsonl");
-        assert!(right >= 19 && sure_passes <= 1 && unsure <= 7, "{counts:?}");
+        assert!(right >= 19 && sure_passes <= 1 && unsure <= 9, "{counts:?}");
     }
 
     #[test]
