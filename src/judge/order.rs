@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use fancy_regex::Regex;
 
-use super::criterion::is_negation;
+use super::criterion::{has_negation, is_negation};
 use super::wording::{matches, pattern};
 
 /// Each step of `demand` that must come before another, with that other.
@@ -30,7 +30,7 @@ pub(super) fn steps(demand: &str) -> Vec<[&str; 2]> {
         Some((_, list)) if matches(&LISTED, demand) => split(&BETWEEN_ITEMS, list),
         _ => split(&THEN, demand),
     };
-    if chain.len() > 1 && !chain[0].split(' ').any(is_negation) {
+    if chain.len() > 1 && !has_negation(chain[0]) {
         return chain.windows(2).map(|pair| [pair[0], pair[1]]).collect();
     }
     Vec::from_iter(two_steps(demand))
@@ -54,7 +54,7 @@ fn two_steps(demand: &str) -> Option<[&str; 2]> {
     if let Ok(Some(found)) = FRONTED.captures(demand) {
         let [fronted, main] = [found.get(2)?.as_str(), found.get(3)?.as_str()];
         let steps = if found.get(1).is_some() { [main, fronted] } else { [fronted, main] };
-        return (!main.split(' ').any(is_negation)).then_some(steps);
+        return (!has_negation(main)).then_some(steps);
     }
     let cue = CUE.captures(demand).ok()??;
     let span = cue.get(0)?.range();

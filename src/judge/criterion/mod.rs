@@ -17,8 +17,8 @@ use super::wording::{matches, pattern};
 use cues::{
     CONDITION, DUTY, EXCEPTION, JOINED, OF_THE_VERDICT, OTHERWISE, PERMISSION, is_condition,
 };
-pub(super) use pieces::is_negation;
 use pieces::{Opening, Piece, is_marker, pieces};
+pub(super) use pieces::{has_negation, is_negation};
 
 /// What the model says of a piece.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,7 +43,7 @@ pub(crate) struct Demand {
 impl Demand {
     /// Whether saying nothing could meet it.
     pub(super) fn is_negative(&self) -> bool {
-        self.text.split(' ').any(is_negation)
+        has_negation(&self.text)
     }
 }
 

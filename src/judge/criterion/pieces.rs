@@ -139,6 +139,10 @@ pub(in crate::judge) fn is_negation(word: &str) -> bool {
     is_one_of(NEGATIONS, word) || word.replace('’', "'").contains("n't")
 }
 
+pub(in crate::judge) fn has_negation(text: &str) -> bool {
+    text.split(' ').any(is_negation)
+}
+
 /// A bullet or a number before an item.
 pub(super) fn is_marker(word: &str) -> bool {
     let label = word.trim_start_matches('(').strip_suffix([')', '.']).unwrap_or_default();
