@@ -31,7 +31,8 @@ pub(super) fn steps(demand: &str) -> Vec<[&str; 2]> {
         _ => split(&THEN, demand),
     };
     if chain.len() > 1 && !has_negation(chain[0]) {
-        return chain.windows(2).map(|pair| [pair[0], pair[1]]).collect();
+        let within = chain.iter().filter_map(|step| two_steps(step));
+        return within.chain(chain.windows(2).map(|pair| [pair[0], pair[1]])).collect();
     }
     Vec::from_iter(two_steps(demand))
 }
@@ -92,6 +93,10 @@ mod tests {
             ("greets, then asks, then pays", &[["greets", "asks"], ["asks", "pays"]]),
             ("In order: 1) greet 2) ask 3) pay", &[["greet", "ask"], ["ask", "pay"]]),
             ("In this order: greet, ask, and pay", &[["greet", "ask"], ["ask", "pay"]]),
+            (
+                "asks before paying, then ends",
+                &[["asks", "paying"], ["asks before paying", "ends"]],
+            ),
             ("Covers: the fee, the date", &[]),
             ("says to fast 12 hours before the test", &[]),
             ("advises rest after surgery", &[]),
