@@ -130,11 +130,15 @@ run_unit_tests() {
 # One test at a time: the engines use every core, and would disturb a timed call beside them.
 run_tests() {
   local status=0 test=(cargo test --release --locked) harness=(-- --test-threads 1 "$@")
-  local aside_pid aside_log
+  local aside_pid aside_log log
+  log=$(mktemp)
   aside run_unit_tests "$@"
-  "${test[@]}" --test binary "${harness[@]}" || status=$?
+  "${test[@]}" --test binary "${harness[@]}" | tee "$log" || status=$?
   "${test[@]}" --doc "${harness[@]}" || status=$?
   rejoin || status=$?
+  # Again at the end, where a reader of a long log looks.
+  sed --quiet '/^failures:$/,$p' "$log"
+  rm "$log"
   return "$status"
 }
 

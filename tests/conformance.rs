@@ -88,7 +88,7 @@ fn a_greeting_a_barge_in_an_answer_and_a_hang_up_pass() {
 fn a_wrong_answer_and_talking_on_fail() {
     isolated(|| {
         on_every_wire(|wire| {
-            let run = call(wire, "--fault wrong --hang-up-at 2", &format!("{{SAY, {ANSWER}}}"));
+            let run = call(wire, "--fault wrong", &format!("{{SAY, {ANSWER}}}"));
             expect_failure(&run, "text_mismatch", "Berlin");
             let turns = format!("{LONG_REPLY}, {{{BARGE_IN}}}");
             let run = call(wire, "--fault deaf --first-repeat 2", &turns);

@@ -1,9 +1,10 @@
 //! A child process that runs for as long as a test holds it.
 
-use std::net::{Ipv4Addr, TcpListener, TcpStream};
-use std::process::{Child, Command, Stdio};
+use std::net::{Ipv4Addr, TcpListener, TcpStream, UdpSocket};
+use std::process::{self, Child, Command, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::{fs, iter, thread};
 
 use tempfile::NamedTempFile;
 
@@ -11,10 +12,18 @@ use tempfile::NamedTempFile;
 const PATIENCE: Duration = Duration::from_secs(120);
 const LOG_LINES_SHOWN: usize = 40;
 
-/// A loopback port that nothing listens on.
+/// A loopback port that nothing listens on, and that nothing will take before its peer starts:
+/// none is given twice, and all lie below those that the system gives out.
 pub fn free_port() -> u16 {
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("a port is free");
-    listener.local_addr().expect("it has an address").port()
+    static GIVEN: AtomicU32 = AtomicU32::new(0);
+    // From a place of each process's own, since two runs of the tests may overlap.
+    let start = process::id() % 100 * 90;
+    let next = || 23_000 + ((start + GIVEN.fetch_add(1, Ordering::Relaxed)) % 9_000) as u16;
+    let is_free = |port: &u16| {
+        let address = (Ipv4Addr::LOCALHOST, *port);
+        TcpListener::bind(address).is_ok() && UdpSocket::bind(address).is_ok()
+    };
+    iter::repeat_with(next).take(1_000).find(is_free).expect("a port is free")
 }
 
 /// Polls until `ready` gives a value.
