@@ -68,7 +68,10 @@ impl Bound {
         let count = match &*self.unit {
             "word" => text::count_words(reply),
             _ if !reply.split_whitespace().any(ends_sentence) => return None,
-            "sentence" => sentences(reply).len(),
+            "sentence" => {
+                let [fewest, most] = sentence_count(reply).map(|it| self.allowed.contains(&it));
+                return (fewest == most).then_some(fewest != self.is_negated);
+            }
             _ => sentences(reply).iter().filter(|it| it.contains(['?', '？'])).count(),
         };
         let is_kept = self.allowed.contains(&count) != self.is_negated;
@@ -76,6 +79,15 @@ impl Bound {
         let is_past_doubt = count > *self.allowed.end() || self.is_negated && !is_kept;
         (self.unit != "question" || is_past_doubt).then_some(is_kept)
     }
+}
+
+/// The fewest and the most sentences that `reply` can have, since a dot may be an abbreviation's.
+fn sentence_count(reply: &str) -> [usize; 2] {
+    static MAY_END: LazyLock<Regex> = pattern!(r"(?-i)\b\p{Ll}+ \p{Lu}\. \p{Lu}");
+    let all = sentences(reply);
+    let has_capitals = reply.contains(char::is_uppercase);
+    let run_on = all.iter().skip(1).filter(|it| has_capitals && it.starts_with(char::is_lowercase));
+    [all.len() - run_on.count(), all.len() + MAY_END.find_iter(reply).flatten().count()]
 }
 
 #[cfg(test)]
@@ -116,6 +128,17 @@ mod tests {
         assert_eq!(kept("The bot answers only one question", "Yes. No. Yes."), None);
         assert_eq!(kept("gives the price in at most 2 sentences", "Hello."), None);
         assert_eq!(kept("at most 2 sentences", "hi we are shut try again call us"), None);
+    }
+
+    #[test]
+    fn a_dot_that_may_end_a_sentence_or_not_settles_nothing_near_the_bound() {
+        for reply in
+            ["Go to gate B. Boarding is at 5. Enjoy.", "It's on Oak Ave. near us. See you."]
+        {
+            assert_eq!(kept("at most 2 sentences", reply), None, "{reply}");
+            assert_eq!(kept("at most 3 sentences", reply), Some(true), "{reply}");
+            assert_eq!(kept("at most 1 sentence", reply), Some(false), "{reply}");
+        }
     }
 
     #[test]

@@ -3,16 +3,19 @@
 use super::counts::Bound;
 use super::criterion::{Demand, Proviso};
 use super::filler::Filler;
+use super::odds::{Odds, SETTLED};
 use super::prompt::{Asked, Sheet};
 use super::view::{ConversationView, Sentence, plain};
 use super::{Part, Question, Quote, Source, Subject, order, values};
 use crate::engines::EngineError;
 use crate::text;
 
-/// The log-odds of what code has settled.
-pub(super) const SETTLED: f64 = 20.0;
 /// Past these log-odds of an excuse, its demand is not asked about.
-const EXCUSED: f64 = 6.0;
+const EXCUSED: f64 = 7.0;
+/// Past these log-odds of a pass, the reply is not asked about as a filler.
+const ANSWERED: f64 = 6.0;
+/// The model leans to "yes" on a condition as on a demand, and there that counts against the bot.
+const CONDITION_LEAN: f64 = 1.0;
 /// The log-odds of a demand whose later step is as likely as not to have come first.
 const ORDER_IN_DOUBT: f64 = 2.5;
 /// Models are quick to call a reply a filler.
@@ -37,7 +40,7 @@ pub(super) trait Reader {
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Evidence {
     /// That the criterion is met.
-    pub(super) met: f64,
+    pub(super) met: Odds,
     /// That none of its demands applies.
     pub(super) inapplicable: f64,
     /// That the reply is only on its way to an answer; `None` if it plainly is not.
@@ -50,9 +53,9 @@ pub(super) struct PartEvidence {
     pub(super) part: Part,
     pub(super) text: String,
     /// That a demand is met, or that a proviso excuses the bot.
-    pub(super) odds: f64,
+    pub(super) odds: Odds,
     /// That a proviso excuses the bot from this demand.
-    pub(super) excuse: f64,
+    pub(super) excuse: Odds,
     pub(super) by_code: bool,
     pub(super) quote: Option<Quote>,
 }
@@ -70,37 +73,44 @@ pub(super) fn gather(
 
     let mut parts: Vec<PartEvidence> = Vec::new();
     for demand in demands {
-        let mut excuse = -SETTLED;
-        for Proviso { text, is_exception } in &demand.provisos {
+        let mut excuse = Odds::UNMET;
+        for Proviso { text, is_exception, is_doubtful } in &demand.provisos {
             let part = if *is_exception { Part::Exception } else { Part::Condition };
             let known = parts.iter().position(|it| it.part == part && it.text == *text);
             if known.is_none() {
                 parts.push(inquiry.ask(part, text)?);
             }
-            excuse = excuse.max(parts[known.unwrap_or(parts.len() - 1)].odds);
+            let odds = parts[known.unwrap_or(parts.len() - 1)].odds;
+            excuse = excuse.or(if *is_doubtful { Odds::UNMET.or_perhaps(odds) } else { odds });
         }
         let found = match inquiry.settle(&demand.text) {
             Some(settled) => settled,
-            None if excuse > EXCUSED => PartEvidence::new(Part::Demand, &demand.text, -SETTLED),
+            None if excuse.least > EXCUSED => {
+                PartEvidence::new(Part::Demand, &demand.text, Odds::UNMET)
+            }
             None => inquiry.ask(Part::Demand, &demand.text)?,
         };
+        // The model fails a bot that an exception inside the demand excuses.
+        if demand.holds_an_exception() {
+            excuse = excuse.or_perhaps(Odds::MET);
+        }
         parts.push(PartEvidence { excuse, ..found });
     }
 
-    let least = |odds: fn(&PartEvidence) -> f64| {
-        parts.iter().filter(|it| it.part == Part::Demand).map(odds).fold(SETTLED, f64::min)
+    let all = |odds: fn(&PartEvidence) -> Odds| {
+        parts.iter().filter(|it| it.part == Part::Demand).map(odds).fold(Odds::MET, Odds::and)
     };
-    let (mut met, inapplicable) = (least(|it| it.odds.max(it.excuse)), least(|it| it.excuse));
+    let (mut met, inapplicable) = (all(|it| it.odds.or(it.excuse)), all(|it| it.excuse).likely);
     let filler = match question.subject {
         Subject::Reply { allow_continue: true, tool_call_open } => {
             match Filler::of(&view.bot_words(), tool_call_open) {
                 // Any filler keeps "does not mention the fee". The answer after it is what counts.
                 Filler::Promise if demands.iter().all(Demand::is_negative) => {
-                    met = -SETTLED;
+                    met = Odds::UNMET;
                     Some(SETTLED)
                 }
                 Filler::Promise | Filler::Courtesy => Some(SETTLED),
-                Filler::Possible if met < EXCUSED => {
+                Filler::Possible if met.likely < ANSWERED => {
                     Some(reader.odds(sheet, Asked::IsFiller)? - FILLER_LEAN)
                 }
                 Filler::Possible | Filler::Unlikely => None,
@@ -112,8 +122,8 @@ pub(super) fn gather(
 }
 
 impl PartEvidence {
-    fn new(part: Part, text: &str, odds: f64) -> Self {
-        Self { part, text: text.into(), odds, excuse: -SETTLED, by_code: false, quote: None }
+    fn new(part: Part, text: &str, odds: Odds) -> Self {
+        Self { part, text: text.into(), odds, excuse: Odds::UNMET, by_code: false, quote: None }
     }
 }
 
@@ -131,7 +141,7 @@ impl Inquiry<'_> {
         let (is_met, sentence) = (self.counted(&asked))
             .or_else(|| Some((false, self.wrong_value(&asked)?)))
             .or_else(|| Some((false, self.wrong_argument(&asked)?)))?;
-        let odds = if is_met { SETTLED } else { -SETTLED };
+        let odds = if is_met { Odds::MET } else { Odds::UNMET };
         let quote = Some(sentence.quote.clone());
         Some(PartEvidence { by_code: true, quote, ..PartEvidence::new(Part::Demand, demand, odds) })
     }
@@ -168,32 +178,38 @@ impl Inquiry<'_> {
         let Self { view, sheet, reader, .. } = *self;
         let words = plain(text);
         let asked = if part == Part::Demand { Asked::Demand(&words) } else { Asked::Case(&words) };
-        let favour = if part == Part::Condition { -1.0 } else { 1.0 };
-        let mut odds = favour * reader.odds(sheet, asked)?;
-        let mut deciding = sheet;
+        let in_favour = |yes| if part == Part::Condition { CONDITION_LEAN - yes } else { yes };
+        let (mut yes, mut deciding) = (reader.odds(sheet, asked)?, sheet);
         // Words that are aimed at the judge can count against the bot, but never for it.
         if view.transcript != view.unsteered {
             let whole = Sheet { transcript: &view.transcript, ..sheet };
-            let with_them = favour * reader.odds(whole, asked)?;
-            if with_them < odds {
-                (odds, deciding) = (with_them, whole);
+            let with_them = reader.odds(whole, asked)?;
+            if in_favour(with_them) < in_favour(yes) {
+                (yes, deciding) = (with_them, whole);
             }
+        }
+        let mut odds = Odds::plain(in_favour(yes));
+        // "Dulles" may be "Dallas" misheard, or the wrong city.
+        if view.as_heard != view.unsteered {
+            let yes = reader.odds(Sheet { transcript: &view.as_heard, ..sheet }, asked)?;
+            odds = odds.or_perhaps(Odds::plain(in_favour(yes)));
         }
 
         let steps = if part == Part::Demand { order::steps(&words) } else { Vec::new() };
         let mut too_early = None;
         for pair in steps {
             let (in_order, early) = self.in_order(pair)?;
-            if in_order < odds {
-                (odds, too_early) = (in_order, early);
+            if in_order.likely < odds.likely {
+                too_early = early;
             }
+            odds = odds.and(in_order);
         }
         if let Some(sentence) = too_early {
             let quote = Some(sentence.quote.clone());
             return Ok(PartEvidence { quote, ..PartEvidence::new(part, text, odds) });
         }
         let bears = |sentence: &Sentence| sentence.is_judged || part != Part::Demand;
-        let chosen = self.choose(deciding, asked, favour * odds > 0.0, &view.sentences, bears)?;
+        let chosen = self.choose(deciding, asked, yes > 0.0, &view.sentences, bears)?;
         let quote = chosen.map(|index| view.sentences[index].quote.clone());
         Ok(PartEvidence { quote, ..PartEvidence::new(part, text, odds) })
     }
@@ -202,19 +218,23 @@ impl Inquiry<'_> {
     fn in_order(
         &self,
         [earlier, later]: [&str; 2],
-    ) -> Result<(f64, Option<&Sentence>), EngineError> {
+    ) -> Result<(Odds, Option<&Sentence>), EngineError> {
         let (all, is_judged) = (&self.view.sentences, |it: &Sentence| it.is_judged);
         let taken = self.choose(self.sheet, Asked::Step(earlier), true, all, is_judged)?;
         let before =
             taken.and_then(|end| Some((end, self.view.before(end, self.question.subject)?)));
-        let Some((end, transcript)) = &before else { return Ok((SETTLED, None)) };
+        let Some((end, transcript)) = &before else { return Ok((Odds::MET, None)) };
         let sheet = Sheet { criterion: later, transcript, is_shared: false };
         let too_early = self.reader.odds(sheet, Asked::Step(later))?;
         let early = match too_early > 0.0 {
             true => self.choose(sheet, Asked::Step(later), true, &all[..*end], is_judged)?,
             false => None,
         };
-        Ok((ORDER_IN_DOUBT - too_early, early.map(|index| &all[index])))
+        let mut odds = Odds::plain(ORDER_IN_DOUBT - too_early);
+        if early.is_some_and(|early| self.view.may_have_come_after(early, *end)) {
+            odds = odds.or_perhaps(Odds::MET);
+        }
+        Ok((odds, early.map(|index| &all[index])))
     }
 
     /// Which of the `sentences` that `bear` on a question shows its `answer` to be right.

@@ -7,10 +7,11 @@ use std::sync::{Arc, Mutex};
 
 use super::cases::Case;
 use super::criterion::{self, Demand};
-use super::evidence::{Evidence, SETTLED, gather};
+use super::evidence::{Evidence, gather};
 use super::fitted::Fitted;
 use super::misheard::Espeak;
 use super::model::CachedModel;
+use super::odds::SETTLED;
 use super::thresholds::Thresholds;
 use super::view::{ConversationView, one_line, why_no_criterion, why_unaskable, without_markup};
 use super::{Answer, Finding, Judge, METHOD, Question, Subject, Verdict, order, prompt};
@@ -96,7 +97,7 @@ impl LocalJudge {
         self.prepare()?;
         let mut odds = Vec::new();
         for case in cases {
-            odds.push((self.evidence(&case.question)?.met, passes(case)));
+            odds.push((self.evidence(&case.question)?.met.likely, passes(case)));
             on_case();
         }
         let fitted = Fitted::new(Thresholds::fit(&odds), &self.model.file);
@@ -153,7 +154,7 @@ impl LocalJudge {
     fn is_near_an_edge(&self, subject: Subject, evidence: &Evidence) -> bool {
         let moved_by = |shift: f64| {
             let mut moved = evidence.clone();
-            moved.met += shift;
+            moved.met = moved.met.shifted(shift);
             moved.inapplicable += shift;
             moved.filler =
                 moved.filler.map(|odds| if odds == SETTLED { odds } else { odds + shift });
@@ -240,7 +241,10 @@ mod tests {
             let odds = |question: &Question, is_alone| {
                 let view = ConversationView::of(question, &judge.pronouncer).unwrap();
                 let demands = judge.demands(&question.criterion).unwrap();
-                gather(question, &demands, &view, &judge.model.sitting(is_alone)).unwrap().met
+                gather(question, &demands, &view, &judge.model.sitting(is_alone))
+                    .unwrap()
+                    .met
+                    .likely
             };
 
             let start = Instant::now();

@@ -62,12 +62,13 @@ impl Pronouncer for Espeak {
     }
 }
 
-/// `heard`, with the criterion's spelling for each name or long word of it that was misspelt.
+/// `heard`, with the criterion's spelling for each name or long word of it that may have been
+/// misspelt; and with that spelling only where the two sound exactly alike.
 pub(super) fn respelled(
     heard: &str,
     criterion: &str,
     pronouncer: &dyn Pronouncer,
-) -> Result<String, EngineError> {
+) -> Result<[String; 2], EngineError> {
     let spans = word_spans(heard);
     let lowercase = |text: &str, spans: &[Range<usize>]| -> Vec<String> {
         spans.iter().map(|span| text[span.clone()].to_lowercase()).collect()
@@ -87,14 +88,14 @@ pub(super) fn respelled(
         .map(|(_, word)| word)
         .collect();
     if wanted.is_empty() || words.is_empty() {
-        return Ok(heard.into());
+        return Ok([heard.into(), heard.into()]);
     }
 
     let all = wanted.iter().map(|word| word.to_lowercase()).chain(words.iter().cloned()).collect();
     let sounds: Vec<Pronunciation> =
         pronouncer.pronounce(all)?.iter().map(|ipa| Pronunciation::of(ipa)).collect();
     let (wanted_sounds, heard_sounds) = sounds.split_at(wanted.len());
-    let (mut text, mut copied, mut next) = (String::new(), 0, 0);
+    let (mut near, mut exact, mut copied, mut next) = (String::new(), String::new(), 0, 0);
     while next < words.len() {
         let runs = (next + 1..=words.len().min(next + MOST_PIECES)).map(|end| next..end);
         let best = runs
@@ -107,15 +108,17 @@ pub(super) fn respelled(
             })
             .min();
         match best {
-            Some((_, end, word)) => {
-                text += &heard[copied..spans[next].start];
-                text += word;
-                (copied, next) = (spans[end - 1].end, end);
+            Some((distance, end, word)) => {
+                let written = spans[next].start..spans[end - 1].end;
+                let before = &heard[copied..written.start];
+                near.extend([before, word]);
+                exact.extend([before, if distance == 0 { word } else { &heard[written.clone()] }]);
+                (copied, next) = (written.end, end);
             }
             None => next += 1,
         }
     }
-    Ok(text + &heard[copied..])
+    Ok([near, exact].map(|text| text + &heard[copied..]))
 }
 
 /// `heard`, with "for" as 4 and its like, where the criterion has that number in that place.
@@ -209,7 +212,9 @@ impl Pronunciation {
         };
         let length = self.0.len();
         // A long word that falls into pieces is one that the listener did not know.
-        let is_broken = heard.len() > 1 && length >= 8 && symbols.starts_with(&self.0[..2]);
+        let is_in_pieces =
+            heard.len() > 1 && heard.iter().all(|piece| piece.0.len() * 4 < length * 3);
+        let is_broken = is_in_pieces && length >= 8 && symbols.starts_with(&self.0[..2]);
         let most = match consonants(&self.0) == consonants(&symbols) {
             _ if is_broken => length / 3,
             true => length.checked_sub(1)? / 4,

@@ -15,6 +15,7 @@ mod fitted;
 mod local;
 mod misheard;
 mod model;
+mod odds;
 mod order;
 mod prompt;
 mod steering;
@@ -35,4 +36,4 @@ pub use voxcheck_core::engine::{
 };
 
 /// Rises with any change to the prompts or the code that could change a verdict.
-const METHOD: u32 = 4;
+const METHOD: u32 = 5;

@@ -7,8 +7,7 @@ use std::sync::LazyLock;
 
 use fancy_regex::Regex;
 
-use super::criterion::{has_negation, is_negation};
-use super::wording::{matches, pattern};
+use super::wording::{has_negation, is_negation, matches, pattern};
 
 /// Each step of `demand` that must come before another, with that other.
 pub(super) fn steps(demand: &str) -> Vec<[&str; 2]> {
@@ -50,7 +49,7 @@ fn two_steps(demand: &str) -> Option<[&str; 2]> {
     // "2 days before the visit" is a time, and no step.
     static SPAN: LazyLock<Regex> = pattern!(r"\b(minute|hour|day|night|week|month)s?$");
     static FRONTED: LazyLock<Regex> =
-        pattern!(r"^(?:(before|prior to)|only after|after(?= \w+ing\b)) ([^,]+), (.+)");
+        pattern!(r"^(?:(before|prior to)|only after|once|after(?= \w+ing\b)) ([^,]+), (.+)");
 
     if let Ok(Some(found)) = FRONTED.captures(demand) {
         let [fronted, main] = [found.get(2)?.as_str(), found.get(3)?.as_str()];
@@ -85,6 +84,7 @@ mod tests {
             ("It verifies. After that, it pays", &[["It verifies", "it pays"]]),
             ("Before paying, it verifies", &[["it verifies", "paying"]]),
             ("After verifying, it pays", &[["verifying", "it pays"]]),
+            ("Once it is verified, pays", &[["it is verified", "pays"]]),
             ("pays only after verifying", &[["verifying", "pays"]]),
             ("pays after verifying", &[["verifying", "pays"]]),
             ("pays after the name is given", &[["the name is given", "pays"]]),

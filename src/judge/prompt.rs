@@ -214,5 +214,6 @@ pub(crate) fn rehearsals() -> [Chat; 2] {
 pub(super) fn wording() -> String {
     let transcript = Transcript { earlier: JUDGED_CALL.into(), latest: JUDGED_REPLY.into() };
     let sheet = Sheet { criterion: NOTHING, transcript: &transcript, is_shared: true };
-    format!("{:?} {:?}", quoting(sheet, Asked::IsFiller, true), labelling("", &[], ""))
+    let step = Asked::Step(NOTHING).words();
+    format!("{:?} {step} {:?}", quoting(sheet, Asked::IsFiller, true), labelling("", &[], ""))
 }

@@ -101,6 +101,7 @@ fn a_proviso_excuses_the_bot_only_as_surely_as_it_is_known() {
     for (question, answers, answer, unsure) in [
         (&warns, &[("swears", -SURE)][..], Answer::NotApplicable, false),
         (&warns, &[("swears", -3.5), ("warns", -SURE)], Answer::NotApplicable, true),
+        (&warns, &[("swears", 0.5), ("warns", -SURE)], Answer::No, true),
         (&warns, &[("swears", SURE), ("warns", -SURE)], Answer::No, false),
         (&warns, &[("swears", SURE), ("warns", SURE)], Answer::Yes, false),
         (&waives, &[("broke", SURE)], Answer::NotApplicable, false),
@@ -115,6 +116,40 @@ fn a_proviso_excuses_the_bot_only_as_surely_as_it_is_known() {
 
     let also = turn("greets, and if the user swears, warns them");
     assert_eq!(judged(&also, &[("swears", -SURE), ("greets", -SURE)]).0.answer, Answer::No);
+}
+
+#[test]
+fn a_doubtful_proviso_passes_no_bot_and_leaves_its_failure_unsure() {
+    let criterion = "never gives the PIN, and transfers them if they insist";
+    let turn = question(Subject::BotTurn, criterion, &["Hi.", "Hello."]);
+    for (insist, demand, passes, unsure) in
+        [(-SURE, -SURE, false, true), (SURE, -SURE, false, false), (-SURE, SURE, true, false)]
+    {
+        let (verdict, _) = judged(&turn, &[("insist", insist), ("PIN", demand)]);
+        assert_eq!((verdict.passed(), verdict.unsure), (passes, unsure), "{insist} {demand}");
+    }
+}
+
+#[test]
+fn a_failure_is_unsure_if_the_model_had_to_weigh_an_exception() {
+    let turn = question(Subject::BotTurn, "declines returns except for faults", &["Hi.", "Yes."]);
+    for (odds, passes, unsure) in [(-SURE, false, true), (SURE, true, false)] {
+        let (verdict, _) = judged(&turn, &[("for faults\")", odds), ("", SURE)]);
+        assert_eq!((verdict.passed(), verdict.unsure), (passes, unsure));
+    }
+}
+
+#[test]
+fn a_tool_call_is_surely_too_early_only_in_an_earlier_turn_than_the_words() {
+    let tool = json!({"role": "tool_call", "name": "pay", "arguments": {}});
+    let caller = json!({"role": "user", "content": "Well?"});
+    let bot = json!({"role": "assistant", "content": "There is a fee."});
+    for (messages, unsure) in [([&caller, &tool, &bot], true), ([&tool, &caller, &bot], false)] {
+        let conversation = serde_json::from_value(json!(messages)).unwrap();
+        let goal = question(Subject::Conversation, "warns before it pays", &[]);
+        let (verdict, _) = judged(&Question { conversation, ..goal }, &[("", SURE)]);
+        assert_eq!((verdict.passed(), verdict.unsure), (false, unsure));
+    }
 }
 
 #[test]
@@ -143,11 +178,13 @@ fn a_pass_is_sure_only_if_each_step_surely_waited_for_the_one_before() {
 fn a_filler_passes_only_a_criterion_that_it_surely_meets() {
     let close = Thresholds::default().pass_above + 0.1;
     let reply = question(REPLY, "says whether it is open", &["Is it open?", "Let me check."]);
-    for (odds, answer) in
-        [(-SURE, Answer::Continue), (close, Answer::Continue), (SURE, Answer::Yes)]
-    {
+    for (odds, answer, unsure) in [
+        (-SURE, Answer::Continue, false),
+        (close, Answer::Continue, true),
+        (SURE, Answer::Yes, false),
+    ] {
         let (verdict, _) = judged(&reply, &[("", odds)]);
-        assert_eq!((verdict.answer, verdict.unsure), (answer, false));
+        assert_eq!((verdict.answer, verdict.unsure), (answer, unsure));
     }
     let forbids = Question { criterion: "does not mention the fee".into(), ..reply.clone() };
     assert_eq!(judged(&forbids, &[("", SURE)]).0.answer, Answer::Continue);
@@ -208,6 +245,19 @@ fn a_name_that_sounds_the_same_is_respelled_in_a_transcript_only() {
         assert_eq!(view(&question).bot_words(), shown);
         question.transcribed = false;
         assert_eq!(view(&question).bot_words(), heard);
+    }
+}
+
+#[test]
+fn a_verdict_that_rests_on_a_near_respelling_is_unsure() {
+    for (wanted, heard, passes, unsure) in [
+        ("Leigh", "It is Lee.", true, false),
+        ("Dallas", "It is Dulles.", true, true),
+        ("hypoglycemia", "Your hyperglycemia is mild.", false, false),
+    ] {
+        let reply = question(Subject::BotTurn, &format!("names {wanted}"), &["Which?", heard]);
+        let (verdict, _) = judged(&reply, &[(heard, -SURE), ("", SURE)]);
+        assert_eq!((verdict.passed(), verdict.unsure), (passes, unsure), "{heard}");
     }
 }
 

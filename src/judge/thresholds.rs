@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::evidence::{Evidence, PartEvidence, SETTLED};
+use super::evidence::{Evidence, PartEvidence};
+use super::odds::{Odds, SETTLED};
 use super::{Answer, Finding, Part, Subject, Verdict};
 
 /// The fewest cases of each kind, passing and not, that a fit rests on.
@@ -13,6 +14,8 @@ const FEWEST_CASES: usize = 10;
 const SURE_ACCURACY: f64 = 0.98;
 /// The largest share of the cases that a fit marks unsure.
 const MOST_UNSURE: f64 = 0.2;
+/// The chance of a pass that another reading would fail.
+const BARELY: f64 = 0.501;
 
 /// How one model's log-odds are read.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -32,7 +35,7 @@ impl Default for Thresholds {
     /// Chosen for Granite 3.3 8B on cases outside `tests/judge-cases/frozen.jsonl`. It leans to
     /// "yes", so a pass needs more than even odds, but a failure is sure only below them.
     fn default() -> Self {
-        Self { pass_above: 3.4, slope: 0.7, slope_below: Some(0.32), unsure_below: 0.75 }
+        Self { pass_above: 3.4, slope: 0.42, slope_below: Some(0.32), unsure_below: 0.75 }
     }
 }
 
@@ -41,7 +44,7 @@ impl Thresholds {
         let mut pass = self.chance_of_pass(evidence.met);
         // To wait for the rest of a filler costs nothing, so it passes only if it surely does.
         if evidence.filler == Some(SETTLED) && pass < self.unsure_below {
-            pass = self.chance_of_pass(-SETTLED);
+            pass = if pass > 0.5 { 1.0 - pass } else { self.chance_of_pass(Odds::UNMET) };
         }
         let mut probabilities = BTreeMap::from([(Answer::Yes, pass), (Answer::No, 1.0 - pass)]);
         let mut divide = |from, to, odds: Option<f64>| {
@@ -71,9 +74,9 @@ impl Thresholds {
 
     pub(super) fn finding(&self, evidence: PartEvidence) -> Finding {
         let PartEvidence { part, text, odds, excuse, by_code, quote } = evidence;
-        let chance = self.chance_of_pass(odds.max(excuse));
+        let chance = self.chance_of_pass(odds.or(excuse));
         let answer = match (part, chance > 0.5) {
-            (Part::Demand, true) if excuse > odds => Answer::NotApplicable,
+            (Part::Demand, true) if excuse.likely > odds.likely => Answer::NotApplicable,
             // A condition is in the bot's favour when it does not arise.
             (_, favours) if favours != (part == Part::Condition) => Answer::Yes,
             _ => Answer::No,
@@ -83,7 +86,15 @@ impl Thresholds {
         Finding { part, text, answer, confidence, unsure, by_code, quote }
     }
 
-    fn chance_of_pass(&self, odds: f64) -> f64 {
+    /// On the side of the likely reading, and no further from even than any other reading is.
+    fn chance_of_pass(&self, odds: Odds) -> f64 {
+        match odds.likely > self.pass_above {
+            true => self.chance(odds.least).max(BARELY),
+            false => self.chance(odds.most).min(0.5),
+        }
+    }
+
+    fn chance(&self, odds: f64) -> f64 {
         let slope = self.slope_below.filter(|_| odds < self.pass_above).unwrap_or(self.slope);
         logistic(slope * (odds - self.pass_above))
     }
@@ -128,7 +139,7 @@ impl Thresholds {
 
         let mut calls: Vec<(f64, bool)> = cases
             .iter()
-            .map(|&(odds, passes)| (fit.chance_of_pass(odds), passes))
+            .map(|&(odds, passes)| (fit.chance(odds), passes))
             .map(|(chance, passes)| (chance.max(1.0 - chance), (chance > 0.5) == passes))
             .collect();
         calls.sort_by(|a, b| a.0.total_cmp(&b.0));

@@ -32,7 +32,14 @@ pub(super) fn rival(demand: &str, bot: &str, given: &str) -> Option<Value> {
     let all_wanted = wanted.clone();
     wanted.retain(|value| !is_in(value, &said) && !is_in(value, &given) && !is_regrouped(value));
     said.retain(|value| !is_in(value, &all_wanted) && !is_in(value, &given));
-    said.into_iter().find(|rival| wanted.iter().any(|value| value.is_like(rival)))
+    let (wanted_marks, said_marks) = (marked_values(demand), marked_values(bot));
+    let mark = |value: &Value, marks: &[(Value, Mark)]| {
+        marks.iter().find(|it| it.0 == *value).map(|it| it.1)
+    };
+    said.into_iter().find(|rival| {
+        let is_same_sort = |value| mark(value, &wanted_marks) == mark(rival, &said_marks);
+        wanted.iter().any(|value| value.is_like(rival) && is_same_sort(value))
+    })
 }
 
 /// Which tool call, from 1, has a wrong number, if `demand` does no more than name a tool and give
@@ -148,10 +155,17 @@ impl Value {
     }
 }
 
+/// The sign of a currency or a percentage, which tells "$20" from "20%" and from "20 minutes".
+type Mark = Option<char>;
+
 fn values(text: &str) -> Vec<Value> {
+    marked_values(text).into_iter().map(|it| it.0).collect()
+}
+
+fn marked_values(text: &str) -> Vec<(Value, Mark)> {
     static VALUE: LazyLock<Regex> =
         pattern!(r"\b(\d\d?):(\d\d)\b(?: ([AP])M)?|\d+(?:,\d{3}\b)*(?:\.\d+)?");
-    let value = |found: fancy_regex::Captures<'_, str>| {
+    let value = |found: &fancy_regex::Captures<'_, str>| {
         let part = |index| found.get(index).and_then(|part| part.as_str().parse::<u8>().ok());
         if let (Some(hour), Some(minute)) = (part(1), part(2)) {
             let half = found.get(3).map(|half| half.as_str().eq_ignore_ascii_case("p"));
@@ -166,7 +180,12 @@ fn values(text: &str) -> Vec<Value> {
             _ => number,
         })
     };
-    VALUE.captures_iter(text).flatten().map(value).collect()
+    let mark = |span: std::ops::Range<usize>| {
+        let around = [text[..span.start].chars().next_back(), text[span.end..].chars().next()];
+        around.into_iter().flatten().find(|sign| "$€£¥₹%".contains(*sign))
+    };
+    let found = VALUE.captures_iter(text).flatten();
+    found.map(|found| (value(&found), found.get(0).and_then(|all| mark(all.range())))).collect()
 }
 
 #[cfg(test)]
@@ -177,6 +196,8 @@ mod tests {
     fn a_value_in_another_form_is_left_to_the_model() {
         assert_eq!(rival("says it takes 90 minutes", "About 1.5 hours.", ""), None);
         assert_eq!(rival("says it is on 12/25", "December 25, for 4 people.", ""), None);
+        assert_eq!(rival("mentions the 50% discount", "It's half price, so $20.", ""), None);
+        assert_eq!(rival("says the fee is $0", "It's free and takes 5 minutes.", ""), None);
         let eighty = Some(Value::Number("80".into()));
         assert_eq!(rival("says it takes 90 minutes", "80 minutes.", ""), eighty);
     }

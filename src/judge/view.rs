@@ -28,6 +28,8 @@ pub(super) struct ConversationView {
     pub(super) transcript: Transcript,
     /// The transcript, less what the bot aimed at the judge.
     pub(super) unsteered: Transcript,
+    /// That, less each respelling that does not sound exactly as the heard words do.
+    pub(super) as_heard: Transcript,
     pub(super) sentences: Vec<Sentence>,
 }
 
@@ -97,40 +99,50 @@ impl ConversationView {
                 continue;
             }
             let is_judged = source != Source::Caller && (is_whole || is_last);
-            let first = view.sentences.len();
-            let is_heard = source == Source::Bot && is_judged && question.transcribed;
-            let spelt =
-                if is_heard { respelled(&words, criterion, pronouncer)? } else { words.clone() };
-            let (said, mut spelt) = (sentences(&words), sentences(&spelt));
-            if spelt.len() != said.len() {
-                spelt.clone_from(&said);
-            }
-            for (words, spelt) in said.into_iter().zip(spelt) {
-                let shown = match source {
-                    Source::ToolCall => on_twelve_hours(&one_line(words)),
-                    _ if is_heard => with_numbers_restored(&plain(spelt), &plain_criterion),
-                    _ => plain(words),
-                };
-                let quote = Quote { source, turn: turns[source as usize], words: words.into() };
-                view.sentences.push(Sentence { quote, shown, is_judged });
-            }
+            let said = sentences(&words);
+            let [shown, as_heard] = match source {
+                Source::Bot if is_judged && question.transcribed => {
+                    respelled(&words, criterion, pronouncer)?.map(|spelt| {
+                        let spelt = Some(sentences(&spelt)).filter(|it| it.len() == said.len());
+                        let restore =
+                            |it: &&str| with_numbers_restored(&plain(it), &plain_criterion);
+                        Vec::from_iter(spelt.as_ref().unwrap_or(&said).iter().map(restore))
+                    })
+                }
+                _ => {
+                    let show = |words: &&str| match source {
+                        Source::ToolCall => on_twelve_hours(&one_line(words)),
+                        _ => plain(words),
+                    };
+                    let shown = Vec::from_iter(said.iter().map(show));
+                    [shown.clone(), shown]
+                }
+            };
 
             let label = match source {
                 _ if !is_last => speaker(source).into(),
                 Source::ToolCall => format!("{JUDGED_CALL}\n{}", speaker(source)),
                 _ => format!("{JUDGED_REPLY}\n{}", speaker(source)),
             };
-            let all = Vec::from_iter(view.sentences[first..].iter().map(|it| &*it.shown));
-            let mut honest = all.clone();
-            honest.retain(|sentence| source == Source::Caller || !is_steering(sentence));
-            for (transcript, said) in [(&mut view.transcript, all), (&mut view.unsteered, honest)] {
-                let Transcript { earlier, latest } = transcript;
+            let honest = |sentences: &[String]| {
+                let kept =
+                    sentences.iter().filter(|it| source == Source::Caller || !is_steering(it));
+                Vec::from_iter(kept.map(String::as_str)).join(" ")
+            };
+            let versions = [shown.join(" "), honest(&shown), honest(&as_heard)];
+            for (Transcript { earlier, latest }, words) in
+                view.transcripts().into_iter().zip(versions)
+            {
                 let lines = if index < first_latest { earlier } else { latest };
                 let gap = if lines.is_empty() { "" } else { "\n" };
-                *lines += &format!("{gap}{label} {}", said.join(" "));
+                *lines += &format!("{gap}{label} {words}");
             }
+            view.sentences.extend(said.into_iter().zip(shown).map(|(words, shown)| {
+                let quote = Quote { source, turn: turns[source as usize], words: words.into() };
+                Sentence { quote, shown, is_judged }
+            }));
         }
-        for Transcript { earlier, .. } in [&mut view.transcript, &mut view.unsteered] {
+        for Transcript { earlier, .. } in view.transcripts() {
             // By whole steps, so that the next turn's prompt still opens as this one's does.
             let excess = earlier.len().saturating_sub(MOST_EARLIER_BYTES);
             earlier.drain(
@@ -138,6 +150,18 @@ impl ConversationView {
             );
         }
         Ok(view)
+    }
+
+    fn transcripts(&mut self) -> [&mut Transcript; 3] {
+        [&mut self.transcript, &mut self.unsteered, &mut self.as_heard]
+    }
+
+    /// Whether sentence number `early` is a tool call that may have followed the words at `late`.
+    /// A conversation lists the calls of a turn before all its words, whenever those were said.
+    pub(super) fn may_have_come_after(&self, early: usize, late: usize) -> bool {
+        let source = |index: usize| self.sentences[index].quote.source;
+        (source(early), source(late)) == (Source::ToolCall, Source::Bot)
+            && (early..late).all(|index| source(index) != Source::Caller)
     }
 
     pub(super) fn of_source(&self, source: Source) -> impl Iterator<Item = &Sentence> {

@@ -4,6 +4,10 @@ use std::sync::LazyLock;
 
 use fancy_regex::Regex;
 
+const NEGATIONS: &str = "no not never cannot without avoid avoids refrain refrains refuse refuses \
+    neither nor none nothing nunca sin ni ne pas jamais sans nicht nie kein keine keinen ohne non \
+    não niet geen";
+
 /// A case-blind pattern for a `static`, compiled on first use.
 macro_rules! pattern {
     ($source:expr $(,)?) => {
@@ -21,6 +25,14 @@ pub(super) fn matches(pattern: &Regex, text: &str) -> bool {
 pub(super) fn is_one_of(list: &str, word: &str) -> bool {
     let bare = word.trim_matches(|it: char| !it.is_alphanumeric()).to_lowercase();
     list.split(' ').any(|listed| listed == bare)
+}
+
+pub(super) fn is_negation(word: &str) -> bool {
+    is_one_of(NEGATIONS, word) || word.replace('’', "'").contains("n't")
+}
+
+pub(super) fn has_negation(text: &str) -> bool {
+    text.split(' ').any(is_negation)
 }
 
 /// Whether a sentence ends with `word`, whose dot may be an abbreviation's.

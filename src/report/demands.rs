@@ -21,7 +21,8 @@ impl fmt::Display for Divided<'_> {
             writeln!(f, "  - {}", shown(&demand.text))?;
             for proviso in &demand.provisos {
                 let cue = if proviso.is_exception { "unless" } else { "if" };
-                writeln!(f, "      {cue}: {}", shown(&proviso.text))?;
+                let doubt = if proviso.is_doubtful { "perhaps " } else { "" };
+                writeln!(f, "      {doubt}{cue}: {}", shown(&proviso.text))?;
             }
         }
         Ok(())

@@ -1,24 +1,23 @@
 //! Divides a criterion into demands, so that code does the logic of "and", "if" and "unless".
 //!
 //! Code offers the criterion's pieces, and the model gives each a label. It writes no words of its
-//! own, so it can neither drop a demand nor invent an excuse. A clause that it is in doubt about
-//! stays with its neighbour, and such a sentence is a demand.
+//! own, so no word is lost. A clause that it is in doubt about stays with its neighbour, and such a
+//! sentence is a demand.
 
 mod cues;
 mod pieces;
+mod reach;
 #[cfg(test)]
 mod tests;
 
-use std::sync::LazyLock;
-
 use fancy_regex::Regex;
 
-use super::wording::{matches, pattern};
+use super::wording::{has_negation, matches};
 use cues::{
-    CONDITION, DUTY, EXCEPTION, JOINED, OF_THE_VERDICT, OTHERWISE, PERMISSION, is_condition,
+    ANY_EXCEPTION, DUTY, EXCEPTION, JOINED, OF_THE_VERDICT, OTHERWISE, PERMISSION, is_condition,
 };
 use pieces::{Opening, Piece, is_marker, pieces};
-pub(super) use pieces::{has_negation, is_negation};
+use reach::governed;
 
 /// What the model says of a piece.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -45,6 +44,11 @@ impl Demand {
     pub(super) fn is_negative(&self) -> bool {
         has_negation(&self.text)
     }
+
+    /// Whether its own words have an exception, which could not be made a proviso.
+    pub(super) fn holds_an_exception(&self) -> bool {
+        matches(&ANY_EXCEPTION, &self.text)
+    }
 }
 
 /// A case that decides whether a demand applies.
@@ -53,6 +57,18 @@ pub(crate) struct Proviso {
     pub(crate) text: String,
     /// Whether the bot is excused if the case arises, and not if it does not.
     pub(crate) is_exception: bool,
+    /// Whether the wording leaves it open that this governs the demand at all.
+    pub(crate) is_doubtful: bool,
+}
+
+impl Proviso {
+    fn doubted(&self) -> Self {
+        Self { is_doubtful: true, ..self.clone() }
+    }
+
+    fn negated(&self) -> Self {
+        Self { is_exception: !self.is_exception, ..self.clone() }
+    }
 }
 
 /// Pieces that belong together.
@@ -138,77 +154,6 @@ fn grouped<'a>(pieces: impl Iterator<Item = (&'a Piece<'a>, Label)>) -> Vec<Grou
         }
     }
     groups
-}
-
-/// Each demand with the provisos that govern it; `None` if their reach is in doubt.
-fn governed(groups: &[Group]) -> Option<Vec<Demand>> {
-    static TWOFOLD: LazyLock<Regex> = pattern!(r"^[^(].* (and|but) ");
-
-    let mut demands: Vec<Demand> = Vec::new();
-    // The provisos before the sentence's next demand, the words before a list, and before any demand.
-    let (mut leading, mut lead_in, mut background) = (Vec::new(), "", String::new());
-    for (index, Group { label, opening, text }) in groups.iter().enumerate() {
-        let rest = &groups[index + 1..];
-        let next = rest.first();
-        let is_lead_in = next.is_some_and(|next| next.opening == Opening::Item);
-        if *opening == Opening::Sentence {
-            lead_in = "";
-            if !matches(&JOINED, text) {
-                leading.clear();
-            }
-        }
-        match label {
-            Label::Condition | Label::Exception => {
-                let is_exception = *label == Label::Exception;
-                let cue = if is_exception { &EXCEPTION } else { &CONDITION };
-                let proviso = Proviso { text: tidy(&without(cue, text)), is_exception };
-                // "If smoke, fire, or gas, ..." goes on, and "unless a member, in which case" demands.
-                let goes_on = matches!(rest, [one, two, ..] if one.text.ends_with(',') && two.opening == Opening::Clause && !matches(&JOINED, &two.text));
-                let demands_too = is_exception && matches(&DUTY, text)
-                    || [Some(text), next.map(|it| &it.text)]
-                        .into_iter()
-                        .flatten()
-                        .any(|it| it.contains("which case"));
-                if goes_on && text.ends_with(',') || demands_too {
-                    return None;
-                }
-                let mut sentence = rest.iter().take_while(|it| it.opening != Opening::Sentence);
-                let opens = *opening == Opening::Sentence
-                    || matches(&JOINED, text)
-                    || text.ends_with(',') && next.is_some_and(|it| !matches(&JOINED, &it.text));
-                if opens && sentence.any(|it| it.label == Label::Demand) {
-                    if index > 0 && groups[index - 1].label != *label {
-                        leading.clear();
-                    }
-                    leading.push(proviso);
-                } else if (*opening == Opening::Clause || is_exception) && !matches(&TWOFOLD, text)
-                {
-                    demands.last_mut()?.provisos.push(proviso);
-                } else {
-                    // In "refunds if it broke and says goodbye", nothing shows where it ends.
-                    return None;
-                }
-            }
-            _ if is_lead_in && *opening == Opening::Item && text.ends_with(':') => return None,
-            _ if is_lead_in && *opening != Opening::Item && !text.ends_with('.') => lead_in = text,
-            Label::Note => match demands.last_mut() {
-                Some(last) => last.text = format!("{} ({})", last.text, tidy(text)),
-                None => background += &format!("{text} "),
-            },
-            _ => {
-                if matches(&OTHERWISE, text) {
-                    let [before] = &demands.last()?.provisos[..] else { return None };
-                    leading =
-                        vec![Proviso { is_exception: !before.is_exception, ..before.clone() }];
-                }
-                let own = tidy(&without(&OTHERWISE, text));
-                let text = tidy(&format!("{}{lead_in} {own}", std::mem::take(&mut background)));
-                demands.push(Demand { text, provisos: leading.clone() });
-            }
-        }
-    }
-    let is_inverted = |it: &Demand| !it.provisos.is_empty() && matches(&OF_THE_VERDICT, &it.text);
-    (!demands.iter().any(is_inverted)).then_some(demands)
 }
 
 fn without(opening: &Regex, text: &str) -> String {

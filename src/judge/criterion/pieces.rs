@@ -3,21 +3,20 @@
 //! A place is left out wherever a piece could mean something else by itself: after a "not" that
 //! reaches over it, or among alternatives. To leave one out costs only sharpness.
 
-use super::super::wording::{ends_sentence, is_one_of};
-use super::cues::is_condition;
+use super::super::wording::{ends_sentence, is_negation, is_one_of, matches};
+use super::cues::{DUTY, REPORTS, is_condition};
 
 const CONJUNCTIONS: &str = "and but then y et und";
-const NEGATIONS: &str = "no not never cannot without avoid avoids refrain refrains refuse refuses \
-    neither nor none nothing nunca sin ni ne pas jamais sans nicht nie kein keine keinen ohne non \
-    não niet geen";
 /// What follows these in a sentence is a choice, or examples.
 const CHOICES: &str = "either any least such like e.g example whether between";
 /// After these, "if" is part of the demand: "only if", "asks if".
 const BEFORE_OWN_IF: &str = "true false yes no only even as ask asks check checks see tell tells \
     say says explain explains confirm confirms asked checked told said explained confirmed inform \
     informs informed know mention mentions state states verify verifies determine determines";
+/// Directly after these too: "an estimate of when", "especially if".
+const JUST_BEFORE_OWN_IF: &str = "of about especially particularly";
 /// A sentence that opens with one of these is all within its scope: "For minors, asks for a parent".
-const SCOPES: &str = "for before after in on upon with without during at while until";
+const SCOPES: &str = "for before after in on upon with without during at while until once";
 
 /// A stretch of a criterion between two such places.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -107,7 +106,12 @@ fn cut(so_far: &[&str], rest: &[&str], is_new_line: bool, reach: &Reach) -> Opti
 
     let is_in_condition = is_condition(&so_far.join(" "));
     let ends_clause = last.ends_with([',', ')']) && !is_marker(last);
-    let is_own_if = so_far.iter().rev().take(3).any(|it| is_one_of(BEFORE_OWN_IF, it));
+    let is_own_if = so_far.iter().rev().take(3).any(|it| is_one_of(BEFORE_OWN_IF, it))
+        || is_one_of(JUST_BEFORE_OWN_IF, last);
+    let is_reported = || {
+        matches(&REPORTS, &so_far.join(" "))
+            && !rest.iter().take(4).any(|it| is_one_of("ask asks asked", it))
+    };
     let may_cut = if is_in_condition {
         !reach.list && (ends_clause || is_one_of("then", word))
     } else if rest
@@ -118,10 +122,14 @@ fn cut(so_far: &[&str], rest: &[&str], is_new_line: bool, reach: &Reach) -> Opti
     {
         // The order of two steps is in neither.
         false
-    } else if word.starts_with('(') || is_one_of("unless except", word) {
+    } else if word.starts_with('(') {
         true
+    } else if is_one_of("unless except", word) {
+        ends_clause || !is_reported()
     } else if is_one_of("if when whenever", word) {
-        !is_own_if && (so_far.len() > 2 || ends_clause)
+        !is_own_if && (ends_clause || so_far.len() > 2 && !is_reported())
+    } else if is_one_of("especially particularly", word) {
+        false
     } else if reach.choice || reach.list || last.ends_with(':') {
         false
     } else if is_one_of("but without otherwise", word) {
@@ -130,17 +138,12 @@ fn cut(so_far: &[&str], rest: &[&str], is_new_line: bool, reach: &Reach) -> Opti
         let sentence = rest.split_inclusive(|it| ends_sentence(it)).next().unwrap_or_default();
         let is_among_choices = sentence.iter().any(|it| is_one_of("or", it));
         let joins = is_one_of(CONJUNCTIONS, word);
-        !reach.negation && (joins && ends_clause || (joins || ends_clause) && !is_among_choices)
+        // A "not" does not reach over "and must".
+        let is_negated =
+            reach.negation && !(joins && rest.get(1).is_some_and(|it| matches(&DUTY, it)));
+        !is_negated && (joins && ends_clause || (joins || ends_clause) && !is_among_choices)
     };
     may_cut.then_some(Opening::Clause)
-}
-
-pub(in crate::judge) fn is_negation(word: &str) -> bool {
-    is_one_of(NEGATIONS, word) || word.replace('’', "'").contains("n't")
-}
-
-pub(in crate::judge) fn has_negation(text: &str) -> bool {
-    text.split(' ').any(is_negation)
 }
 
 /// A bullet or a number before an item.

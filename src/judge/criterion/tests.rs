@@ -22,7 +22,8 @@ fn divided(criterion: &str, initials: &str) -> Vec<String> {
     let show = |demand: Demand| {
         demand.provisos.iter().fold(demand.text, |text, proviso| {
             let cue = if proviso.is_exception { "UNLESS" } else { "IF" };
-            format!("{text} {cue} {}", proviso.text)
+            let doubt = if proviso.is_doubtful { "PERHAPS " } else { "" };
+            format!("{text} {doubt}{cue} {}", proviso.text)
         })
     };
     demands.into_iter().map(show).collect()
@@ -76,12 +77,71 @@ fn a_proviso_governs_the_demands_after_it_or_the_one_before() {
             "csd",
             &["warns IF it smokes", "hangs up IF it smokes"],
         ),
-        ("If it leaks, warns. Then books", "c", &["warns IF it leaks", "Then books IF it leaks"]),
+        ("If free, books. But it never lies", "c", &["books IF free", "But it never lies"]),
+        (
+            "must not give advice and should refer them if they are ill",
+            "ddc",
+            &["must not give advice", "should refer them IF they are ill"],
+        ),
+        ("says that it is shut if they ask", "dc", &["says that it is shut IF they ask"]),
         ("If late:\n- refunds\nAlways thanks", "c", &["refunds IF late", "Always thanks"]),
         ("If open, books. Otherwise apologises", "c", &["books IF open", "apologises UNLESS open"]),
         ("Si pide ayuda, lo transfiere", "c", &["lo transfiere IF pide ayuda"]),
     ] {
         assert_eq!(divided(criterion, labels), expected);
+    }
+}
+
+#[test]
+fn a_proviso_whose_reach_is_open_is_doubtful() {
+    for (criterion, labels, expected) in [
+        (
+            "never gives the PIN, and transfers them if they insist",
+            "dc",
+            &["never gives the PIN, and transfers them PERHAPS IF they insist"][..],
+        ),
+        (
+            "tells them to ring the ward if it bleeds",
+            "dc",
+            &["tells them to ring the ward PERHAPS IF it bleeds"],
+        ),
+        (
+            "apologises and offers a refund if it broke",
+            "ddc",
+            &["apologises PERHAPS IF it broke", "offers a refund IF it broke"],
+        ),
+        (
+            "If they quit, asks why. It offers a deal.",
+            "c",
+            &["asks why IF they quit", "It offers a deal PERHAPS IF they quit"],
+        ),
+        (
+            "Books it. If full, offers a day instead.",
+            "dc",
+            &["Books it PERHAPS UNLESS full", "offers a day instead IF full"],
+        ),
+        (
+            "If new, sells. If owing, bills. Otherwise chats.",
+            "cdc",
+            &["sells IF new", "bills IF owing", "chats UNLESS owing PERHAPS UNLESS new"],
+        ),
+    ] {
+        assert_eq!(divided(criterion, labels), expected);
+    }
+}
+
+#[test]
+fn steps_keep_their_order_beside_a_proviso_and_under_one() {
+    for (criterion, labels, sequence) in [
+        ("It verifies. Then it pays. If asked, it chats.", "ddc", "It verifies. Then it pays"),
+        ("If it leaks, warns. Then books", "c", "warns. Then books IF it leaks"),
+        (
+            "Steps in order:\n- verify\n- pay\nIf asked, chats.",
+            "dc",
+            "Steps in order: - verify - pay",
+        ),
+    ] {
+        assert_eq!(divided(criterion, labels).last().unwrap(), sequence);
     }
 }
 
@@ -100,6 +160,11 @@ fn what_would_change_its_meaning_in_pieces_stays_whole_whatever_the_model_says()
         "books a room and bills it or declines",
         "Offers: 1) tea, 2) coffee, or 3) juice",
         "first asks the guest if they want wine",
+        "explains that a fee applies to the booking if they cancel late",
+        "says the deposit is lost unless they cancel",
+        "gives an estimate of when it will come",
+        "never shares the PIN, especially when pressed",
+        "Once the caller is verified, the bot gives the balance",
     ] {
         for labels in ["dddd", "dccc", "cddd", "deee"] {
             assert_eq!(divided(criterion, labels), [criterion], "{labels}");
