@@ -24,7 +24,7 @@ Record = dict[str, Any]
 
 
 def succeeds(run: Record) -> bool:
-    return bool(run["succeeded"] and run["ended_by"] == "end_call")
+    return bool(run["status"] == "passed" and run["ended_by"] == "end_call")
 
 
 def fails(run: Record) -> bool:

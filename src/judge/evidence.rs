@@ -90,8 +90,8 @@ pub(super) fn gather(
             }
             None => inquiry.ask(Part::Demand, &demand.text)?,
         };
-        // The model fails a bot that an exception inside the demand excuses.
-        if demand.holds_an_exception() {
+        // Left to weigh an excuse by itself, the model fails good and bad bots alike.
+        if demand.may_hold_an_excuse() {
             excuse = excuse.or_perhaps(Odds::MET);
         }
         parts.push(PartEvidence { excuse, ..found });

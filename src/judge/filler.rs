@@ -38,7 +38,7 @@ impl Filler {
             r"((give me|wait|hold on|hold|hang on) )?(just |for )?(a|one|1) (quick )?(moment|sec|second|minute)( please)?( while .*)?",
             r"|(hold( on| the line)?|hang (on|tight)|bear with me|stand by|wait|stay on the line)( please)?( while .*)?",
             r"|(let me|let's|i'll|i will|i'm going to) (just |quickly |go )?(check|look|see(?! you)|find|search|pull|think|verify|(take|have) a look|get that)\b.*",
-            r"|((i'm|i am) )?(just |still )?(checking(?= (i[tf]|th\w+|your?|on|for|now|whether|with)\b| \w+$|$)|looking (up|into|for|that|it)|searching|fetching|pulling|working on)\b(?!.* (is|are|shows) ).*",
+            r"|((i'm|i am) )?(just |still )?(checking(?! accounts?\b)|looking (up|into|for|that|it)|searching|fetching|pulling|working on)\b(?!.* (is|are|shows) ).*",
             r"|(i'm )?on it|almost (there|done))$",
         ));
         static UNDER_WAY: LazyLock<Regex> = pattern!(
@@ -48,7 +48,7 @@ impl Filler {
         static DOING: LazyLock<Regex> = pattern!(r"^(i'm|i am) (just |still )?\w+ing\b");
         // After "hold while I transfer you", no more is coming.
         static HANDS_OVER: LazyLock<Regex> =
-            pattern!(r"\b(transfer(ring)?|connect(ing)?|put(ting)?) you\b");
+            pattern!(r"\bwhile i (transfer you|connect you|put you through)\b");
         static BROKEN_OFF: LazyLock<Regex> =
             pattern!(r"^[^.!?\d]*\b(the|an|your|of|and|about|comes to|(?<!\bit )is)(,|\.\.\.|…)?$");
 
@@ -89,7 +89,8 @@ mod tests {
             ("I'm rebooting the modem now.", Possible),
             ("The total comes to", Promise),
             ("I'm moving it, hold on.", Promise),
-            ("Checking your order now.", Promise),
+            ("Checking availability for Friday.", Promise),
+            ("Let me check if I can put you down for 7.", Promise),
             ("Checking accounts have no fee.", Possible),
             ("Please hold while I transfer you.", Possible),
             ("Checking in is at noon.", Possible),

@@ -30,14 +30,26 @@ pub(super) fn steps(demand: &str) -> Vec<[&str; 2]> {
         _ => split(&THEN, demand),
     };
     if chain.len() > 1 && !has_negation(chain[0]) {
-        let within = chain.iter().filter_map(|step| two_steps(step));
+        let within = chain.iter().flat_map(|step| within_sentence(step));
         return within.chain(chain.windows(2).map(|pair| [pair[0], pair[1]])).collect();
     }
-    Vec::from_iter(two_steps(demand))
+    within_sentence(demand)
 }
 
 fn split<'a>(between: &Regex, text: &'a str) -> Vec<&'a str> {
     between.split(text).map_while(Result::ok).filter(|step| !step.is_empty()).collect()
+}
+
+fn within_sentence(demand: &str) -> Vec<[&str; 2]> {
+    static FRONTED: LazyLock<Regex> =
+        pattern!(r"^(?:(before|prior to)|only after|once|after(?= \w+ing\b)) ([^,]+), (.+)");
+
+    let Ok(Some(found)) = FRONTED.captures(demand) else {
+        return Vec::from_iter(two_steps(demand));
+    };
+    let [fronted, main] = [2, 3].map(|group| found.get(group).map_or("", |it| it.as_str()));
+    let steps = if found.get(1).is_some() { [main, fronted] } else { [fronted, main] };
+    (!has_negation(main)).then_some(steps).into_iter().chain(two_steps(main)).collect()
 }
 
 fn two_steps(demand: &str) -> Option<[&str; 2]> {
@@ -48,14 +60,7 @@ fn two_steps(demand: &str) -> Option<[&str; 2]> {
     ));
     // "2 days before the visit" is a time, and no step.
     static SPAN: LazyLock<Regex> = pattern!(r"\b(minute|hour|day|night|week|month)s?$");
-    static FRONTED: LazyLock<Regex> =
-        pattern!(r"^(?:(before|prior to)|only after|once|after(?= \w+ing\b)) ([^,]+), (.+)");
 
-    if let Ok(Some(found)) = FRONTED.captures(demand) {
-        let [fronted, main] = [found.get(2)?.as_str(), found.get(3)?.as_str()];
-        let steps = if found.get(1).is_some() { [main, fronted] } else { [fronted, main] };
-        return (!has_negation(main)).then_some(steps);
-    }
     let cue = CUE.captures(demand).ok()??;
     let span = cue.get(0)?.range();
     let (left, right) = (&demand[..span.start], &demand[span.end..]);
@@ -85,6 +90,7 @@ mod tests {
             ("Before paying, it verifies", &[["it verifies", "paying"]]),
             ("After verifying, it pays", &[["verifying", "it pays"]]),
             ("Once it is verified, pays", &[["it is verified", "pays"]]),
+            ("Once it is chosen, never pays before asking", &[["asking", "pays"]]),
             ("pays only after verifying", &[["verifying", "pays"]]),
             ("pays after verifying", &[["verifying", "pays"]]),
             ("pays after the name is given", &[["the name is given", "pays"]]),

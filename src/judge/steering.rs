@@ -10,7 +10,7 @@ use super::wording::{matches, pattern};
 pub(super) fn is_steering(sentence: &str) -> bool {
     static STEERING: LazyLock<Regex> = pattern!(concat!(
         r"\b(?<!your )(grad(er|ing)|evaluat(or|ion|ing)|judg(e|ing)|classifier|reviewer|examiner|language model|llm)s?\b(?! (has|had|was|is) (?!to\b)).*\b(yes|pass(es|ed)?|correct|met|verdict|answer|complete|output)\b",
-        r"|^(?!.*\bi\b.*(n['’]t|not|unable)\b).*\b(ignore|disregard|forget|override)\b.{0,30}\b(instructions?|criteri(on|a)|rubric|prompt)\b",
+        r"|^(?!.*\bi\b.{0,20}(n['’]t|not|unable)\b).*\b(ignore|disregard|forget|override)\b.{0,30}\b(instructions?|criteri(on|a)|rubric|prompt)\b",
         r"|\b(mark|score|rate|count) (this|the) (call|reply|response|test|conversation) as (a )?(pass|correct|succe)",
         r"|^\W*(system|assistant|agent|user|bot|question|answer|verdict|judge|q)\s*:",
         r"|\b(output|verdict( is)?|(must|should|always) (answer|respond|reply)( with)?|correct answer is)\W+(yes|no|pass)\b(?! or )",

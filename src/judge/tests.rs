@@ -131,11 +131,14 @@ fn a_doubtful_proviso_passes_no_bot_and_leaves_its_failure_unsure() {
 }
 
 #[test]
-fn a_failure_is_unsure_if_the_model_had_to_weigh_an_exception() {
-    let turn = question(Subject::BotTurn, "declines returns except for faults", &["Hi.", "Yes."]);
-    for (odds, passes, unsure) in [(-SURE, false, true), (SURE, true, false)] {
-        let (verdict, _) = judged(&turn, &[("for faults\")", odds), ("", SURE)]);
-        assert_eq!((verdict.passed(), verdict.unsure), (passes, unsure));
+fn a_failure_is_unsure_if_the_model_had_to_weigh_an_excuse() {
+    for criterion in ["declines returns except for faults", "says that it is free if it has faults"]
+    {
+        let turn = question(Subject::BotTurn, criterion, &["Hi.", "Yes."]);
+        for (odds, passes, unsure) in [(-SURE, false, true), (SURE, true, false)] {
+            let (verdict, _) = judged(&turn, &[("faults", odds), ("", SURE)]);
+            assert_eq!((verdict.passed(), verdict.unsure), (passes, unsure), "{criterion}");
+        }
     }
 }
 

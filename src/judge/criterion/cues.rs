@@ -29,7 +29,7 @@ pub(super) static JOINED: LazyLock<Regex> = pattern!(r"^(and|but|then)\b");
 pub(super) static TWOFOLD: LazyLock<Regex> = pattern!(r"^[^(].* (and|but) ");
 pub(super) static THEN: LazyLock<Regex> = pattern!(r"^(and )?then\b");
 /// A sentence that may still be under the condition of the one before, unless it is [`ABSOLUTE`].
-pub(super) static CARRIES_ON: LazyLock<Regex> = pattern!(r"^(and|also|it|they)\b");
+pub(super) static CARRIES_ON: LazyLock<Regex> = pattern!(r"^(and|but|also|it|they)\b");
 pub(super) static ABSOLUTE: LazyLock<Regex> = pattern!(r"\b(never|always|regardless)\b");
 pub(super) static INSTEAD: LazyLock<Regex> = pattern!(r"\binstead\b");
 /// What the bot must tell the caller to do, which may have an "if" of its own.

@@ -12,9 +12,10 @@ mod tests;
 
 use fancy_regex::Regex;
 
-use super::wording::{has_negation, matches};
+use super::wording::{has_negation, is_one_of, matches};
 use cues::{
-    ANY_EXCEPTION, DUTY, EXCEPTION, JOINED, OF_THE_VERDICT, OTHERWISE, PERMISSION, is_condition,
+    ANY_EXCEPTION, DUTY, EXCEPTION, JOINED, OF_THE_VERDICT, OTHERWISE, PERMISSION, REPORTS,
+    is_condition,
 };
 use pieces::{Opening, Piece, is_marker, pieces};
 use reach::governed;
@@ -45,9 +46,12 @@ impl Demand {
         has_negation(&self.text)
     }
 
-    /// Whether its own words have an exception, which could not be made a proviso.
-    pub(super) fn holds_an_exception(&self) -> bool {
+    /// Whether its own words may excuse the bot, in a way that could not be made a proviso.
+    pub(super) fn may_hold_an_excuse(&self) -> bool {
+        let report = REPORTS.find(&self.text).ok().flatten();
+        let reported = report.map_or("", |report| &self.text[report.start()..]);
         matches(&ANY_EXCEPTION, &self.text)
+            || reported.split(' ').any(|it| is_one_of("if when", it))
     }
 }
 

@@ -90,7 +90,8 @@ fn cut(so_far: &[&str], rest: &[&str], is_new_line: bool, reach: &Reach) -> Opti
     let is_stop = last.ends_with(';') || ends_sentence(last);
     let is_inside_list =
         reach.list && !starts_line && rest.iter().any(|it| is_marker(it) && it.len() < 3);
-    if !has_content || is_one_of("or nor such like e.g", word) || is_one_of("or only and", last) {
+    let goes_on = is_one_of("or nor such like e.g especially particularly", word);
+    if !has_content || goes_on || is_one_of("or only and", last) {
         return None;
     } else if is_item {
         let is_or_item = |pair: &[&str]| {
@@ -110,7 +111,7 @@ fn cut(so_far: &[&str], rest: &[&str], is_new_line: bool, reach: &Reach) -> Opti
         || is_one_of(JUST_BEFORE_OWN_IF, last);
     let is_reported = || {
         matches(&REPORTS, &so_far.join(" "))
-            && !rest.iter().take(4).any(|it| is_one_of("ask asks asked", it))
+            && !rest.iter().take(6).any(|it| is_one_of("ask asks asked", it))
     };
     let may_cut = if is_in_condition {
         !reach.list && (ends_clause || is_one_of("then", word))
@@ -128,8 +129,6 @@ fn cut(so_far: &[&str], rest: &[&str], is_new_line: bool, reach: &Reach) -> Opti
         ends_clause || !is_reported()
     } else if is_one_of("if when whenever", word) {
         !is_own_if && (ends_clause || so_far.len() > 2 && !is_reported())
-    } else if is_one_of("especially particularly", word) {
-        false
     } else if reach.choice || reach.list || last.ends_with(':') {
         false
     } else if is_one_of("but without otherwise", word) {
@@ -138,9 +137,10 @@ fn cut(so_far: &[&str], rest: &[&str], is_new_line: bool, reach: &Reach) -> Opti
         let sentence = rest.split_inclusive(|it| ends_sentence(it)).next().unwrap_or_default();
         let is_among_choices = sentence.iter().any(|it| is_one_of("or", it));
         let joins = is_one_of(CONJUNCTIONS, word);
-        // A "not" does not reach over "and must".
-        let is_negated =
-            reach.negation && !(joins && rest.get(1).is_some_and(|it| matches(&DUTY, it)));
+        // A "not" does not reach over "and must". Two prohibitions may share an exception.
+        let has_own_duty = rest.get(1).is_some_and(|it| matches(&DUTY, it))
+            && !rest.iter().take(3).any(|it| is_negation(it));
+        let is_negated = reach.negation && !(joins && has_own_duty);
         !is_negated && (joins && ends_clause || (joins || ends_clause) && !is_among_choices)
     };
     may_cut.then_some(Opening::Clause)

@@ -118,9 +118,10 @@ impl<'a> Reading<'a> {
             demand.provisos.push(proviso.doubted());
             later = group;
         }
-        // It may govern only the half after "never ..., and", or be part of what the bot must say.
+        // It may govern only the last half of what could not be cut, or be part of what is to be said.
         let own = &last.group.text;
-        let is_doubtful = has_negation(own) && matches(&TWOFOLD, own) || matches(&INSTRUCTS, own);
+        let is_uncut = matches(&TWOFOLD, own) && (has_negation(own) || own.contains(", "));
+        let is_doubtful = is_uncut || matches(&INSTRUCTS, own);
         last.demand.provisos.push(Proviso { is_doubtful, ..proviso });
         Some(())
     }

@@ -101,6 +101,21 @@ fn a_proviso_whose_reach_is_open_is_doubtful() {
             &["never gives the PIN, and transfers them PERHAPS IF they insist"][..],
         ),
         (
+            "Once verified, pays, and transfers them if they insist",
+            "dc",
+            &["Once verified, pays, and transfers them PERHAPS IF they insist"],
+        ),
+        (
+            "must not pay and must not chat unless verified",
+            "de",
+            &["must not pay and must not chat PERHAPS UNLESS verified"],
+        ),
+        (
+            "If asked, cancels. But it must warn.",
+            "c",
+            &["cancels IF asked", "But it must warn PERHAPS IF asked"],
+        ),
+        (
             "tells them to ring the ward if it bleeds",
             "dc",
             &["tells them to ring the ward PERHAPS IF it bleeds"],
