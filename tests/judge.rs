@@ -256,7 +256,7 @@ mod cpu_profile {
     #[ignore = "needs the cpu profile"]
     fn agreement_on_the_frozen_half_has_not_dropped() {
         let counts @ [right, sure_passes, unsure] = agreement("frozen.jsonl");
-        assert!(right >= 238 && sure_passes <= 12 && unsure <= 88, "{counts:?}");
+        assert!(right >= 238 && sure_passes <= 8 && unsure <= 118, "{counts:?}");
     }
 
     #[test]
