@@ -24,7 +24,7 @@ pub(crate) struct Thresholds {
     pub(crate) pass_above: f64,
     /// True log-odds for each unit of the model's.
     pub(crate) slope: f64,
-    /// The slope short of a pass, for a model whose "no" is worth less than its "yes".
+    /// The slope short of a pass, for a model whose "no" and "yes" are not worth the same.
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     pub(crate) slope_below: Option<f64>,
     /// A verdict with less confidence than this is unsure.
@@ -32,10 +32,10 @@ pub(crate) struct Thresholds {
 }
 
 impl Default for Thresholds {
-    /// Chosen for Granite 3.3 8B on cases outside `tests/judge-cases/frozen.jsonl`. It leans to
-    /// "yes", so a pass needs more than even odds, but a failure is sure only below them.
+    /// For Granite 3.3 8B, which leans to "yes". The slopes make a pass sure above 6, and a failure
+    /// below 0.
     fn default() -> Self {
-        Self { pass_above: 3.4, slope: 0.42, slope_below: Some(0.32), unsure_below: 0.75 }
+        Self { pass_above: 2.5, slope: 0.314, slope_below: Some(0.44), unsure_below: 0.75 }
     }
 }
 
