@@ -22,7 +22,10 @@ pub(super) fn rival(demand: &str, bot: &str, given: &str) -> Option<Value> {
     if matches(&INEXACT, demand) || may_be_rewritten(demand, bot) {
         return None;
     }
-    let [mut wanted, mut said, given] = [demand, bot, given].map(values);
+    let [wanted_marks, said_marks] = [demand, bot].map(marked_values);
+    let [mut wanted, mut said] =
+        [&wanted_marks, &said_marks].map(|all| Vec::from_iter(all.iter().map(|it| it.0.clone())));
+    let given = values(given);
     let is_regrouped = |value: &Value| match value {
         Value::Number(digits) => {
             digits.len() > 3 && text::contains_spoken(bot, digits, text::Locale::default())
@@ -32,7 +35,6 @@ pub(super) fn rival(demand: &str, bot: &str, given: &str) -> Option<Value> {
     let all_wanted = wanted.clone();
     wanted.retain(|value| !is_in(value, &said) && !is_in(value, &given) && !is_regrouped(value));
     said.retain(|value| !is_in(value, &all_wanted) && !is_in(value, &given));
-    let (wanted_marks, said_marks) = (marked_values(demand), marked_values(bot));
     let mark = |value: &Value, marks: &[(Value, Mark)]| {
         marks.iter().find(|it| it.0 == *value).map(|it| it.1)
     };
