@@ -47,3 +47,8 @@ pub(super) static OTHERWISE: LazyLock<Regex> =
 pub(super) fn is_condition(text: &str) -> bool {
     matches(&CONDITION, text) && !matches(&OTHERWISE, text)
 }
+
+/// `text` less its `opening` cue.
+pub(super) fn without(opening: &Regex, text: &str) -> String {
+    opening.try_replacen(text, 1, "").map_or(text.into(), Into::into)
+}

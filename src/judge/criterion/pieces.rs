@@ -147,7 +147,7 @@ fn cut(so_far: &[&str], rest: &[&str], is_new_line: bool, reach: &Reach) -> Opti
 }
 
 /// A bullet or a number before an item.
-pub(super) fn is_marker(word: &str) -> bool {
+fn is_marker(word: &str) -> bool {
     let label = word.trim_start_matches('(').strip_suffix([')', '.']).unwrap_or_default();
     let is_letter = label.len() == 1 && word.ends_with(')');
     ["-", "*", "•"].contains(&word) || is_letter || label.len() <= 2 && label.parse::<u8>().is_ok()
@@ -163,4 +163,15 @@ fn nesting(word: &str) -> i32 {
     let quotes = ['"', '\'', '‘', '’', '`'];
     let quoted = i32::from(inner.starts_with(quotes)) - i32::from(inner.ends_with(quotes));
     count(&['(', '[', '{', '“']) - count(&[')', ']', '}', '”']) + quoted
+}
+
+/// `text` on one line, less what only joined it to its neighbours.
+pub(super) fn tidy(text: &str) -> String {
+    let joins = |word: &&str| is_marker(word) || ["and", "but"].contains(word);
+    let line = Vec::from_iter(text.split_whitespace().skip_while(joins)).join(" ");
+    let line = line.trim_end_matches([',', ';', ':', '.']);
+    let is_bracketed = line.rfind('(').is_none_or(|start| start == 0) && line.ends_with(')');
+    let line =
+        if is_bracketed { line.trim_matches(['(', ')']).trim_end_matches('.') } else { line };
+    if line.is_empty() { text.trim().into() } else { line.into() }
 }

@@ -7,10 +7,11 @@ use super::super::order;
 use super::super::wording::{has_negation, matches};
 use super::cues::{
     ABSOLUTE, CARRIES_ON, CONDITION, DUTY, EXCEPTION, INSTEAD, INSTRUCTS, JOINED, OF_THE_VERDICT,
-    OTHERWISE, THEN, TWOFOLD,
+    OTHERWISE, THEN, TWOFOLD, without,
 };
-use super::pieces::Opening;
-use super::{Demand, Group, Label, Proviso, tidy, without};
+use super::demand::{Demand, Proviso};
+use super::labels::{Group, Label};
+use super::pieces::{Opening, tidy};
 
 /// A demand, and where it stood in the criterion.
 struct Stated<'a> {
