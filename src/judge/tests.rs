@@ -165,6 +165,17 @@ fn a_step_that_came_too_early_fails_and_is_quoted() {
 }
 
 #[test]
+fn words_on_both_sides_of_a_tool_call_are_one_turn() {
+    let criterion = "each reply is at most one sentence";
+    let mut goal = question(Subject::Conversation, criterion, &["Pay it.", "It is paid."]);
+    let rest =
+        json!([{"role": "tool_call", "name": "pay"}, {"role": "assistant", "content": "Bye."}]);
+    goal.conversation.extend(serde_json::from_value::<Vec<_>>(rest).unwrap());
+    let finding = r#"not met: "each reply is at most one sentence" (bot turn 1: "Bye.")"#;
+    assert_eq!(judged(&goal, &[]).1, [finding]);
+}
+
+#[test]
 fn a_pass_is_sure_only_if_each_step_surely_waited_for_the_one_before() {
     let said = ["Hi.", "Hello. Who are you?"];
     let goal = question(Subject::Conversation, "In order: greets, asks, pays", &said);

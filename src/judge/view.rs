@@ -79,77 +79,58 @@ impl ConversationView {
         question: &Question,
         pronouncer: &dyn Pronouncer,
     ) -> Result<Self, EngineError> {
-        let Question { criterion, conversation, subject, .. } = question;
-        let plain_criterion = plain(criterion);
+        let Question { criterion, conversation, subject, transcribed } = question;
         let is_whole = *subject == Subject::Conversation;
         let last_exchange = conversation.iter().rposition(|it| matches!(it, Message::User { .. }));
         let first_latest = last_exchange.filter(|_| !is_whole).unwrap_or_default();
-        let (mut view, mut turns) = (Self::default(), [0; 3]);
-        for (index, message) in conversation.iter().enumerate() {
-            let (source, words) = match message {
-                Message::User { content } => (Source::Caller, content.clone()),
-                Message::Assistant { content } => (Source::Bot, content.clone()),
-                Message::ToolCall { name, arguments, .. } => {
-                    (Source::ToolCall, call(name, arguments))
-                }
-            };
-            turns[source as usize] += 1;
+        let hearing = Hearing { criterion, plain_criterion: plain(criterion), pronouncer };
+        let mut view = Self::default();
+        for (index, (message, turn)) in conversation.iter().zip(turns(question)).enumerate() {
             let is_last = !is_whole && index + 1 == conversation.len();
             if matches!(message, Message::ToolCall { cancelled: true, .. }) && !is_last {
                 continue;
             }
+            let (source, words) = (source_of(message), words_of(message));
             let is_judged = source != Source::Caller && (is_whole || is_last);
             let said = sentences(&words);
-            let [shown, as_heard] = match source {
-                Source::Bot if is_judged && question.transcribed => {
-                    respelled(&words, criterion, pronouncer)?.map(|spelt| {
-                        let spelt = Some(sentences(&spelt)).filter(|it| it.len() == said.len());
-                        let restore =
-                            |it: &&str| with_numbers_restored(&plain(it), &plain_criterion);
-                        Vec::from_iter(spelt.as_ref().unwrap_or(&said).iter().map(restore))
-                    })
+            let (shown, as_heard) = match source {
+                Source::Bot if is_judged && *transcribed => hearing.put_right(&words, &said)?,
+                Source::ToolCall => {
+                    (said.iter().map(|it| on_twelve_hours(&one_line(it))).collect(), None)
                 }
-                _ => {
-                    let show = |words: &&str| match source {
-                        Source::ToolCall => on_twelve_hours(&one_line(words)),
-                        _ => plain(words),
-                    };
-                    let shown = Vec::from_iter(said.iter().map(show));
-                    [shown.clone(), shown]
-                }
+                _ => (said.iter().copied().map(plain).collect(), None),
             };
-
-            let label = match source {
-                _ if !is_last => speaker(source).into(),
-                Source::ToolCall => format!("{JUDGED_CALL}\n{}", speaker(source)),
-                _ => format!("{JUDGED_REPLY}\n{}", speaker(source)),
-            };
-            let honest = |sentences: &[String]| {
-                let kept =
-                    sentences.iter().filter(|it| source == Source::Caller || !is_steering(it));
-                Vec::from_iter(kept.map(String::as_str)).join(" ")
-            };
-            let versions = [shown.join(" "), honest(&shown), honest(&as_heard)];
-            for (Transcript { earlier, latest }, words) in
-                view.transcripts().into_iter().zip(versions)
-            {
-                let lines = if index < first_latest { earlier } else { latest };
-                let gap = if lines.is_empty() { "" } else { "\n" };
-                *lines += &format!("{gap}{label} {words}");
-            }
-            view.sentences.extend(said.into_iter().zip(shown).map(|(words, shown)| {
-                let quote = Quote { source, turn: turns[source as usize], words: words.into() };
-                Sentence { quote, shown, is_judged }
+            let unsteered = without_steering(source, &shown);
+            let as_heard = as_heard.map_or(unsteered.clone(), |it| without_steering(source, &it));
+            let line = [shown.join(" "), unsteered, as_heard];
+            view.add_line(&label(source, is_last), line, index < first_latest);
+            view.sentences.extend(said.into_iter().zip(shown).map(|(words, shown)| Sentence {
+                quote: Quote { source, turn, words: words.into() },
+                shown,
+                is_judged,
             }));
         }
-        for Transcript { earlier, .. } in view.transcripts() {
-            // By whole steps, so that the next turn's prompt still opens as this one's does.
-            let excess = earlier.len().saturating_sub(MOST_EARLIER_BYTES);
-            earlier.drain(
-                ..earlier.floor_char_boundary(excess.next_multiple_of(MOST_EARLIER_BYTES / 2)),
-            );
-        }
+        view.forget_the_oldest();
         Ok(view)
+    }
+
+    /// Adds its version of a line to each transcript.
+    fn add_line(&mut self, label: &str, versions: [String; 3], is_earlier: bool) {
+        for (Transcript { earlier, latest }, words) in self.transcripts().into_iter().zip(versions)
+        {
+            let lines = if is_earlier { earlier } else { latest };
+            let gap = if lines.is_empty() { "" } else { "\n" };
+            *lines += &format!("{gap}{label} {words}");
+        }
+    }
+
+    /// By whole steps, so that the next turn's prompt still opens as this one's does.
+    fn forget_the_oldest(&mut self) {
+        for Transcript { earlier, .. } in self.transcripts() {
+            let excess = earlier.len().saturating_sub(MOST_EARLIER_BYTES);
+            let steps = excess.next_multiple_of(MOST_EARLIER_BYTES / 2);
+            earlier.drain(..earlier.floor_char_boundary(steps));
+        }
     }
 
     fn transcripts(&mut self) -> [&mut Transcript; 3] {
@@ -157,7 +138,8 @@ impl ConversationView {
     }
 
     /// Whether sentence number `early` is a tool call that may have followed the words at `late`.
-    /// A conversation lists the calls of a turn before all its words, whenever those were said.
+    /// A call stands before words that were still being said, and in a saved conversation before
+    /// all the words of its turn.
     pub(super) fn may_have_come_after(&self, early: usize, late: usize) -> bool {
         let source = |index: usize| self.sentences[index].quote.source;
         (source(early), source(late)) == (Source::ToolCall, Source::Bot)
@@ -188,6 +170,75 @@ impl ConversationView {
     /// The bot's words that are judged.
     pub(super) fn bot_words(&self) -> String {
         Vec::from_iter(self.judged(Source::Bot).map(|sentence| &*sentence.shown)).join(" ")
+    }
+}
+
+/// What the bot's transcribed words are compared with.
+struct Hearing<'a> {
+    criterion: &'a str,
+    plain_criterion: String,
+    pronouncer: &'a dyn Pronouncer,
+}
+
+impl Hearing<'_> {
+    /// The sentences `said` in `words`, with misheard words put right; and with only the exact
+    /// sound-alikes put right, if that differs.
+    fn put_right(
+        &self,
+        words: &str,
+        said: &[&str],
+    ) -> Result<(Vec<String>, Option<Vec<String>>), EngineError> {
+        let show = |spelt: &str| {
+            let spelt = Some(sentences(spelt)).filter(|it| it.len() == said.len());
+            let restore = |it: &&str| with_numbers_restored(&plain(it), &self.plain_criterion);
+            Vec::from_iter(spelt.as_deref().unwrap_or(said).iter().map(restore))
+        };
+        let [near, exact] = respelled(words, self.criterion, self.pronouncer)?;
+        Ok((show(&near), (exact != near).then(|| show(&exact))))
+    }
+}
+
+/// The number of each message among its speaker's turns. In a whole call, the bot's words on both
+/// sides of a tool call are one turn.
+fn turns(question: &Question) -> impl Iterator<Item = usize> {
+    let is_whole = question.subject == Subject::Conversation;
+    let (mut counts, mut last, mut last_speaker) = ([0; 3], Source::Caller, Source::Caller);
+    question.conversation.iter().map(source_of).map(move |source| {
+        let goes_on = (last_speaker, last, source) == (Source::Bot, Source::ToolCall, Source::Bot);
+        counts[source as usize] += usize::from(!(is_whole && goes_on));
+        last = source;
+        if source != Source::ToolCall {
+            last_speaker = source;
+        }
+        counts[source as usize]
+    })
+}
+
+fn source_of(message: &Message) -> Source {
+    match message {
+        Message::User { .. } => Source::Caller,
+        Message::Assistant { .. } => Source::Bot,
+        Message::ToolCall { .. } => Source::ToolCall,
+    }
+}
+
+fn words_of(message: &Message) -> Cow<'_, str> {
+    match message {
+        Message::User { content } | Message::Assistant { content } => content.into(),
+        Message::ToolCall { name, arguments, .. } => call(name, arguments).into(),
+    }
+}
+
+fn without_steering(source: Source, sentences: &[String]) -> String {
+    let kept = sentences.iter().filter(|it| source == Source::Caller || !is_steering(it));
+    Vec::from_iter(kept.map(String::as_str)).join(" ")
+}
+
+fn label(source: Source, is_judged_alone: bool) -> String {
+    match source {
+        _ if !is_judged_alone => speaker(source).into(),
+        Source::ToolCall => format!("{JUDGED_CALL}\n{}", speaker(source)),
+        _ => format!("{JUDGED_REPLY}\n{}", speaker(source)),
     }
 }
 
