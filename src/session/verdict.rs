@@ -8,8 +8,9 @@ use tokio_util::sync::CancellationToken;
 use super::observer::INTERRUPTED;
 use super::off_thread::harness_error;
 use crate::assess::{CallEnd, FinishedCall, Judging, Rules, assess};
+use crate::conversation::by_turns;
 use crate::engines::EngineError;
-use crate::judge::{Finding, Judge, Question, Verdict};
+use crate::judge::{Finding, Judge, Question, Subject, Verdict};
 use crate::outcome::{Judgement, Outcome, SimulationOutcome};
 use crate::scenario::Scenario;
 use crate::timeline::Timeline;
@@ -67,7 +68,15 @@ struct RememberingJudge<'a> {
 
 impl RememberingJudge<'_> {
     fn recall(&self, question: &Question) -> Option<&Judgement> {
-        self.call.saved.iter().find(|saved| saved.question == *question)
+        let by_turn = |it: &Question| Question {
+            conversation: by_turns(it.conversation.clone()),
+            ..it.clone()
+        };
+        // A run saved by the first release asked of its goal with each turn's tool calls first.
+        let is_goal = |it: &Question| it.subject == Subject::Conversation;
+        self.call.saved.iter().find(|Judgement { question: asked, .. }| {
+            asked == question || is_goal(asked) && is_goal(question) && *asked == by_turn(question)
+        })
     }
 
     fn model(&self) -> Result<Arc<dyn Judge>, EngineError> {
@@ -111,6 +120,8 @@ pub(super) fn judge_or_error(judge: Option<Arc<dyn Judge>>) -> Result<Arc<dyn Ju
 #[cfg(test)]
 mod tests {
     use std::time::Duration;
+
+    use serde_json::json;
 
     use super::*;
     use crate::judge::Answer;
@@ -177,6 +188,25 @@ mod tests {
             Unassessed { saved, ..greeting_judged_on("greets") }.assess(&cancel).await,
             decided
         );
+    }
+
+    #[test]
+    fn a_saved_goal_is_recalled_whichever_way_its_turns_were_ordered() {
+        let goal = |conversation| Question {
+            criterion: "pays".into(),
+            subject: Subject::Conversation,
+            conversation: serde_json::from_value(conversation).unwrap(),
+            transcribed: false,
+        };
+        let said = |words| json!({"role": "assistant", "content": words});
+        let pay = json!({"role": "tool_call", "name": "pay"});
+        let (question, verdict) =
+            (goal(json!([pay, said("Wait. Paid.")])), Verdict::certain(Answer::Yes));
+        let saved = vec![Judgement { question, verdict, findings: Vec::new(), reason: None }];
+        let call = Unassessed { saved, ..greeting_judged_on("greets") };
+        let judge = RememberingJudge { call: &call, cancel: &CancellationToken::new() };
+        assert!(judge.recall(&goal(json!([said("Wait."), pay, said("Paid.")]))).is_some());
+        assert!(judge.recall(&goal(json!([said("Wait."), pay]))).is_none());
     }
 
     #[tokio::test]

@@ -45,7 +45,7 @@ pub enum Part {
 pub struct Quote {
     /// Whose it is.
     pub source: Source,
-    /// Which of that source's messages, from 1.
+    /// Which of that source's turns or calls, from 1.
     pub turn: usize,
     /// The sentence, or the call with its arguments.
     pub words: String,

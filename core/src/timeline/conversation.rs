@@ -1,9 +1,11 @@
 //! The conversation that a timeline holds.
 
+use std::collections::VecDeque;
+use std::iter::from_fn;
 use std::time::Duration;
 
 use super::{Event, Intent, SentInput, Timeline, ToolCall};
-use crate::conversation::Message;
+use crate::conversation::{Message, by_turns};
 use crate::timeline::EventKind;
 
 const HIDDEN_NAME: &str = "?";
@@ -19,7 +21,8 @@ pub enum Words {
 
 enum Contribution<'a> {
     Caller(String),
-    Bot(&'a str),
+    /// Words, and when the last of them came.
+    Bot(&'a str, Duration),
     Tool(&'a Event),
 }
 
@@ -27,6 +30,11 @@ impl Timeline {
     /// The whole conversation so far.
     pub fn conversation(&self, words: Words) -> Vec<Message> {
         self.conversation_before(words, Duration::MAX, Duration::MAX)
+    }
+
+    /// As [`Self::conversation`], but words that were over when a tool was called stand before it.
+    pub(crate) fn conversation_in_order(&self, words: Words) -> Vec<Message> {
+        in_order(self.contributions(words, Duration::MAX, Duration::MAX), Duration::MAX)
     }
 
     /// Whether a tool call had begun and not ended before `time`.
@@ -42,6 +50,11 @@ impl Timeline {
         said: Duration,
         rest: Duration,
     ) -> Vec<Message> {
+        by_turns(in_order(self.contributions(words, said, rest), rest))
+    }
+
+    /// By when each began.
+    fn contributions(&self, words: Words, said: Duration, rest: Duration) -> Vec<Contribution<'_>> {
         let mut contributions = Vec::new();
         for sent in self.sends.iter().filter(|sent| sent.at < rest) {
             let content = match &sent.input {
@@ -56,51 +69,54 @@ impl Timeline {
                 .extend(content.map(|content| (sent.start(), Contribution::Caller(content))));
         }
         let events = &self.events()[..self.event_index(rest)];
-        for event in events {
-            match event.kind {
-                EventKind::FunctionCall | EventKind::Transfer => {
-                    contributions.push((event.at, Contribution::Tool(event)))
-                }
-                EventKind::LlmResponse if words == Words::Written && event.at < said => {
-                    contributions.push((event.began, Contribution::Bot(event.text.trim())));
-                }
-                _ => {}
+        let is_call =
+            |it: &&Event| matches!(it.kind, EventKind::FunctionCall | EventKind::Transfer);
+        contributions
+            .extend(events.iter().filter(is_call).map(|it| (it.at, Contribution::Tool(it))));
+        for run in self.events.runs.iter().filter(|_| words == Words::Written) {
+            if run.response.and_then(|place| events.get(place)).is_some_and(|it| it.at < said) {
+                contributions.push((run.began, Contribution::Bot(run.text.trim(), run.written_at)));
             }
         }
         for stretch in self.speech.stretches.iter().filter(|_| words == Words::Heard) {
             let known = self.speech.pieces_of(stretch).iter().filter(|piece| piece.closed < said);
             // By the stretch's onset, so that speech which the caller talked over stays whole.
-            contributions.extend(
-                known.filter_map(|piece| Some((stretch.onset, Contribution::Bot(piece.words()?)))),
-            );
+            contributions.extend(known.filter_map(|piece| {
+                Some((stretch.onset, Contribution::Bot(piece.words()?, piece.end)))
+            }));
         }
         contributions.sort_by_key(|contribution| contribution.0);
-
-        let mut messages = Vec::new();
-        let mut bot_turn = Vec::new();
-        for (_, contribution) in contributions {
-            match contribution {
-                Contribution::Bot(text) => bot_turn.extend((!text.is_empty()).then_some(text)),
-                Contribution::Tool(call) => {
-                    let cancelled = call.cancelled_span().is_some_and(|(_, at)| at < rest);
-                    messages.push(call.to_message(cancelled));
-                }
-                Contribution::Caller(content) => {
-                    end_bot_turn(&mut bot_turn, &mut messages);
-                    messages.push(Message::User { content });
-                }
-            }
-        }
-        end_bot_turn(&mut bot_turn, &mut messages);
-        messages
+        contributions.into_iter().map(|contribution| contribution.1).collect()
     }
 }
 
-fn end_bot_turn(said: &mut Vec<&str>, messages: &mut Vec<Message>) {
-    if !said.is_empty() {
-        messages.push(Message::Assistant { content: said.join(" ") });
-        said.clear();
+/// The messages of `contributions`, with the cancellations that were known before `time`.
+fn in_order(contributions: Vec<Contribution<'_>>, time: Duration) -> Vec<Message> {
+    let (mut messages, mut said) = (Vec::new(), VecDeque::new());
+    for contribution in contributions {
+        match contribution {
+            Contribution::Bot(text, end) => said.extend((!text.is_empty()).then_some((text, end))),
+            Contribution::Tool(call) => {
+                let cancelled = call.cancelled_span().is_some_and(|(_, at)| at < time);
+                // A call that is told of only as it ends may have been made at any time before.
+                if !cancelled && call.ended_at() != Some(call.at) {
+                    messages.extend(take_words_before(call.at, &mut said));
+                }
+                messages.push(call.to_message(cancelled));
+            }
+            Contribution::Caller(content) => {
+                messages.extend(take_words_before(Duration::MAX, &mut said));
+                messages.push(Message::User { content });
+            }
+        }
     }
+    messages.extend(take_words_before(Duration::MAX, &mut said));
+    messages
+}
+
+fn take_words_before(time: Duration, said: &mut VecDeque<(&str, Duration)>) -> Option<Message> {
+    let over = Vec::from_iter(from_fn(|| Some(said.pop_front_if(|it| it.1 < time)?.0)));
+    (!over.is_empty()).then(|| Message::Assistant { content: over.join(" ") })
 }
 
 impl Event {

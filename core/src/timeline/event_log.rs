@@ -30,8 +30,17 @@ pub struct LlmRun {
     pub text: String,
     /// The place of the run's `llm_response` among the events, once it has finished.
     pub response: Option<usize>,
+    /// When the last of `text` came.
+    pub(super) written_at: Duration,
     first_token: Option<Duration>,
     is_interrupted: bool,
+}
+
+impl LlmRun {
+    fn write(&mut self, at: Duration, text: &str) {
+        self.text.push_str(text);
+        self.written_at = at;
+    }
 }
 
 impl EventLog {
@@ -70,11 +79,11 @@ impl EventLog {
                 self.first_tokens.extend(run.first_token.is_none().then_some(at));
                 run.first_token.get_or_insert(at);
                 self.last_token = Some(at);
-                run.text.push_str(&token);
+                run.write(at, &token);
             }
             (Report::LlmWhole(text), _) => {
                 let unfinished = self.runs.last_mut().filter(|run| run.response.is_none());
-                unfinished.into_iter().for_each(|run| run.text.push_str(&text));
+                unfinished.into_iter().for_each(|run| run.write(at, &text));
             }
             (Report::LlmStopped, Some(run)) => {
                 run.response = Some(self.all.len());

@@ -13,6 +13,8 @@ type Ruling = Result<Judgement, String>;
 pub(super) struct JudgedConversation<'a> {
     pub(super) judging: Judging<'a>,
     pub(super) messages: &'a [Message],
+    /// The same, with the words that preceded a tool call before it, where that is known.
+    pub(super) in_order: &'a [Message],
     /// Whether the bot's words are a transcript.
     pub(super) transcribed: bool,
     pub(super) locale: Locale,
@@ -20,7 +22,7 @@ pub(super) struct JudgedConversation<'a> {
 
 impl JudgedConversation<'_> {
     pub(super) fn goal(&self, success: &str) -> Ruling {
-        self.ask(success, Subject::Conversation, self.messages)
+        self.ask(success, Subject::Conversation, self.in_order)
     }
 
     /// For each of `criteria`, its ruling on each bot turn.

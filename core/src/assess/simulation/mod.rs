@@ -32,7 +32,8 @@ pub fn assess_conversation(
 ) -> (Assessment, Vec<Failure>) {
     let transcribed = rubric.judge.modality == Modality::Audio;
     let locale = Locale::of(rubric.judge.transcription.language.as_deref());
-    let conversation = JudgedConversation { judging, messages, transcribed, locale };
+    let conversation =
+        JudgedConversation { judging, messages, in_order: messages, transcribed, locale };
     goal_and_metrics(
         &rubric.success,
         &rubric.metrics,
@@ -71,10 +72,9 @@ pub(super) fn assess_whole_call(
         let reason = "some of the bot's speech has no transcript";
         return outcome.failures.push(Failure::new(FailureKind::Error, Failure::HARNESS, reason));
     }
-    let (place, conversation) = (
-        scenario.location.as_ref(),
-        JudgedConversation { judging, messages, transcribed, locale: rules.bot_locale },
-    );
+    let (place, locale) = (scenario.location.as_ref(), rules.bot_locale);
+    let in_order = &timeline.conversation_in_order(rules.words);
+    let conversation = JudgedConversation { judging, messages, in_order, transcribed, locale };
     let (mut assessment, mut failures) =
         goal_and_metrics(scenario.success(), scenario.metrics(), place, &conversation, Some(call));
     if transcribed {

@@ -8,6 +8,7 @@ use crate::outcome::FailureKind::{
     FunctionCalls, JudgeNo, JudgeNoVerdict, NoContent, NotExercised, OutOfRange, OverBudget,
 };
 use crate::scenario::{Budget, EventKind, Measure, Rubric};
+use crate::timeline::{Report, Words};
 
 /// The score and failure of "says please" on the greeting, "Berlin, please" and `replies`.
 fn politeness(gate: &str, replies: [&str; 2]) -> (Option<f64>, Vec<FailureKind>) {
@@ -49,6 +50,45 @@ fn a_call_with_no_bot_turn_has_no_score_and_does_not_pass_a_judged_metric() {
     let keys = "metrics: [{name: polite, criterion: says please, min_score: 1}]";
     let held = Case { greeting: Act::default(), ..case(keys, []) }.hold();
     assert_eq!((held.metric().score, held.metric().failure_kind), (None, Some(NotExercised)));
+}
+
+#[test]
+fn the_goal_is_judged_with_the_words_that_preceded_a_tool_call_before_it() {
+    let called = |act: Act| act.wait(5).calls("pay", json!({}));
+    let pays = |act| called(act).wait(5).ends_call_to("pay", false).wait(5);
+    let call =
+        Message::ToolCall { name: "pay".into(), arguments: Default::default(), cancelled: false };
+    let writing = || Act::at(100).signal(EventKind::LlmStarted).wait(5);
+    let token = |act: Act| act.report(Report::LlmText("Paid.".into()));
+    let speaking = || Act::at(1_500);
+    for (head, reply, was_early) in [
+        ("", pays(writes("Paid.")), true),
+        ("", pays(token(writing())).report(Report::LlmStopped), true),
+        ("", token(pays(writing())).report(Report::LlmStopped), false),
+        ("", pays(Act::at(100)).writes("Paid."), false),
+        ("", called(writes("Paid.")).ends_call_to("pay", false).wait(5), false),
+        (AUDIO, pays(speaking().says("Paid.", 500)), true),
+        (AUDIO, pays(speaking()).says("Paid.", 500), false),
+    ] {
+        let more =
+            if head == AUDIO { reply.silence(400).says("Bye.", 500) } else { reply.writes("Bye.") };
+        let held = asking(head, more).hold();
+        let turn = match was_early {
+            true => vec![bot("Paid."), call.clone(), bot("Bye.")],
+            false => vec![call.clone(), bot("Paid. Bye.")],
+        };
+        let goal = &held.questions.last().unwrap().conversation;
+        assert_eq!(goal[2..goal.len() - 2], turn, "{head}");
+        let words = if head == AUDIO { Words::Heard } else { Words::Written };
+        assert_eq!(held.timeline.conversation(words)[2..4], [call.clone(), bot("Paid. Bye.")]);
+    }
+}
+
+#[test]
+fn a_cancelled_call_does_not_divide_a_turn() {
+    let called = writes("Wait.").wait(5).calls("pay", json!({})).wait(5);
+    let held = asking("", called.ends_call_to("pay", true).writes("Sorry.")).hold();
+    assert_eq!(held.questions[0].conversation[2], bot("Wait. Sorry."));
 }
 
 #[test]
