@@ -49,14 +49,16 @@ metrics: [{measure: voice_to_voice_ms, max_value: 20000}]
     fn a_judged_call_and_a_simulated_one_pass_and_find_a_wrong_answer() {
         let _alone = real_time();
         let (bot, sandbox) = (PipecatBot::start(Pipecat::V1_19, &[]), Sandbox::new());
-        let run =
-            |file: &str, fault| call(&sandbox, file, &bot.url(), fault, &["--profile", "cpu"]);
         let flags = ["--profile", "cpu", "--seed", "1"];
         let simulate = |file: &str, fault| call(&sandbox, file, &bot.url(), fault, &flags);
 
-        let judged = run(&ready("capital"), "").expect_exit(0).json();
+        let judged =
+            call(&sandbox, &ready("capital"), &bot.url(), "", &flags[..2]).expect_exit(0).json();
         assert_eq!(judged["engines"]["judge"], "llama/granite-3.3-8b");
-        expect_failure(&run(&ready("capital"), "wrong-answer"), "judge_no", "Germany");
+        // Whisper hears this "Sydney" as "city", a no so narrow that rounding decides if it is sure.
+        let leaning = ["--profile", "cpu", "--unsure", "pass"];
+        let wrong = call(&sandbox, &ready("capital"), &bot.url(), "wrong-answer", &leaning);
+        expect_failure(&wrong, "judge_no", "Germany");
 
         sandbox.write("sound.yaml", format!("{IN_AUDIO}{SIMULATION}max_turns: 6"));
         let simulated = simulate("sound.yaml", "").expect_exit(0).json();
