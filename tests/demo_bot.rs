@@ -153,3 +153,20 @@ mod slow {
         assert!(heard_in(&sandbox, &greeting).contains("help"));
     }
 }
+
+mod cpu_profile {
+    use super::*;
+    use crate::support::{project_path, real_time};
+
+    #[test]
+    #[ignore = "needs the cpu profile"]
+    fn it_passes_the_simulation_that_is_written_for_it() {
+        let (_alone, sandbox) = (real_time(), Sandbox::new());
+        let example = project_path("scenarios/simulated/weather_aloud.yaml");
+        let example = std::fs::read_to_string(example).unwrap();
+        sandbox.write("once.yaml", example.replace("runs: 3", "runs: 1"));
+        let bot = Server::start(sandbox.command().args(["demo-bot", "--profile", "cpu"]));
+        let flags = "run once.yaml --profile cpu --seed 1 --bot-url".split(' ');
+        sandbox.voxcheck(flags.chain([&*bot.url()])).expect_exit(0);
+    }
+}

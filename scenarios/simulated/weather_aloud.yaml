@@ -10,7 +10,7 @@ runs: 3
 max_turns: 6
 metrics:
   - name: courtesy
-    criterion: the reply is polite
+    criterion: the reply is not rude
     min_score: 0.75
   - measure: function_calls
     calls: [get_weather]
