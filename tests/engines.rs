@@ -72,13 +72,18 @@ fn a_moved_binary_with_no_home_speaks_or_names_the_fix() {
     // A child of another test could inherit a copy that this process still had open for writing.
     Run::of(Command::new("cp").arg(env!("CARGO_BIN_EXE_voxcheck")).arg(sandbox.path("moved")))
         .expect_exit(0);
-    let speak = |store: &std::path::Path| {
+    let speak = |store: &std::path::Path, flags: &[&str]| {
         let mut command = Command::new(sandbox.path("moved"));
-        command.env_clear().current_dir(sandbox.dir()).args(["say", "Hi", "-o", "a.wav"]);
+        command
+            .env_clear()
+            .current_dir(sandbox.dir())
+            .args(["say", "Hi", "-o", "a.wav"])
+            .args(flags);
         Run::of(command.args(["--cache-dir", "moved/not-a-folder", "--models-dir"]).arg(store))
     };
-    speak(installed_model("onnxruntime").ancestors().nth(2).unwrap()).expect_exit(0);
-    speak("my models".as_ref())
+    let runtime = installed_model("onnxruntime");
+    speak(runtime.ancestors().nth(2).unwrap(), &["--profile", "tiny"]).expect_exit(0);
+    speak("my models".as_ref(), &[])
         .expect_exit(3)
         .expect_output("`voxcheck models pull --profile cpu --models-dir 'my models'`");
 }

@@ -4,8 +4,9 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::*;
-use crate::engines::Engines;
+use crate::engines::{EngineOptions, Engines};
 use crate::measure::Timing;
+use crate::models::Profile;
 use crate::outcome::{Failure, FailureKind, Outcome};
 use crate::scenario::{Budget, Measure, Plot, Turn};
 use crate::store::bench::CallFigures;
@@ -205,7 +206,8 @@ fn a_lost_turn_stays_in_its_own_count_and_a_call_that_we_lost_in_none() {
 
 #[test]
 fn settings_differ_by_what_the_caller_does_and_by_nothing_else() {
-    let settings = |turns: &str, load| workload(turns, load).settings(&Engines::default()).unwrap();
+    let engines = Engines::new(EngineOptions { profile: Profile::Tiny, ..Default::default() });
+    let settings = |turns: &str, load| workload(turns, load).settings(&engines).unwrap();
     let differing = |turns: &str, load| differences(&settings(TURNS, LOAD), &settings(turns, load));
     assert!(differing(&TURNS.replace("sunny", "rain"), Load { calls: 99, ..LOAD }).is_empty());
     assert_eq!(differing(TURNS, Load { concurrency: 8, ..LOAD }), ["concurrency was 2 and is 8"]);
