@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::text::{Locale, contains_spoken};
 
 pub(super) const GREETING: &str = "Hello! How can I help you?";
+const FAREWELL: &str = "Goodbye, and thank you for calling.";
 
 const CAPITALS: [(&str, &str); 8] = [
     ("Germany", "Berlin"),
@@ -46,8 +47,9 @@ pub(super) fn reply_to(heard: &str) -> Vec<ReplyPart> {
         Some((country, city)) if has("capital") => &format!("The capital of {country} is {city}."),
         Some((_, city)) if has("weather") || has("whether") => return weather_in(city),
         _ if has("story") => STORY,
-        _ if has("goodbye") || has("bye") => "Goodbye, and thank you for calling.",
-        _ => "I can name a capital, check the weather there, or tell a story.",
+        _ if has("goodbye") || has("bye") || has("see you") => FAREWELL,
+        _ if has("thanks") || has("thank you") => "You are welcome! I am glad to help.",
+        _ => "I am sorry, I can only name a capital, check the weather there, or tell a story.",
     };
     vec![part(text)]
 }
@@ -74,9 +76,16 @@ mod tests {
             reply_to("whats the capital of japan"),
             [part("The capital of Japan is Tokyo.")]
         );
-        assert!(reply_to("What is the capital of Peru?")[0].text.starts_with("I can"));
+        assert!(reply_to("What is the capital of Peru?")[0].text.starts_with("I am sorry"));
         let weather = reply_to("Weather in Rome?");
         assert_eq!(weather[0].tool.as_ref().unwrap().arguments, json!({ "location": "Rome" }));
         assert!(weather[1].text.contains("sunny"));
+    }
+
+    #[test]
+    fn thanks_are_answered_unless_a_question_or_a_goodbye_comes_with_them() {
+        assert!(reply_to("Great, thanks.")[0].text.contains("welcome"));
+        assert_eq!(reply_to("Thank you, see you!"), [part(FAREWELL)]);
+        assert!(reply_to("Thanks. And the capital of Spain?")[0].text.contains("Madrid"));
     }
 }
