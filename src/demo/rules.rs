@@ -62,7 +62,7 @@ fn weather_in(city: &str) -> Vec<ReplyPart> {
     };
     vec![
         ReplyPart { tool: Some(tool), ..part("Let me check on that.") },
-        part(format!("It is sunny and 21 degrees in {city}.")),
+        part(format!("It is sunny in {city}, at 21 degrees.")),
     ]
 }
 
