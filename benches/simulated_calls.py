@@ -7,6 +7,7 @@ The address is that of the bot in tests/bots/pipecat. Exits 1 if a case misses i
 """
 
 import argparse
+import itertools
 import json
 import math
 import subprocess
@@ -50,7 +51,7 @@ class Case:
 
 
 CASES = {
-    "capital-text": Case("capital", "", None, succeeds, 10, 0.9),
+    "capital-text": Case("capital", "", None, succeeds, 10, 1),
     "booking-text": Case("booking", "", None, succeeds, 10, 0.9),
     "capital-audio": Case("capital", AUDIO, None, succeeds, 5, 0.8),
     "booking-audio": Case("booking", AUDIO, None, succeeds, 5, 0.8),
@@ -91,6 +92,9 @@ def main() -> int:
         records = call(case, runs, args.url, args.voxcheck, sys.argv[split + 1 :])
         right, needed = sum(map(case.is_right, records)), math.ceil(case.least_share * runs)
         print(f"{name}: {right} of {runs} as expected; the target is {needed}", flush=True)
+        for run in itertools.filterfalse(case.is_right, records):
+            miss = {key: run[key] for key in ("seed", "status", "ended_by", "reason", "messages")}
+            print(f"  {json.dumps(miss)}", flush=True)
         missed |= right < needed
     return int(missed)
 
